@@ -1,0 +1,1 @@
+"""Strategies, budget managers, forgetting and simulating."""

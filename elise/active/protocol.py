@@ -1,0 +1,26 @@
+"""What the life cycle needs from an active-learning strategy."""
+
+from typing import Protocol
+
+from elise.base.labels import Labels
+from elise.learners.steps import Stretch
+
+
+class SelectorSteps(Protocol):
+    """A strategy during one stretch."""
+
+    def learn(self, now: float, first: int, last: int) -> None:
+        """Note that the learner has been given the labels listed in `taken[first:last]`."""
+
+    def query(self, row: int, path: int) -> bool:
+        """Fill in `utilities` and `queried`. Called for every row, eligible or not, in order."""
+
+
+class Selector(Protocol):
+    """A utility, its wrappers and a budget manager, for one run."""
+
+    def learn(self, labels: Labels, now: float) -> None:
+        """Note the labels of an episode between two stretches, initial examples included."""
+
+    def steps(self, stretch: Stretch) -> SelectorSteps:
+        """Prepare for a stretch."""

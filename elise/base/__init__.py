@@ -1,0 +1,1 @@
+"""The SQLite example base: schema, writing and reading."""

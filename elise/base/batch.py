@@ -1,0 +1,104 @@
+"""Labelled examples as a learner sees them."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Protocol
+
+from elise.base.labels import Labels
+from elise.core.arrays import Array, Floats, Ints, Mask, read_only
+from elise.streams.schema import Form, Schema
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class BaseView(Protocol):
+    """The example base as of now."""
+
+    def examples(self) -> Batch:
+        """Return the arrived, unpurged examples of the window, in the order they were learned.
+
+        During an episode, its batch is among them: `new` marks those rows.
+        """
+
+    def sql(self, query: str, parameters: Any = ()) -> pd.DataFrame:
+        """Query the tables `examples` and `attributes` as of now."""
+
+
+class Decoded:
+    """Labels in the form that a learner asked for, decoded once and only if they are read."""
+
+    def __init__(self, labels: Labels, schema: Schema, form: Form, base: BaseView) -> None:
+        self.labels, self.schema, self.form, self.base = labels, schema, form, base
+
+    @cached_property
+    def features(self) -> Any:
+        return sliceable_features(self.schema, self.labels.codes, self.form)
+
+    @cached_property
+    def classes(self) -> Array:
+        codes = self.labels.classes
+        return read_only(codes if self.form == "codes" else self.schema.class_names(codes))
+
+
+def sliceable_features(schema: Schema, codes: Array, form: Form) -> Any:
+    """Return features from which `[rows]` picks rows that cannot harm the original."""
+    features = schema.features(codes, form)
+    return features.iloc if form == "frame" else read_only(features)
+
+
+class Batch:
+    """Labelled examples at the time `now`. The arrays are read-only."""
+
+    __slots__ = ("_decoded", "_n_old", "_rows", "now")
+
+    def __init__(self, decoded: Decoded, rows: Any, now: float, n_old: int = 0) -> None:
+        self._decoded = decoded
+        self._rows = rows
+        self.now = now
+        self._n_old = n_old
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def base(self) -> BaseView:
+        return self._decoded.base
+
+    @property
+    def ids(self) -> Ints:
+        return read_only(self._decoded.labels.ids[self._rows])
+
+    @property
+    def features(self) -> Any:
+        return self._decoded.features[self._rows]
+
+    @property
+    def classes(self) -> Array:
+        return self._decoded.classes[self._rows]
+
+    @property
+    def weights(self) -> Floats:
+        """1, or the inverse of the example's chance of being labelled where that is asked for."""
+        return read_only(self._decoded.labels.weights[self._rows])
+
+    @property
+    def classified_at(self) -> Floats:
+        return read_only(self._decoded.labels.classified_at[self._rows])
+
+    @property
+    def arrived_at(self) -> Floats:
+        return read_only(self._decoded.labels.arrived_at[self._rows])
+
+    @property
+    def corrects(self) -> Mask:
+        """True where a label replaces a provisional one of the same example."""
+        return read_only(self._decoded.labels.corrects[self._rows])
+
+    @property
+    def new(self) -> Mask:
+        """True for the rows that this episode brought. They come last."""
+        new = self.ids > 0
+        new[: self._n_old] = False
+        return new

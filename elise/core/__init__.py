@@ -1,0 +1,1 @@
+"""Errors, time and durations, seeds and limits."""

@@ -1,0 +1,65 @@
+"""Durations and moments. With date-times, both are seconds; moments count from 1970 in UTC."""
+
+import math
+import re
+from datetime import UTC, datetime, timedelta
+
+from elise.core.errors import EliseError
+
+_SECONDS = {"w": 604_800, "d": 86_400, "h": 3_600, "min": 60, "s": 1, "ms": 0.001}
+_SPELLINGS = {"week": "w", "day": "d", "hour": "h", "hr": "h", "minute": "min", "m": "min"}
+_SPELLINGS |= {"min": "min", "second": "s", "sec": "s"}
+_PART = re.compile(r"\s*([0-9]+(?:\.[0-9]+)?)\s*([a-zA-Z]+)")
+_LONGEST_TEXT = 100
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def parse_duration(text: str) -> float:
+    """Return the seconds in a duration. Months and years vary in length, so they are refused.
+
+    >>> parse_duration("1d 12h"), parse_duration("2 weeks")
+    (129600.0, 1209600.0)
+    """
+    parts = _PART.findall(text) if len(text) <= _LONGEST_TEXT else []
+    units = [_unit(word) for _, word in parts]
+    if not parts or _PART.sub("", text).strip() or None in units:
+        raise EliseError(
+            f"{text[:_LONGEST_TEXT]!r} is not a duration. "
+            "Write a number and a unit (w, d, h, min, s or ms), such as '30d' or '1h 30min'."
+        )
+    return sum(float(n) * _SECONDS[unit] for (n, _), unit in zip(parts, units, strict=True) if unit)
+
+
+def _unit(word: str) -> str | None:
+    if word == "M":  # a month to some, a minute to others
+        return None
+    word = word.lower()
+    return word if word in _SECONDS else _SPELLINGS.get(word.removesuffix("s"))
+
+
+def format_span(span: float, dated: bool) -> str:
+    """Return a length of time for people to read.
+
+    >>> format_span(129600, dated=True), format_span(2000, dated=False)
+    ('1.5d', '2,000')
+    """
+    if not dated or not math.isfinite(span):
+        return _number(span)
+    unit = next((unit for unit in ("d", "h", "min") if abs(span) >= _SECONDS[unit]), "s")
+    return _number(round(span / _SECONDS[unit], 1)) + unit
+
+
+def format_moment(moment: float, dated: bool) -> str:
+    """Return a point in time for people to read. Date-times are shown in UTC.
+
+    >>> format_moment(86400, dated=True), format_moment(3001, dated=False)
+    ('1970-01-02', '3,001')
+    """
+    if not dated or not -6e10 < moment < 2.5e11:  # the years that datetime can hold
+        return _number(moment)
+    text = f"{_EPOCH + timedelta(seconds=moment):%Y-%m-%d %H:%M:%S}"
+    return text.removesuffix(" 00:00:00")
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"

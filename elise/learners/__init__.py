@@ -1,0 +1,1 @@
+"""The learner protocol, the built-in learners and adapters."""

@@ -1,0 +1,56 @@
+"""What a learner is, and what it is given."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+
+from elise.streams.schema import Attribute, Schema
+
+if TYPE_CHECKING:
+    from elise.base.batch import Batch
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a learner may know before the first example."""
+
+    schema: Schema
+    rng: np.random.Generator
+    tie_order: tuple[int, ...]  # class codes; the first is predicted until something is learned
+    window: float | None = None  # in time units
+    window_examples: int | None = None  # the most labels kept, the latest classified first
+    dated: bool = False  # times are Unix seconds
+    mean_latency: float | None = None  # None where it has to be estimated from the past
+    budget: float = 1.0  # the share of offered examples whose label is bought
+
+    @property
+    def attributes(self) -> tuple[Attribute, ...]:
+        return self.schema.attributes
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.schema.classes
+
+
+class Learner(Protocol):
+    """Two methods make a learner. These are optional:
+
+    - `start(context)`: called once, before anything else.
+    - `probabilities(features)`: one column for each class, in the order of `context.classes`.
+    - `classify_with_probabilities(features)`: both answers at once, where that saves work.
+    - `observe(features, at)`: every example, unlabelled, once it has been classified.
+    - `notes()`: a dict of numbers or text, stored with each periodic or tested episode.
+    - `describe()`: the classifier as text, such as its rules.
+    - `form`: "array" (the default), "frame", or "codes", which also makes classes integers.
+    - `uses_sql = False`: promises not to call `batch.base.sql`, so the past need not be kept.
+    - `steps(stretch)`: its own `Steps`, usually compiled; see `elise.learners.steps`.
+    """
+
+    def learn(self, batch: Batch) -> Any:
+        """Learn from a batch, which is never empty. May return the ids of examples to purge."""
+
+    def classify(self, features: Any) -> Any:
+        """Return one class for each row, and change no state."""

@@ -1,0 +1,1 @@
+"""The SimPy processes, delays and filters."""

@@ -1,0 +1,1 @@
+"""The forms that a scenario's [stream] table can take."""

@@ -1,0 +1,20 @@
+"""What every form of the [stream] table can do."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+
+from elise.core.seeds import Seeds
+from elise.scenario.settings import Settings
+from elise.streams.stream import Stream
+
+
+class Source(Settings):
+    """Settings that name a stream. Every file that they read is a `Path` among their values."""
+
+    @abstractmethod
+    def build(self, seeds: Seeds, columns: Sequence[str] = ()) -> Stream:
+        """Return the stream of one repeat. It is called for each run, so it caches slow work.
+
+        `columns` names numeric or flag columns that other settings use. They go to
+        `Examples.columns` and are not attributes, unless the user keeps them.
+        """

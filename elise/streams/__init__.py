@@ -1,0 +1,1 @@
+"""Examples, file readers, synthetic streams and universes."""

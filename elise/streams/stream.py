@@ -1,0 +1,60 @@
+"""What the life cycle needs from any source of examples."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+
+from elise.core.arrays import Array, Floats, Ints
+from elise.streams.schema import Schema
+
+UNKNOWN = -1  # the class code of a row whose class is not known
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Consecutive examples of a stream, in columns."""
+
+    codes: Array
+    classes: Ints  # indexes into the schema's classes, or UNKNOWN
+    concepts: Ints  # counted from 1
+    label_times: Floats | None = None  # a log's own; inf where the class is UNKNOWN
+    columns: dict[str, Floats] = field(default_factory=dict)  # not attributes: flags, costs
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """A test set of one concept. Streams hand out the same object each time."""
+
+    codes: Array
+    classes: Ints
+
+
+class Stream(ABC):
+    """A source of examples. It has no position, so it can be played any number of times.
+
+    Rows count from 0. The first `n_initial` of the `n_rows` are the initial examples.
+    """
+
+    name: str
+    schema: Schema
+    n_rows: int
+    n_initial: int = 0
+    times: Floats | None = None  # of all rows, ascending; None leaves them to the arrival process
+    dated: bool = False  # times are Unix seconds
+    logged: bool = False  # examples carry their own label times
+    tested: bool = False  # there are held-out examples
+    drift_points: tuple[float, ...] = ()
+
+    @abstractmethod
+    def examples(self, start: int, times: Floats) -> Examples:
+        """Return the rows from `start` that are classified at `times`.
+
+        The result for a row never depends on how the stream is cut into calls.
+        """
+
+    def held_out(self, at: float, size: int) -> list[tuple[float, HeldOut]]:
+        """Return the test sets of the concepts in force at a time, with their shares."""
+        return []
+
+    def bayes_rate(self, at: float) -> float | None:
+        """Return the best accuracy possible at a time, where that is known."""
+        return None

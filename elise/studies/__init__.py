@@ -1,0 +1,1 @@
+"""Sweeps, workers, ranks and significance tests."""
