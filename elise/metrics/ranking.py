@@ -1,0 +1,135 @@
+"""ROC AUC and average precision of one class against the rest, in bounded memory."""
+
+import numpy as np
+
+from elise.core.arrays import Array, Floats, Mask
+
+EXACT_SCORES = 250_000  # beyond so many distinct scores, the nearest count as ties
+
+_ONE = np.uint64(1)
+_HALF = np.float64(0.5).view(np.uint64)
+
+
+class Ranking:
+    """The weight of the positive and of the negative rows at each distinct score.
+
+    A score and its row's side make one integer key, since bare integers sort several times faster
+    than rows do. Past `size` keys, the fewest last bits are dropped that bring them back within
+    it. That number depends on the set of scores alone, and not on how they were cut into blocks.
+    """
+
+    def __init__(self, size: int = EXACT_SCORES) -> None:
+        self._size = size
+        self._n_dropped_bits = 0
+        self._keys: Array = np.empty(0, np.uint64)
+        self._weights: Floats = np.empty(0)
+        self._plain: list[Array] = []  # keys of weight 1 that wait to be merged in
+        self._weighted: list[tuple[Array, Floats]] = []
+        self._n_waiting = 0
+
+    def add(self, probabilities: Floats, positive: Mask, weights: Floats | None) -> None:
+        keys = _keys(probabilities, positive)
+        if weights is None:
+            self._plain.append(keys)
+        else:
+            self._weighted.append((keys, weights.copy()))
+        self._n_waiting += len(keys)
+        if self._n_waiting > 2 * self._size:
+            self._merge()
+
+    def areas(self) -> tuple[float, float] | None:
+        """Return ROC AUC and average precision, or None unless there are rows on both sides."""
+        self._merge()
+        keys, weights = self._keys[::-1], self._weights[::-1]  # the highest score first
+        at = (keys & _ONE).astype(bool).nonzero()[0]
+        if len(at) in (0, len(keys)):
+            return None
+        positives = weights[at]
+        following = np.minimum(at + 1, len(keys) - 1)
+        tied = weights[following] * (keys[following] == keys[at] - _ONE)  # negatives of that score
+        found = positives.cumsum()
+        totals = weights.cumsum()
+        raised = totals[at] + tied
+        misranked = (positives * (raised - found - tied / 2)).sum()
+        roc_auc = 1 - misranked / (found[-1] * (totals[-1] - found[-1]))
+        return float(roc_auc), float((positives * found / raised).sum() / found[-1])
+
+    def _merge(self) -> None:
+        parts = [(self._keys, self._weights)] if len(self._keys) else []
+        if self._plain:
+            keys = self._coarse(np.concatenate(self._plain))
+            keys.sort()
+            starts = _run_starts(keys)
+            parts.append((keys[starts], _run_lengths(starts, len(keys))))
+        if self._weighted:
+            keys, weights = _joined(self._weighted)
+            parts.append(_summed(self._coarse(keys), weights, nearly_sorted=False))
+        self._plain, self._weighted, self._n_waiting = [], [], 0
+        if parts:
+            merged = parts[0] if len(parts) == 1 else _summed(*_joined(parts))
+            self._keys, self._weights = merged
+        if len(self._keys) > 2 * self._size or self._n_scores(0) > self._size:
+            self._drop_bits()
+
+    def _drop_bits(self) -> None:
+        while self._n_scores(self._n_dropped_bits) > self._size:
+            self._n_dropped_bits += 1
+        self._keys, self._weights = _summed(self._coarse(self._keys), self._weights)
+
+    def _n_scores(self, n_dropped_bits: int) -> int:
+        if len(self._keys) <= self._size:
+            return len(self._keys)  # too few for the exact number to matter
+        scores = self._keys >> np.uint64(n_dropped_bits + 1)
+        return 1 + int(np.count_nonzero(scores[1:] != scores[:-1]))
+
+    def _coarse(self, keys: Array) -> Array:
+        keys &= ~np.uint64((2 << self._n_dropped_bits) - 2)
+        return keys
+
+
+def _keys(probabilities: Floats, positive: Mask) -> Array:
+    """Return integers in the order of the probabilities, with the side in the last bit.
+
+    The bits of a positive float sort as the float does. The upper half mirrors the lower, so that
+    dropping bits keeps as much detail near 1 as near 0.
+    """
+    nearer = np.minimum(probabilities, 1 - probabilities)
+    nearer[nearer <= 0] = 0  # also -0.0, and what rounding has pushed past 1
+    below = (_HALF - nearer.view(np.uint64)).view(np.int64)
+    below *= (probabilities > 0.5).view(np.int8) * np.int8(2) - np.int8(1)
+    keys = below.view(np.uint64)
+    keys += _HALF
+    keys <<= _ONE
+    keys |= positive
+    return keys
+
+
+def _joined(parts: list[tuple[Array, Floats]]) -> tuple[Array, Floats]:
+    keys, weights = zip(*parts, strict=True)
+    return np.concatenate(keys), np.concatenate(weights)
+
+
+def _summed(keys: Array, weights: Floats, nearly_sorted: bool = True) -> tuple[Array, Floats]:
+    """Return the distinct keys in order, and the total weight of each."""
+    order = keys.argsort(kind="stable" if nearly_sorted else "quicksort")
+    keys = keys.take(order)
+    first = _firsts(keys)
+    totals: Array = np.bincount(first.cumsum(), weights.take(order))
+    return keys.compress(first), totals[1:]
+
+
+def _firsts(keys: Array) -> Mask:
+    first = np.ones(len(keys), bool)
+    np.not_equal(keys[1:], keys[:-1], out=first[1:])
+    return first
+
+
+def _run_starts(keys: Array) -> Array:
+    return _firsts(keys).nonzero()[0]
+
+
+def _run_lengths(starts: Array, n_rows: int) -> Floats:
+    lengths = np.empty(len(starts))
+    lengths[:-1] = starts[1:] - starts[:-1]
+    lengths[-1] = n_rows - starts[-1]
+    return lengths

@@ -1,0 +1,78 @@
+"""The [metrics] table: the positive class, a threshold, the time from which to score, and costs."""
+
+import math
+
+import numpy as np
+
+from elise.core.errors import EliseError, suggest
+from elise.metrics.scoring import Scoring
+from elise.scenario.settings import Moment, Settings, Share, moment
+from elise.streams.schema import Schema
+
+_AFFIRMATIVE = {"1", "1.0", "+1", "+", "true", "t", "yes", "y", "positive", "pos", "p"}
+_NEGATIVE = {"0", "0.0", "-1", "-1.0", "-", "false", "f", "no", "n", "negative", "neg"}
+
+
+class Metrics(Settings):
+    """`costs[true][predicted]` is a number or the name of a column. A cell left out costs 0."""
+
+    positive: str | bool | int | None = None
+    threshold: Share | None = None
+    score_from: Moment | None = None
+    costs: dict[str, dict[str, float | str]] | None = None
+
+    def columns(self) -> list[str]:
+        """Return the columns of the stream that hold costs."""
+        cells = [cell for row in (self.costs or {}).values() for cell in row.values()]
+        return list(dict.fromkeys(cell for cell in cells if isinstance(cell, str)))
+
+    def build(self, schema: Schema, dated: bool) -> Scoring:
+        classes = schema.classes
+        score_from = -math.inf
+        if self.score_from is not None:
+            score_from = moment(self.score_from, dated, "metrics.score_from")
+        fixed = None if self.costs is None else np.zeros((len(classes), len(classes)))
+        by_row = {}
+        for true, row in (self.costs or {}).items():
+            for predicted, cost in row.items():
+                cell = _code(true, classes, "costs"), _code(predicted, classes, f"costs.{true}")
+                if isinstance(cost, str):
+                    by_row[cell] = cost
+                elif fixed is not None:
+                    fixed[cell] = cost
+        return Scoring(self._positive(classes), self.threshold, score_from, fixed, by_row)
+
+    def _positive(self, classes: tuple[str, ...]) -> int | None:
+        if self.positive is not None:
+            return _code(str(self.positive), classes, "positive")
+        if (named := affirmative(classes)) is not None:
+            return classes.index(named)
+        if self.threshold is not None:
+            raise EliseError(
+                "metrics.threshold is set, but not the class whose probability it applies to. "
+                f"Set metrics.positive. {suggest('', classes)}"
+            )
+        return 1 if len(classes) == 2 else None
+
+
+def affirmative(classes: tuple[str, ...]) -> str | None:
+    """Return the one of two classes whose name says that it is the positive one.
+
+    >>> affirmative(("No", "Yes")), affirmative(("fraud", "legitimate")), affirmative(("1", "2"))
+    ('Yes', None, None)
+    """
+    others = [name for name in classes if name.lower() not in _NEGATIVE]
+    if len(classes) == 2 and len(others) == 1 and others[0].lower() in _AFFIRMATIVE:
+        return others[0]
+    return None
+
+
+def _code(name: str, classes: tuple[str, ...], key: str) -> int:
+    if name in classes:
+        return classes.index(name)
+    folded = [known.lower() for known in classes]
+    if folded.count(name.lower()) == 1:  # TOML's true is Python's True
+        return folded.index(name.lower())
+    raise EliseError(
+        f"metrics.{key} names {name!r}, which is not a class. {suggest(name, classes)}"
+    )
