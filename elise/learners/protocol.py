@@ -46,6 +46,8 @@ class Learner(Protocol):
     - `describe()`: the classifier as text, such as its rules.
     - `form`: "array" (the default), "frame", or "codes", which also makes classes integers.
     - `uses_sql = False`: promises not to call `batch.base.sql`, so the past need not be kept.
+    - `uses_examples = False`: promises the same of `batch.base.examples`.
+    - `incremental = True`: by default, there is an episode on every label.
     - `steps(stretch)`: its own `Steps`, usually compiled; see `elise.learners.steps`.
     """
 

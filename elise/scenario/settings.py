@@ -1,6 +1,8 @@
 """What every table of settings shares: strict checks, paths, and lengths of time."""
 
 import math
+import os
+import re
 from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,14 +13,27 @@ from pydantic import (
     Field,
     PlainSerializer,
     PlainValidator,
+    ValidationError,
     ValidationInfo,
+    model_validator,
 )
 
-from elise.core.errors import EliseError
+from elise.core.errors import EliseError, suggest
+from elise.core.plugins import plugin_file
 from elise.core.time import parse_duration
 
+_BRANCH = re.compile(r"\[|^(constrained-)?(int|float|str|bool)$")
 
-class Settings(BaseModel):
+
+class _RaisesOwnErrors(type(BaseModel)):  # type: ignore[misc]
+    def __call__(cls, *args: Any, **keys: Any) -> Any:
+        try:
+            return super().__call__(*args, **keys)
+        except ValidationError as error:
+            raise explain(error, cls.__name__) from None
+
+
+class Settings(BaseModel, metaclass=_RaisesOwnErrors):
     """A table of a scenario file. Keys that are Python keywords end in an underscore here."""
 
     model_config = ConfigDict(
@@ -32,13 +47,66 @@ class Settings(BaseModel):
         defer_build=True,
     )
 
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, table: Any) -> Any:
+        if isinstance(table, dict) and cls.model_config["extra"] == "forbid":
+            keys = [field.alias or name for name, field in cls.model_fields.items()]
+            for key in table:
+                if key not in keys and key not in cls.model_fields:
+                    raise ValueError(f"unknown key {key!r}. {suggest(str(key), keys)}")
+        return table
+
+    def as_table(self) -> dict[str, Any]:
+        """Return the keys that were given, as nested dicts. Python objects stay as they are."""
+        fields = type(self).model_fields
+        return {
+            (fields[name].alias or name) if name in fields else name: _as_table(value)
+            for name, value in self
+            if name in self.model_fields_set and value is not None
+        }
+
+
+def _as_table(value: Any) -> Any:
+    if isinstance(value, Settings):
+        return value.as_table()
+    if isinstance(value, dict):
+        return {key: _as_table(item) for key, item in value.items()}
+    return [_as_table(item) for item in value] if type(value) in (list, tuple) else value
+
+
+def explain(error: ValidationError, where: str) -> EliseError:
+    """Return pydantic's findings as lines that name the file, the key and the value."""
+    lines = {}
+    for problem in error.errors():
+        # Pydantic adds the branch of a union to the location, and that is no key.
+        parts = [str(part) for part in problem["loc"] if not _BRANCH.search(str(part))]
+        key, found = ".".join(parts), problem["input"]
+        message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        if problem["type"] == "missing":
+            message = "is missing"
+        elif isinstance(found, str | int | float) and repr(found) not in message:
+            message = f"{message.rstrip('.')}; found {found!r:.80}"
+        lines.setdefault(key, f"{where}: {key}: {message}" if key else f"{where}: {message}")
+    return EliseError("\n".join(lines.values()))
+
 
 def resolve_path(path: Any, info: ValidationInfo) -> Path:
     """Return an absolute path. In a scenario file, a path is relative to that file."""
     if not isinstance(path, str | Path):
         raise ValueError("should be the path of a file")
-    folder = (info.context or {}).get("folder", Path())
-    return (folder / Path(path).expanduser()).absolute()
+    if "\0" in str(path):
+        raise ValueError("should be the path of a file, and holds a null character")
+    context = info.context or {}
+    typed = str(path) in context.get("typed", ())  # on the command line, so relative to there
+    folder = Path() if typed else context.get("folder", Path())
+    return (folder / os.path.expanduser(path)).absolute()
+
+
+def _check_plugin(value: Any, info: ValidationInfo) -> Any:
+    if isinstance(value, str) and (found := plugin_file(value)):
+        return f"{resolve_path(found[0], info)}:{found[1]}"
+    return value
 
 
 def _check_span(value: Any) -> float | str:
@@ -71,6 +139,7 @@ def _check_moment(value: Any) -> float | str:
 _AS_IT_IS = PlainSerializer(lambda value: value)
 
 FilePath = Annotated[Path, PlainValidator(resolve_path), _AS_IT_IS]
+Plugin = Annotated[Any, PlainValidator(_check_plugin), _AS_IT_IS]  # a name or a Python object
 Share = Annotated[float, Field(ge=0, le=1)]
 Span = Annotated[float | str, PlainValidator(_check_span), _AS_IT_IS]
 Moment = Annotated[float | str, PlainValidator(_check_moment), _AS_IT_IS]
