@@ -1,0 +1,1 @@
+"""Streams that are generated: Gaussian blobs, simple shapes, loans and payments."""
