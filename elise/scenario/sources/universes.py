@@ -1,0 +1,190 @@
+"""The [stream] table that names universes."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    ValidationInfo,
+    model_validator,
+)
+
+from elise.core import limits
+from elise.core.errors import EliseError
+from elise.core.seeds import Seeds
+from elise.core.shipped import shipped
+from elise.scenario.settings import Settings, Share, resolve_path
+from elise.scenario.sources.source import Source
+from elise.streams.stream import Stream
+from elise.streams.universes.document import from_document, to_document
+from elise.streams.universes.drift import Change, drift_universe
+from elise.streams.universes.files import read_universe
+from elise.streams.universes.stream import UniverseStream
+from elise.streams.universes.triple import NAMES, generate_triple
+from elise.streams.universes.universe import Universe
+
+MOST_UNIVERSES = 10_000
+
+
+class Drift(Settings):
+    """A universe made from the one before it, as by `drift_universe`.
+
+    With `steps`, the drift is made that many times over, one step `every` so many time units.
+    """
+
+    change: Change = "rules"
+    xcr: Share | None = None
+    share: Share | None = None
+    relabel: int | None = None
+    rules: int | None = None
+    length: float | None = None
+    bayes_rate: Share | None = None
+    concentration: float | None = None
+    tolerance: Share | None = None
+    seed: int = Field(1, ge=0)
+    steps: int = Field(1, ge=1, le=MOST_UNIVERSES)
+    every: float | None = Field(None, gt=0)
+
+    @model_validator(mode="after")
+    def _check_steps(self) -> Self:
+        if self.steps > 1 and self.every is None:
+            raise ValueError("steps needs `every`, the time from one step to the next")
+        return self
+
+
+@lru_cache(maxsize=128)
+def _drifted(universe: Universe, name: str, drift: Drift) -> list[Universe]:
+    """Return the universe after each step. Equal universes differ in `name`, hence that key."""
+    settings = drift.model_dump(exclude={"steps", "every", "seed"})
+    steps = [universe]
+    for step in range(drift.steps):
+        steps.append(drift_universe(steps[-1], seed=drift.seed + step * 2**32, **settings))
+    return steps[1:]
+
+
+def _check_entry(entry: Any, info: ValidationInfo) -> str | Path | Universe | Drift:
+    if isinstance(entry, Universe | Drift):
+        return entry
+    if isinstance(entry, dict) and "format" in entry:
+        tables = {key: value for key, value in entry.items() if key != "name"}
+        try:
+            return from_document(tables, str(entry.get("name", "universe")))
+        except EliseError as error:
+            raise ValueError(str(error)) from None
+    if isinstance(entry, dict):
+        return Drift.model_validate(entry)
+    if isinstance(entry, str) and entry in shipped("universes"):
+        return entry
+    if not isinstance(entry, str | Path):
+        raise ValueError("should be a built-in name, a path, or a table such as { share = 0.3 }")
+    return resolve_path(entry, info)
+
+
+def _dump_entry(entry: Any) -> Any:
+    if isinstance(entry, Universe):  # in full, so that a stored run can be played again
+        return {"name": entry.name, **to_document(entry)}
+    return entry.model_dump(exclude_defaults=True) if isinstance(entry, Drift) else entry
+
+
+def _check_triple(value: Any) -> int | str | None:
+    if value in (None, "fresh") or (type(value) is int and value >= 0):
+        return value
+    raise ValueError('should be a seed, 0 or more, or "fresh" for another triple in each repeat')
+
+
+def _listed(value: Any) -> list[Any]:
+    """Take a tuple, a range or an array as a list, and anything else as a list of one."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return list(value) if isinstance(value, list | tuple | range) else [value]
+
+
+_Entry = Annotated[Any, PlainValidator(_check_entry), PlainSerializer(_dump_entry)]
+_LIST = BeforeValidator(_listed)
+
+
+class Universes(Source):
+    """Examples drawn from `universes`, each of which takes over at one of the `drift_points`.
+
+    A universe is a built-in name, a path, a `Universe`, or a `Drift` of the one before it.
+    `drift_width` makes drifts gradual: one length of time for all, or one for each drift point.
+    `triple` is a seed from which u1, u2 and u3 are generated afresh.
+    """
+
+    universes: Annotated[list[_Entry], Field(min_length=1, max_length=MOST_UNIVERSES), _LIST]
+    drift_points: Annotated[list[Annotated[float, Field(gt=0)]], _LIST] = Field([])
+    drift_width: Annotated[list[Annotated[float, Field(ge=0)]], _LIST] = Field([0.0])
+    initial: int = Field(0, ge=0, le=limits.EXAMPLES)
+    examples: int = Field(10_000, ge=1, le=limits.EXAMPLES)
+    triple: Annotated[int | Literal["fresh"] | None, BeforeValidator(_check_triple)] = None
+
+    @model_validator(mode="after")
+    def _check_plan(self) -> Self:
+        n_drifts = len(self.universes) - 1
+        if isinstance(self.universes[0], Drift):
+            raise ValueError("the first universe cannot be a drift, as there is none before it")
+        if len(self.drift_points) != n_drifts:
+            raise ValueError(
+                f"there are {len(self.universes)} universes and {len(self.drift_points)} "
+                "drift_points. Give one time for each universe after the first"
+            )
+        if len(self.drift_width) not in (1, n_drifts):
+            raise ValueError("drift_width should be one number, or one for each drift point")
+        if sum(getattr(entry, "steps", 1) for entry in self.universes) > MOST_UNIVERSES:
+            raise ValueError(f"there are more than {MOST_UNIVERSES:,} universes, steps included")
+        for (start, width), (following, _) in pairwise(self._changes()):
+            if following <= start or following < start + width:
+                raise ValueError(
+                    f"the drift at {following:g} does not come after the one at {start:g}, which "
+                    f"ends at {start + width:g}. Put drift_points in order, and leave room for "
+                    "drift_width and steps"
+                )
+        if self.triple is not None and not any(entry in NAMES for entry in self.universes):
+            raise ValueError("triple replaces u1, u2 and u3, but none of them is among universes")
+        return self
+
+    def build(self, seeds: Seeds, columns: Sequence[str] = ()) -> Stream:
+        if columns:
+            raise EliseError(
+                f"The column {columns[0]!r} is asked for, but universes have only attributes and "
+                "a class. Give a number in its place, or use a file as the stream."
+            )
+        changes = self._changes()
+        return UniverseStream(
+            self._universes(seeds),
+            seeds,
+            n_rows=self.initial + self.examples,
+            n_initial=self.initial,
+            drift_points=[start for start, _ in changes],
+            widths=[width for _, width in changes],
+        )
+
+    def _changes(self) -> list[tuple[float, float]]:
+        """Return the start and the width of every change, with each step as one."""
+        widths = self.drift_width * (len(self.drift_points) if len(self.drift_width) == 1 else 1)
+        changes = []
+        for entry, point, width in zip(self.universes[1:], self.drift_points, widths, strict=True):
+            steps, every = (entry.steps, entry.every or 0) if isinstance(entry, Drift) else (1, 0)
+            changes += [(point + step * every, width) for step in range(steps)]
+        return changes
+
+    def _universes(self, seeds: Seeds) -> list[Universe]:
+        seed = int(seeds.rng("triple").integers(2**63)) if self.triple == "fresh" else self.triple
+        fresh = {} if seed is None else dict(zip(NAMES, generate_triple(seed), strict=True))
+        read = {e: None for e in self.universes if not isinstance(e, Drift | Universe)}
+        known = {entry: fresh.get(entry) or read_universe(entry) for entry in read}
+        universes: list[Universe] = []
+        for number, entry in enumerate(self.universes, 1):
+            if not isinstance(entry, Drift):
+                universes.append(known.get(entry, entry))
+                continue
+            try:
+                universes += _drifted(universes[-1], universes[-1].name, entry)
+            except EliseError as error:
+                raise EliseError(f"stream.universes, entry {number}: {error}") from None
+        return universes

@@ -1,0 +1,97 @@
+"""A stream drawn from universes that follow each other, at once or gradually."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from elise.core.arrays import Floats, Ints, read_only
+from elise.core.seeds import Seeds
+from elise.streams.stream import Examples, HeldOut, Stream
+from elise.streams.universes.mixture import mixed_bayes_rate
+from elise.streams.universes.sampling import sampler
+from elise.streams.universes.universe import Universe, check_alike
+
+
+class UniverseStream(Stream):
+    """Examples of `universes[0]`, then of each later universe from its drift point on.
+
+    Over the `widths` that follow the drift points, the chance of the new universe rises in a
+    straight line from 0 to 1. A drift must end before the next starts. Equal universes are one
+    concept.
+    """
+
+    tested = True
+
+    def __init__(
+        self,
+        universes: Sequence[Universe],
+        seeds: Seeds,
+        n_rows: int,
+        n_initial: int = 0,
+        drift_points: Sequence[float] = (),
+        widths: Sequence[float] = (),
+    ) -> None:
+        self._concepts = list(dict.fromkeys(universes))
+        check_alike(self._concepts)
+        self.name = ", ".join(dict.fromkeys(universe.name for universe in universes))
+        self.schema = universes[0].schema
+        self.n_rows, self.n_initial = n_rows, n_initial
+        self.drift_points = tuple(map(float, drift_points))
+        self._seeds = seeds
+        numbers = {universe: number for number, universe in enumerate(self._concepts, 1)}
+        self._numbers = np.array([numbers[universe] for universe in universes])
+        self._starts = np.array([-np.inf, *drift_points])
+        self._widths = np.array([0, *(widths or [0] * len(drift_points))], dtype=float)
+        self._held_out: dict[tuple[int, int], HeldOut] = {}
+
+    def examples(self, start: int, times: Floats) -> Examples:
+        @cache
+        def uniforms(role: int | str) -> Floats:
+            return self._seeds.uniforms(f"examples {role}", start, start + len(times))
+
+        stages = self._stages(times)
+        if self._widths.take(stages).any():
+            still_old = uniforms("mixing") * self._widths[stages] > times - self._starts[stages]
+            stages = stages - still_old
+        concepts = self._numbers.take(stages)
+        present = np.flatnonzero(np.bincount(concepts))
+        if len(present) == 1:
+            return Examples(*sampler(self._concepts[present[0] - 1]).draw(uniforms), concepts)
+        codes = np.empty((len(times), len(self.schema.attributes)), dtype=np.uint8)
+        classes = np.empty(len(times), dtype=np.int64)
+        for concept in present:
+            rows = np.flatnonzero(concepts == concept)
+            draw = sampler(self._concepts[concept - 1]).draw
+            codes[rows], classes[rows] = draw(lambda index, rows=rows: uniforms(index)[rows])  # type: ignore[misc]
+        return Examples(codes, classes, concepts)
+
+    def held_out(self, at: float, size: int) -> list[tuple[float, HeldOut]]:
+        return [(share, self._test_set(concept, size)) for concept, share in self._mixture(at)]
+
+    def bayes_rate(self, at: float) -> float | None:
+        mixture = self._mixture(at)
+        universes = [self._concepts[concept - 1] for concept, _ in mixture]
+        if len(universes) == 1:
+            return universes[0].bayes_rate
+        return mixed_bayes_rate(universes[0], universes[1], mixture[1][1])
+
+    def _stages(self, times: Floats) -> Ints:
+        return self._starts.searchsorted(times, side="right") - 1
+
+    def _mixture(self, at: float) -> list[tuple[int, float]]:
+        """Return the concepts in force with their shares, the older first."""
+        stage = int(self._stages(np.array(at)))
+        new, elapsed = int(self._numbers[stage]), at - self._starts[stage]
+        if elapsed >= self._widths[stage] or self._numbers[stage - 1] == new:
+            return [(new, 1.0)]
+        old, share = int(self._numbers[stage - 1]), float(elapsed / self._widths[stage])
+        return [(old, 1 - share), (new, share)] if share else [(old, 1.0)]
+
+    def _test_set(self, concept: int, size: int) -> HeldOut:
+        if (concept, size) not in self._held_out:
+            codes, classes = sampler(self._concepts[concept - 1]).draw(
+                lambda index: self._seeds.uniforms(f"test {concept} {index}", 0, size)
+            )
+            self._held_out[concept, size] = HeldOut(read_only(codes), read_only(classes))
+        return self._held_out[concept, size]
