@@ -70,7 +70,7 @@ def drift_universe(
     check_between(0, 1, tolerance=tolerance or 0)
     check_whole(0, seed=seed)
     # Drifts of different universes differ, though they have one seed.
-    rng = Seeds(seed).rng(f"drift {old.outcomes.tobytes().hex()}")
+    rng = Seeds(seed).rng(f"drift {old.fingerprint}")
     shape = {"against": against or None, "rules": rules, "length": length, "bayes_rate": bayes_rate}
 
     new = replace(old, name=f"{old.name.removesuffix(' drifted')} drifted")
@@ -118,7 +118,7 @@ def _candidates(
     check_whole(1, rules=count)
     check_size(0, 0, 0, count)
     check_cells([factor.columns for factor in universe.factors], universe.sizes, count)
-    relevant = {int(a): universe.sizes[a] for a in np.flatnonzero(universe.tests.any(axis=0))}
+    relevant = {column: universe.sizes[column] for column in universe.relevant}
     rate = _or(bayes_rate, min(max(old_bayes_rate, 1 / len(universe.schema.classes)), 1))
     same_shape = count == universe.n_rules and length is None
     try:
@@ -168,8 +168,7 @@ def _out_of_reach(what: str, wanted: Floats | float, found: Floats | float, why:
 
 def _repopulated(universe: Universe, concentration: float, rng: np.random.Generator) -> Universe:
     """Redraw each factor that holds a relevant attribute."""
-    relevant = universe.tests.any(axis=0)
-    groups = [f.columns for f in universe.factors if relevant[list(f.columns)].any()]
+    groups = [f.columns for f in universe.factors if set(f.columns) & set(universe.relevant)]
     drawn = {f.columns: f for f in draw_factors(groups, universe.sizes, concentration, rng)}
     return replace(universe, factors=tuple(drawn.get(f.columns, f) for f in universe.factors))
 

@@ -10,9 +10,8 @@ from elise.streams.universes.universe import Universe
 
 def check_partition(universe: Universe) -> None:
     """Refuse rules that overlap or leave a gap, and name a case that shows it."""
-    tested = np.flatnonzero(universe.tests.any(axis=0)).tolist()
-    _check_overlaps(universe, tested)
-    _check_gaps(universe, tested)
+    _check_overlaps(universe, universe.relevant)
+    _check_gaps(universe, universe.relevant)
 
 
 def _check_overlaps(universe: Universe, tested: list[int]) -> None:

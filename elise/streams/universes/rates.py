@@ -11,9 +11,9 @@ from elise.streams.universes.universe import Factor, Universe
 def overlap(old: Universe, new: Universe, factors: Iterable[Factor]) -> Floats:
     """Return the chance, over some factors, that a case meets both an old and a new rule."""
     shares = np.ones((old.n_rules, new.n_rules))
-    tested = old.tests.any(axis=0) | new.tests.any(axis=0)
+    tested = {*old.relevant, *new.relevant}
     for factor in factors:
-        if tested[list(factor.columns)].any():
+        if tested.intersection(factor.columns):
             shares *= (old.covers(factor) * factor.table.ravel()) @ new.covers(factor).T
     return shares
 

@@ -79,7 +79,7 @@ class Sampler:
         rules = self._first.rules.take(entries)
         blocks = [self._first.values.take(entries, axis=0)]
         for index, (lookup, values) in enumerate(self._rest, 1):
-            keys = rules + np.minimum(uniforms(index), _BELOW_ONE)
+            keys: Array = rules + np.minimum(uniforms(index), _BELOW_ONE)
             blocks.append(values.take(lookup(keys), axis=0))
         return np.hstack(blocks).take(self._order, axis=1), self._classes.take(entries)
 

@@ -1,6 +1,7 @@
 """A universe: how descriptions are distributed, and the rules that give them their classes."""
 
 import hashlib
+import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -63,6 +64,11 @@ class Universe:
         return np.column_stack([~mask.all(axis=1) for mask in self.allowed])
 
     @cached_property
+    def relevant(self) -> list[int]:
+        """The attributes that some rule tests. The others are noise."""
+        return np.flatnonzero(self.tests.any(axis=0)).tolist()
+
+    @cached_property
     def coverage(self) -> Floats:
         """The share of cases that each rule covers."""
         return np.prod([self.covers(f) @ f.table.ravel() for f in self.factors], axis=0)
@@ -88,17 +94,23 @@ class Universe:
         }
 
     @cached_property
-    def _fingerprint(self) -> bytes:
-        digest = hashlib.sha256(repr((self.schema, [f.columns for f in self.factors])).encode())
+    def fingerprint(self) -> str:
+        """A digest of all but the name."""
+        words: list[object] = [
+            [(a.name, a.values) for a in self.schema.attributes],
+            self.schema.classes,
+        ]
+        words.append([factor.columns for factor in self.factors])
+        digest = hashlib.sha256(json.dumps(words).encode())
         for array in (*(f.table for f in self.factors), *self.allowed, self.outcomes):
             digest.update(array.tobytes())
-        return digest.digest()
+        return digest.hexdigest()
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Universe) and self._fingerprint == other._fingerprint
+        return isinstance(other, Universe) and self.fingerprint == other.fingerprint
 
     def __hash__(self) -> int:
-        return hash(self._fingerprint)
+        return hash(self.fingerprint)
 
     def __repr__(self) -> str:
         return f"<Universe {self.name}: {self.n_rules} rules, Bayes rate {self.bayes_rate:.1%}>"
