@@ -3,14 +3,15 @@
 import json
 import os
 import re
-import tomllib
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from elise.core.errors import EliseError, suggest
 from elise.core.limits import refuse_above
+from elise.core.output import new_file
 from elise.core.shipped import shipped
+from elise.core.toml import parse_toml
 from elise.streams.universes.document import from_document, to_document
 from elise.streams.universes.universe import Universe
 
@@ -47,15 +48,7 @@ def read_universe(source: UniverseLike) -> Universe:
 def parse_universe(content: bytes, name: str) -> Universe:
     """Return the universe in the bytes of a file."""
     refuse_above(MOST_BYTES, len(content), "Bytes read", "Is this a universe file?")
-    try:
-        document = tomllib.loads(content.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise EliseError("This is not UTF-8 text, as TOML must be. Save it as UTF-8.") from None
-    except ValueError as error:
-        raise EliseError(f"This is not valid TOML: {error}.") from None
-    except RecursionError:
-        raise EliseError("Brackets are nested too deeply. Is this a universe file?") from None
-    return from_document(document, name)
+    return from_document(parse_toml(content), name)
 
 
 def format_universe(universe: Universe, comment: str = "") -> str:
@@ -77,8 +70,10 @@ def write_universe(
     universe: Universe, path: str | os.PathLike[str], comment: str = "", overwrite: bool = False
 ) -> None:
     """Write a universe file. One that exists is kept, unless `overwrite` is set."""
-    with open(path, "w" if overwrite else "x", encoding="utf-8") as file:
-        file.write(format_universe(universe, comment))
+    content = format_universe(universe, comment).encode()
+    refuse_above(MOST_BYTES, len(content), f"Bytes of {path}", "It could not be read back.")
+    with new_file(path, overwrite) as scratch:
+        scratch.write_bytes(content)
 
 
 def _pairs(table: dict[str, Any]) -> list[str]:

@@ -1,0 +1,42 @@
+"""Reading TOML that anyone may have written."""
+
+import re
+import tomllib
+from typing import Any
+
+from elise.core.errors import EliseError
+
+MOST_NESTING = 32
+
+_STRING_OR_COMMENT = re.compile(
+    r'"""(?:[^"\\]|\\.|"(?!""))*+"{0,5}'
+    r"|'''(?:[^']|'(?!''))*+'{0,5}"
+    r'|"(?:[^"\\\n]|\\.)*+"?'
+    r"|'[^'\n]*+'?"
+    r"|#[^\n]*",
+    re.DOTALL,
+)
+_LONG_DOTTED_KEY = re.compile(rf"\.(?:[^.,=\n]*+\.){{{MOST_NESTING - 1}}}")
+
+
+def parse_toml(content: bytes) -> dict[str, Any]:
+    """Return the tables in the bytes of a file. The caller puts the file's name before an error.
+
+    >>> parse_toml(b"a.b = 1")
+    {'a': {'b': 1}}
+    """
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise EliseError("This is not UTF-8 text, as TOML must be. Save it as UTF-8.") from None
+    # tomllib's time and memory grow with the square of the length of a dotted key.
+    if _LONG_DOTTED_KEY.search(_STRING_OR_COMMENT.sub("", text)):
+        raise EliseError(
+            f"A key has more than {MOST_NESTING} dotted parts. Is this the right file?"
+        )
+    try:
+        return tomllib.loads(text)
+    except ValueError as error:
+        raise EliseError(f"This is not valid TOML: {error}.") from None
+    except RecursionError:
+        raise EliseError("Brackets are nested too deeply. Is this the right file?") from None
