@@ -23,6 +23,8 @@ class SelfTraining:
 
     form = "codes"
     uses_sql = False
+    uses_examples = False
+    uses_weights = True
 
     def __init__(self, rate: float = 0.02) -> None:
         if isinstance(rate, bool) or not isinstance(rate, int | float) or not 0 <= rate <= 1:

@@ -3,7 +3,6 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from pydantic import ValidationError
 from scipy.stats import norm
 from sklearn.datasets import make_blobs
 from sklearn.tree import DecisionTreeClassifier
@@ -143,7 +142,7 @@ def test_each_pattern_of_risk_is_as_rare_and_has_to_be_learned_anew(name, rare_s
     ],
 )
 def test_impossible_options_are_refused(options, message):
-    with pytest.raises(ValidationError, match=message):
+    with pytest.raises(EliseError, match=message):
         Synthetic(**options)
 
 

@@ -1,0 +1,1 @@
+"""Comparing methods: paired differences, ranks and significance tests."""
