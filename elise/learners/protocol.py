@@ -25,6 +25,8 @@ class Context:
     dated: bool = False  # times are Unix seconds
     mean_latency: float | None = None  # None where it has to be estimated from the past
     budget: float = 1.0  # the share of offered examples whose label is bought
+    period: float | None = None  # between periodic episodes; None with one on every label
+    corrections: bool = False  # a label may be provisional, and be delivered again
 
     @property
     def attributes(self) -> tuple[Attribute, ...]:

@@ -43,6 +43,7 @@ class Stream(ABC):
     logged: bool = False  # examples carry their own label times
     tested: bool = False  # there are held-out examples
     drift_points: tuple[float, ...] = ()
+    drift_rows: tuple[int, ...] = ()  # drifts at a row, whatever time it arrives at
     seed: int | None = None  # of a data set that is the same in every repeat
 
     @abstractmethod
