@@ -1,0 +1,188 @@
+"""Turning the columns of a table into attributes, classes and side columns."""
+
+import re
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from elise.core import limits
+from elise.core.arrays import Array, Floats, Ints, Mask
+from elise.core.errors import EliseError
+from elise.streams.layout import Layout
+from elise.streams.readers.columns import Column, Numbers, Text, Times, as_text, matches
+from elise.streams.readers.dates import looks_like_dates, read_dates
+from elise.streams.readers.numbers import read_numbers
+from elise.streams.readers.table import Table, folded
+from elise.streams.schema import Attribute
+from elise.streams.stream import UNKNOWN
+
+Rows: TypeAlias = slice | Ints  # some rows of a table, in order
+
+_FEWEST_IDENTIFIERS = 50
+_IDENTIFIER_NAME = re.compile(
+    r"(?i:(.*[ _.-])?(id|uuid|key)|index|row|unnamed: 0|column 1)|.*[a-z](Id|ID)"
+)
+_FLAGS = {"true": 1, "yes": 1, "y": 1, "t": 1, "false": 0, "no": 0, "n": 0, "f": 0}
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    """An attribute and its values in file order. A nominal one has a table of `codes`."""
+
+    attribute: Attribute
+    values: Array
+    codes: Floats | None = None  # for each word; the last entry is NaN, for a missing value
+    dated: bool = False
+
+    def take(self, rows: Rows) -> Array:
+        return self.values[rows] if self.codes is None else self.codes.take(self.values[rows])
+
+
+def part(rows: Rows, start: int, stop: int) -> Rows:
+    """Return those of some rows from position `start` up to `stop`."""
+    if isinstance(rows, slice):
+        return slice(rows.start + start, min(rows.start + stop, rows.stop))
+    return rows[start:stop]
+
+
+def typed(table: Table, name: str, layout: Layout) -> Column:
+    """Return a column as the numbers, date-times or text that it holds."""
+    column = table.columns[name]
+    if name in layout.nominal:
+        return _whole_numbers_merged(as_text(column))
+    if not isinstance(column, Text):
+        return column
+    if name in table.date_formats:
+        return read_dates(column, name, table.where, table.date_formats[name])
+    required = name in layout.numeric
+    if column.nominal and not required:
+        return column
+    if looks_like_dates(column):
+        return read_dates(column, name, table.where, day_first=layout.day_first)
+    return read_numbers(column, name, table.where, table.decimal, required) or column
+
+
+def why_useless(name: str, column: Column) -> str | None:
+    """Return why a column should not be an attribute, if it is empty or identifies its rows."""
+    if not isinstance(column, Text):
+        if np.isnan(column.values[0]) and column.missing().all():
+            return "it has no values"
+        if isinstance(column, Numbers) and _IDENTIFIER_NAME.fullmatch(name):
+            values = column.values
+            whole = len(values) >= _FEWEST_IDENTIFIERS and (values == np.floor(values)).all()
+            if whole and pd.Index(values).is_unique:
+                return "an identifier: a different whole number in every row"
+        return None
+    if len(column.words) < _FEWEST_IDENTIFIERS:
+        return None if len(column.words) else "it has no values"
+    counts = np.bincount(column.codes[column.codes >= 0])
+    distinct, filled = np.count_nonzero(counts), counts.sum()
+    if distinct > limits.DISTINCT_VALUES or distinct >= max(_FEWEST_IDENTIFIERS, filled / 2):
+        return f"an identifier or free text: {distinct:,} different values in {filled:,} rows"
+    return None
+
+
+def code_attribute(table: Table, name: str, column: Column, orders: list[Rows]) -> Coded:
+    """Return an attribute. Nominal values are numbered as they first appear in `orders`."""
+    if not isinstance(column, Text):
+        _refuse_infinite(table, name, column.values)
+        return Coded(Attribute(name), column.values, dated=isinstance(column, Times))
+    seen = pd.unique(column.codes[part(orders[0], 0, 4096)])  # mostly, the first rows hold them all
+    if np.count_nonzero(seen >= 0) < len(column.words):
+        seen = pd.unique(np.concatenate([column.codes[rows] for rows in orders]))
+    seen = seen[seen >= 0]
+    what = f"{table.name}: different values in the column {name!r}"
+    limits.refuse_above(limits.DISTINCT_VALUES, len(seen), what, "List it under ignore.")
+    codes = np.full(len(column.words) + 1, np.nan)
+    codes[seen] = np.arange(len(seen))
+    return Coded(Attribute(name, tuple(column.words.take(seen).to_pylist())), column.codes, codes)
+
+
+def _refuse_infinite(table: Table, name: str, values: Array) -> None:
+    if values.dtype.kind == "f" and (infinite := np.isinf(values)).any():
+        raise EliseError(
+            f"{table.where(int(infinite.argmax()))}: the value in the column {name!r} is "
+            "infinite. Give a number, leave it empty, or list the column under ignore."
+        )
+
+
+def code_classes(table: Table, layout: Layout, known: Mask) -> tuple[tuple[str, ...], Ints]:
+    """Return the sorted classes of the rows that are `known`, and the class of every row."""
+    name = layout.class_
+    assert name is not None
+    text = _whole_numbers_merged(as_text(table.columns[name]))
+    seen = pd.unique(text.codes if known.all() else text.codes[known])
+    seen = seen[seen >= 0]
+    advice = (
+        "ELISE predicts classes, not amounts: set class to another column, or group its values."
+    )
+    what = f"{table.name}: different values in the class column {name!r}"
+    limits.refuse_above(limits.CLASSES, len(seen), what, advice)
+    words = text.words.take(seen)
+    if not len(seen):
+        raise EliseError(
+            f"{table.name}: no row has a class in the column {name!r}"
+            f"{' and a label time' * bool(layout.label_time)}. Check that it is the right column."
+        )
+    if name not in layout.nominal and not (text.nominal and table.class_):
+        _refuse_odd_classes(table, name, text, seen)
+    classes = sorted(words.to_pylist())
+    codes = np.full(len(text.words), UNKNOWN, np.int16)
+    codes[seen] = [classes.index(word) for word in words.to_pylist()]
+    per_row = text.spread(codes, UNKNOWN)
+    per_row[~known] = UNKNOWN
+    return tuple(classes), per_row
+
+
+def _refuse_odd_classes(table: Table, name: str, text: Text, seen: Ints) -> None:
+    words = text.words.take(seen)
+    escape = f"If these really are the classes, list {name!r} under nominal."
+    amounts = len(seen) > 20 and matches(words, r"-?\d*[.,]\d+(e-?\d+)?").mean() > 0.5
+    if amounts or len(seen) > max(_FEWEST_IDENTIFIERS, table.n_rows / 2):
+        raise EliseError(
+            f"{table.name}: the class column {name!r} has {len(seen):,} different values, such as "
+            f"{words[0].as_py()[:40]!r}, so it looks like an amount or an identifier. Set class to "
+            f"the column to predict. {escape}"
+        )
+    if pair := look_alikes(words.to_pylist()):
+        row, _ = text.first_row(pc.equal(text.words, pair[1]).to_numpy(zero_copy_only=False))
+        raise EliseError(
+            f"{table.where(row)}: the class {pair[1]!r} is also spelled {pair[0]!r}. "
+            f"Spell it one way. {escape}"
+        )
+
+
+def look_alikes(words: list[str] | tuple[str, ...]) -> tuple[str, str] | None:
+    """Return two words that differ only in letter case, width or a closing full stop.
+
+    >>> look_alikes(["A", "a", "yes", "Yes."])
+    ('yes', 'Yes.')
+    """
+    first: dict[str, str] = {}
+    for word in words:
+        key = folded(word).rstrip(".")
+        if (len(key) > 2 or key == "no") and first.setdefault(key, word) != word:
+            return first[key], word
+    return None
+
+
+def _whole_numbers_merged(text: Text) -> Text:
+    """Return text in which 1.0 is 1, as a column of whole numbers with gaps gets saved."""
+    return text.respelled(pc.replace_substring_regex(text.words, r"^(-?\d+)[.,]0{1,2}$", r"\1"))
+
+
+def side_column(table: Table, name: str) -> Floats:
+    """Return a column of numbers or of yes-or-no flags, with NaN where it is empty."""
+    column = table.columns[name]
+    if isinstance(column, Text):
+        words = [word.lower() for word in column.words.slice(0, 50).to_pylist()]
+        if all(word in _FLAGS for word in words) and len(words) == len(column.words):
+            return column.spread(np.array([_FLAGS[word] for word in words], float))
+        numbers = read_numbers(column, name, table.where, table.decimal, required=True)
+        assert numbers is not None
+        column = numbers
+    _refuse_infinite(table, name, column.values)
+    return np.asarray(column.values, float)

@@ -1,0 +1,112 @@
+"""A stream whose examples are the rows of a file or a DataFrame."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from elise.core.arrays import Array, Floats, Ints, read_only
+from elise.streams.coding import Coded, Rows, part
+from elise.streams.reading import Origin, Reading, describe
+from elise.streams.schema import Schema
+from elise.streams.static_drift import InducedDrift
+from elise.streams.stream import Examples, HeldOut, Stream
+
+_CELLS_AT_A_TIME = 2**17  # a matrix of this size is filled within the processor's cache
+_FEWEST_ROWS_AT_A_TIME = 2**10
+
+
+@dataclass(eq=False, repr=False)
+class FileStream(Stream):
+    """Rows in time order. `classes`, `times` and `label_times` hold those of the whole stream.
+
+    Attributes stay in their columns, in file order, and become a matrix a stretch at a time.
+    So a large file is held once, and a DataFrame is not copied.
+    """
+
+    name: str
+    schema: Schema
+    attributes: list[Coded]
+    rows: Rows
+    classes: Ints
+    origin: Origin
+    n_initial: int = 0
+    times: Floats | None = None
+    label_times: Floats | None = None
+    dated: bool = False
+    side_columns: dict[str, Floats] = field(default_factory=dict)
+    tests: list[tuple[Rows, Ints]] = field(default_factory=list)  # rows and classes, by concept
+    drift_points: tuple[float, ...] = ()
+    drift: InducedDrift | None = None
+
+    def __post_init__(self) -> None:
+        self.n_rows = len(self.classes)
+        self.logged = self.label_times is not None
+        self.tested = bool(self.tests)
+        self.drift_rows = (self.drift.drift_row,) if self.drift else ()
+        if self.drift and self.drift.drift_row >= self.n_rows:
+            self.drift_rows = ()
+        self._stretch = 0, self._matrix(slice(0, 0))
+
+    @cached_property
+    def reading(self) -> Reading:
+        """How the file was understood."""
+        return describe(self)
+
+    def examples(self, start: int, times: Floats) -> Examples:
+        rows = slice(start, start + len(times))
+        return Examples(
+            self.codes(rows.start, rows.stop),
+            read_only(self.classes[rows]),
+            read_only(self.drift.concepts[rows]) if self.drift else self._concepts(times),
+            None if self.label_times is None else read_only(self.label_times[rows]),
+            {name: read_only(values[rows]) for name, values in self.side_columns.items()},
+        )
+
+    def codes(self, start: int, stop: int) -> Array:
+        """Return the attribute codes of the rows from `start` up to `stop`."""
+        first, matrix = self._stretch
+        if start < first or stop > first + len(matrix):
+            rows = part(self.rows, start, max(stop, start + self._rows_at_a_time))
+            first, matrix = self._stretch = start, self._matrix(rows)
+        return matrix[start - first : stop - first]
+
+    def held_out(self, at: float, size: int) -> list[tuple[float, HeldOut]]:
+        """Return the whole test file of the concept in force, whatever the size asked for."""
+        return [(1.0, self._held_out[self._concepts(np.array([at]))[0] - 1])] if self.tests else []
+
+    def _concepts(self, times: Floats) -> Ints:
+        if not self.drift_points:
+            return np.ones(len(times), np.int64)
+        return np.searchsorted(self.drift_points, times, side="right") + 1
+
+    @cached_property
+    def _held_out(self) -> list[HeldOut]:
+        return [HeldOut(self._matrix(rows), read_only(classes)) for rows, classes in self.tests]
+
+    @cached_property
+    def _rows_at_a_time(self) -> int:
+        return max(_FEWEST_ROWS_AT_A_TIME, _CELLS_AT_A_TIME // max(1, len(self.attributes)))
+
+    @cached_property
+    def _byte_codes(self) -> list[Array] | None:
+        """The attributes' tables of codes as bytes, if all are nominal, small and complete."""
+        for coded in self.attributes:
+            if coded.codes is None or len(coded.attribute.values or ()) > 255:
+                return None
+            if coded.values.min() < 0:
+                return None
+        tables = [coded.codes for coded in self.attributes if coded.codes is not None]
+        return [np.nan_to_num(table).astype(np.uint8) for table in tables] or None
+
+    def _matrix(self, rows: Rows) -> Array:
+        n_rows = rows.stop - rows.start if isinstance(rows, slice) else len(rows)
+        tables = self._byte_codes
+        matrix = np.empty((n_rows, len(self.attributes)), np.uint8 if tables else np.float64)
+        for start in range(0, n_rows, self._rows_at_a_time):
+            stop = start + self._rows_at_a_time
+            some, target = part(rows, start, stop), matrix[start:stop]
+            for index, coded in enumerate(self.attributes):
+                values = tables[index].take(coded.values[some]) if tables else coded.take(some)
+                target[:, index] = values
+        return read_only(matrix)

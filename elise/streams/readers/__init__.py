@@ -1,0 +1,1 @@
+"""Reading files and DataFrames into tables of typed columns."""

@@ -1,0 +1,141 @@
+"""Turning blocks of text cells into columns, without holding the text of numbers or times."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from elise.core.arrays import Floats, Ints
+from elise.streams.readers.columns import Column, Numbers, Times, encode
+from elise.streams.readers.dates import ISO, unix_seconds
+from elise.streams.readers.table import Options, blank, named
+
+Kind: TypeAlias = Literal["number", "local time", "zoned time", "text", "unread"]
+_TRIED: list[Kind] = ["number", "local time", "zoned time"]
+_TYPES = {"local time": pa.timestamp("us"), "zoned time": pa.timestamp("us", "UTC")}
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some rows, as an array of strings for each column, and the line on which each starts."""
+
+    cells: list[pa.Array]
+    lines: range | Ints
+
+    @classmethod
+    def of(cls, rows: Sequence[Sequence[str | None]], lines: list[int], width: int) -> "Block":
+        columns = zip(*rows, strict=True) if rows else [()] * width
+        return cls([pa.array(column, pa.string()) for column in columns], np.array(lines, int))
+
+
+@dataclass
+class Lines:
+    """The line of each row of a file."""
+
+    name: str
+    word: str = "line"
+    n_rows: int = 0
+    _starts: list[int] = field(default_factory=list)
+    _lines: list[range | Ints] = field(default_factory=list)
+
+    def add(self, lines: range | Ints) -> None:
+        self._starts.append(self.n_rows)
+        self._lines.append(lines)
+        self.n_rows += len(lines)
+
+    def __call__(self, row: int) -> str:
+        block = bisect_right(self._starts, row) - 1
+        return f"{self.name}, {self.word} {self._lines[block][row - self._starts[block]]}"
+
+
+class _Collector:
+    """One column. It stays numbers or ISO date-times for as long as every cell is one."""
+
+    def __init__(self, kind: Kind | None, missing: Collection[str], decimal: str | None) -> None:
+        self.kind = kind
+        self.lost = False  # text came after cells that were kept as numbers
+        self._missing = pa.array(["", *missing])
+        self._coded_gaps = any(word.lstrip("-")[:1].isdigit() for word in missing)  # as -999
+        self._decimal = decimal
+        self._floats = bytearray()  # grows in place, where joining arrays would need a copy
+        self._text: list[pa.Array] = []
+
+    def add(self, cells: pa.Array) -> None:
+        if self.kind == "unread" or self.lost:
+            return
+        if self.kind != "text":
+            for kind in [self.kind] if self.kind else _TRIED:
+                # A failing cast reads every cell, so a few go first.
+                if self.kind is None and self._convert(cells.slice(0, 20), kind) is None:
+                    continue
+                if (values := self._convert(cells, kind)) is not None:
+                    self.kind = self.kind or (None if np.isnan(values).all() else kind)
+                    self._floats += values.data
+                    return
+            self.kind, self.lost = "text", bool(self._floats)
+        self._text.append(cells.dictionary_encode())
+
+    def column(self, n_rows: int) -> Column:
+        if self.kind == "unread" or not n_rows:
+            return blank(n_rows)
+        if self.kind == "text":
+            return encode(pa.chunked_array(self._text))
+        values = np.frombuffer(self._floats)
+        if self.kind in _TYPES:
+            return Times(values, self.kind == "local time", ISO)
+        return Numbers(values)
+
+    def _convert(self, cells: pa.Array, kind: Kind) -> Floats | None:
+        if not self._coded_gaps and self._cast(cells.slice(0, 20), kind) is not None:
+            first = pc.binary_length(cells)
+            if pc.min(first).as_py() != 0 and (values := self._cast(cells, kind)) is not None:
+                return values
+        cells = pc.ascii_trim_whitespace(cells)
+        return self._cast(pc.if_else(pc.is_in(cells, self._missing), None, cells), kind)
+
+    def _cast(self, cells: pa.Array, kind: Kind) -> Floats | None:
+        try:
+            if kind != "number":
+                return unix_seconds(cells.cast(_TYPES[kind]).to_numpy(zero_copy_only=False))
+            if self._decimal == ",":  # a point marks thousands here, so it must fail the cast
+                cells = pc.replace_substring(pc.replace_substring(cells, ".", "_"), ",", ".")
+            return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        except pa.ArrowInvalid:
+            return None
+
+
+def planned_kinds(names: list[str], options: Options, class_: str | None = None) -> dict[str, Kind]:
+    """Return the columns that the settings want as text, or not at all."""
+    unread = [found for name in options.ignore for found in named(name, names)]
+    wanted = [options.class_ or class_ or names[-1], *options.as_text]
+    kinds: dict[str, Kind] = dict.fromkeys(unread, "unread")
+    return kinds | {found: "text" for name in wanted for found in named(name, names)}
+
+
+def collect(
+    blocks: Callable[[], Iterable[Block]],
+    names: list[str],
+    kinds: dict[str, Kind],
+    lines: Lines,
+    missing: Collection[str] = (),
+    decimal: str | None = None,
+) -> dict[str, Column]:
+    """Return the columns of a file, and fill in `lines`.
+
+    The blocks are read a second time only if a column turns out late to be text.
+    """
+    collectors = {name: _Collector(kinds.get(name), missing, decimal) for name in names}
+    for block in blocks():
+        lines.add(block.lines)
+        for collector, cells in zip(collectors.values(), block.cells, strict=True):
+            collector.add(cells)
+    again: dict[str, Kind] = {n: "text" if c.lost else "unread" for n, c in collectors.items()}
+    texts = collect(blocks, names, again, Lines("")) if "text" in again.values() else {}
+    return {
+        name: texts[name] if again[name] == "text" else collectors.pop(name).column(lines.n_rows)
+        for name in names
+    }

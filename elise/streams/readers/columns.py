@@ -1,0 +1,129 @@
+"""The three kinds of column that every reader produces."""
+
+import unicodedata
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from elise.core.arrays import Array, Floats, Ints, Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """Numbers of any NumPy type, with NaN where one is missing."""
+
+    values: Array
+
+    def missing(self) -> Mask:
+        return np.isnan(self.values)
+
+
+@dataclass(frozen=True, eq=False)
+class Times:
+    """Date-times as Unix seconds. Those without a zone are `local`, and counted as if in UTC."""
+
+    values: Floats
+    local: Mask | bool
+    format: str
+
+    def missing(self) -> Mask:
+        return np.isnan(self.values)
+
+
+@dataclass(frozen=True, eq=False)
+class Text:
+    """Indexes into distinct `words`, with -1 where a value is missing.
+
+    It is `nominal` if its source says so. Otherwise it may yet spell numbers or dates.
+    """
+
+    codes: Ints
+    words: pa.Array
+    nominal: bool = False
+
+    def missing(self) -> Mask:
+        return self.codes < 0
+
+    def spread(self, per_word: Array, missing: object = np.nan) -> Array:
+        """Return for each row the entry of its word."""
+        return np.append(per_word, np.array(missing, per_word.dtype))[self.codes]
+
+    def first_row(self, chosen_words: Mask) -> tuple[int, str]:
+        """Return the first row that holds one of some words, and that word."""
+        row = int(self.spread(chosen_words, False).argmax())
+        return row, self.words[self.codes[row]].as_py()
+
+    def respelled(self, words: pa.Array) -> "Text":
+        """Return the column with each word replaced. Equal words merge; a null is missing."""
+        if words.equals(self.words):
+            return self
+        merged = encode(words)
+        return replace(self, codes=self.spread(merged.codes, -1), words=merged.words)
+
+    def without(self, missing: Collection[str]) -> "Text":
+        """Return the column with some words taken as missing."""
+        gone = pc.is_in(self.words, pa.array(list(missing), self.words.type))
+        return self.respelled(pc.if_else(gone, None, self.words))
+
+    def tidied(self, missing: Collection[str]) -> "Text":
+        """Return the column without stray spaces, and with each accent spelled one way."""
+        words = pc.utf8_trim(self.words, " \t\r\n\0\u00a0\ufeff")
+        if not pc.all(pc.string_is_ascii(words), min_count=0).as_py():
+            composed = [unicodedata.normalize("NFC", word) for word in words.to_pylist()]
+            words = pa.array(composed, words.type)
+        return self.respelled(words).without(["", *missing])
+
+
+Column: TypeAlias = Numbers | Times | Text
+
+
+def encode(cells: pa.Array | pa.ChunkedArray, nominal: bool = False) -> Text:
+    """Return Arrow strings, plain or in a dictionary, as a column."""
+    encoded = pc.dictionary_encode(cells)
+    if isinstance(encoded, pa.ChunkedArray):
+        encoded = encoded.combine_chunks()
+    codes = encoded.indices.cast(pa.int32()).fill_null(-1).to_numpy()
+    words = encoded.dictionary.cast(pa.large_string())
+    return Text(codes.astype(np.min_scalar_type(-len(words) - 1), copy=False), words, nominal)
+
+
+def as_text(column: Column) -> Text:
+    """Return any column as text. A whole number has no decimals.
+
+    >>> as_text(Numbers(np.array([1.0, np.nan, 2.5, 1.0]))).words.to_pylist()
+    ['1', '2.5']
+    """
+    if isinstance(column, Text):
+        return column
+    encoded = pa.array(column.values + 0, from_pandas=True).dictionary_encode()  # -0.0 is 0
+    words = encoded.dictionary
+    if isinstance(column, Times):
+        moments = pa.array((words.to_numpy() * 1e6).round().astype("datetime64[us]"))
+        zone = "" if np.any(column.local) else "Z"
+        words = pc.replace_substring_regex(moments.cast(pa.string()), r"(\.0+)?$", zone)
+    return encode(pa.DictionaryArray.from_arrays(encoded.indices, words.cast(pa.string())))
+
+
+def concatenate(parts: Sequence[Column]) -> Column:
+    """Return the columns of several files as one. Where their kinds differ, it is text."""
+    numbers = [part.values for part in parts if isinstance(part, Numbers)]
+    if len(numbers) == len(parts):
+        return Numbers(np.concatenate(numbers))
+    texts = [as_text(part) for part in parts]
+    starts = np.cumsum([0, *(len(text.words) for text in texts)])
+    codes = [
+        text.spread(np.arange(start, start + len(text.words)), -1)
+        for text, start in zip(texts, starts, strict=False)
+    ]
+    merged = encode(pa.concat_arrays([text.words for text in texts]))
+    nominal = any(text.nominal for text in texts)
+    return Text(np.append(merged.codes, -1)[np.concatenate(codes)], merged.words, nominal)
+
+
+def matches(words: pa.Array, pattern: str) -> Mask:
+    """Return which words match a regular expression from end to end."""
+    return pc.match_substring_regex(words, f"^(?:{pattern})$").to_numpy(zero_copy_only=False)

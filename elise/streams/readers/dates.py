@@ -1,0 +1,142 @@
+"""Date-times in the spellings that people use. One order of day and month holds for a column."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from elise.core.arrays import Floats, Mask
+from elise.core.errors import EliseError
+from elise.streams.readers.columns import Text, Times, matches
+from elise.streams.readers.numbers import GAPS
+
+ISO = "ISO 8601"
+_ZONE = r"(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)"
+_CLOCK = r"(?:,? +|T)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?"
+_NUMERIC_DATE = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)"
+_NAMED_DATE = r"\d\d?\.?[- ]?[A-Za-z]{3,9},?[- ]?(?:\d{4}|\d\d)|[A-Za-z]{3,9}\.? \d\d?,? \d{4}"
+_PARTS = rf"^(?:[A-Za-z]{{3,9}},? )??(?P<date>{_NUMERIC_DATE}|{_NAMED_DATE}|\d{{4}}-\d\d)"
+_PARTS += rf"(?:(?P<clock>{_CLOCK}) ?(?P<zone>{_ZONE})?)?$"
+_YEARS = ("%Y", "%y")
+_DATES = [
+    *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y-%m"),
+    *(f"%d{mark}%m{mark}{year}" for mark in "/.-" for year in _YEARS),
+    *(f"%m{mark}%d{mark}{year}" for mark in "/.-" for year in _YEARS),
+    *(f"%d{m}{month}{m}{y}" for m in (" ", "-", "") for month in ("%b", "%B") for y in _YEARS),
+    *("%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y", "%b. %d, %Y", "%d. %B %Y", "%d %B, %Y"),
+]
+_CLOCK_PARTS = r"(?P<h>\d+):(?P<min>\d+):?(?P<s>[\d.]*) ?(?P<half>[AaPp]?)"
+_PROBE = 200
+
+
+class UnsettledOrder(EliseError):
+    """A column of dates reads both day first and month first."""
+
+
+@dataclass(frozen=True)
+class _Column:
+    text: Text
+    name: str
+    where: Callable[[int], str]
+
+    def at_first(self, words: Mask) -> str:
+        row, word = self.text.first_row(words)
+        return f"{self.where(row)}: {word[:80]!r} in the column {self.name!r}"
+
+
+def looks_like_dates(text: Text) -> bool:
+    """Return whether most of the first words of a column have the shape of a date."""
+    shaped = pc.match_substring_regex(text.without(GAPS).words.slice(0, _PROBE), _PARTS)
+    return len(shaped) > 0 and pc.mean(shaped).as_py() > 0.5
+
+
+def read_dates(
+    text: Text,
+    name: str,
+    where: Callable[[int], str],
+    date_format: str | None = None,
+    day_first: bool | None = None,
+) -> Times:
+    """Return the date-times that a column spells, in a `strptime` format if one is given."""
+    column = _Column(text.without(GAPS), name, where)
+    if date_format is None:
+        seconds, local, date_format = _read_any(column, day_first)
+        advice = "is not a date-time like the others. Correct the row, or set date_format."
+    else:
+        seconds = _strptime(column.text.words, date_format)
+        local = np.full(len(seconds), "%z" not in date_format.lower())
+        advice = f"does not fit the date format {date_format!r}. Correct the row or the format."
+    if np.isnan(seconds).any():
+        raise EliseError(f"{column.at_first(np.isnan(seconds))} {advice}")
+    mixed = local.any() and not local.all()
+    rows_local = column.text.spread(local, False) if mixed else bool(local.any())
+    return Times(column.text.spread(seconds), rows_local, date_format)
+
+
+def unix_seconds(moments: np.ndarray) -> Floats:
+    """Return NumPy date-times of any resolution as seconds, with NaN for NaT."""
+    per_second = np.timedelta64(1, "s") / np.timedelta64(1, np.datetime_data(moments.dtype)[0])
+    ticks = moments.view(np.int64)
+    if per_second > 1e6:  # too many for a float, so the same moment would depend on its unit
+        ticks, per_second = ticks // int(per_second / 1e6), 1e6
+    seconds = ticks / per_second
+    seconds[np.isnat(moments)] = np.nan
+    return seconds
+
+
+def _strptime(words: pa.Array, date_format: str) -> Floats:
+    try:
+        moments = pd.to_datetime(words.to_pandas(), format=date_format, errors="coerce", utc=True)
+    except Exception as error:  # a bad format can also fail as a regular expression
+        raise EliseError(f"date_format {date_format!r} is not a strptime format: {error}") from None
+    return unix_seconds(moments.dt.tz_localize(None).to_numpy())
+
+
+def _read_any(column: _Column, day_first: bool | None) -> tuple[Floats, Mask, str]:
+    """Read the date, the clock and the zone apart: each has far fewer spellings than the whole."""
+    parts = pc.extract_regex(column.text.words, _PARTS).flatten()
+    dates, clocks, zones = (part.fill_null("").dictionary_encode() for part in parts)
+    days, date_format = _read_days(column, dates, day_first)
+    clock = _clock_seconds(clocks.dictionary)[clocks.indices.to_numpy()]
+    offsets = np.array([_offset(zone) for zone in zones.dictionary.to_pylist()], float)
+    local = matches(zones.dictionary, "")[zones.indices.to_numpy()]
+    microseconds = (days - offsets[zones.indices.to_numpy()]) * 1e6 + (clock * 1e6).round()
+    return microseconds / 1e6, local, ISO if date_format == _DATES[0] else date_format
+
+
+def _read_days(column: _Column, dates: pa.Array, day_first: bool | None) -> tuple[Floats, str]:
+    words, indexes = dates.dictionary, dates.indices.to_numpy()
+    barred = {None: "none", True: "%m", False: "%d"}[day_first]
+    formats = [f for f in _DATES if not (f.startswith(barred) and "%m" in f)]
+    probe = words.slice(0, _PROBE)
+    formats = [f for f in formats if not np.isnan(_strptime(probe, f)).all()] or formats[:1]
+    readings = {f: _strptime(words, f)[indexes] for f in formats}
+    best, *others = sorted(readings, key=lambda f: np.isnan(readings[f]).sum())
+    for other in others:
+        differing = readings[other] != readings[best]
+        if differing.any() and not np.isnan(readings[other]).any():
+            raise UnsettledOrder(
+                f"{column.at_first(differing)} could have the day or the month first, and no "
+                "other value settles it. Set day_first = true or day_first = false."
+            )
+    return readings[best], best
+
+
+def _clock_seconds(clocks: pa.Array) -> Floats:
+    *parts, half = (p.fill_null("") for p in pc.extract_regex(clocks, _CLOCK_PARTS).flatten())
+    hour, minute, second = (pc.utf8_lpad(p, 1, "0").cast(pa.float64()).to_numpy() for p in parts)
+    twelve = ~matches(half, "")
+    valid = (hour <= np.where(twelve, 12, 24)) & (minute < 60) & (second < 61)
+    valid &= (hour < 24) | (minute + second == 0)
+    hour = np.where(twelve, hour % 12 + 12 * matches(half, "[Pp]"), hour)
+    return np.where(valid, hour * 3600 + minute * 60 + second, np.nan)
+
+
+def _offset(zone: str) -> float:
+    if not zone.startswith(("+", "-")):
+        return 0
+    hours, minutes = int(zone[1:3]), int(zone[3:].lstrip(":") or 0)
+    return int(zone[0] + "1") * (hours * 3600 + minutes * 60) if hours < 24 else np.nan

@@ -1,0 +1,171 @@
+"""CSV and TSV files."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+import clevercsv
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from elise.core.errors import EliseError
+from elise.streams.readers import files
+from elise.streams.readers.cells import Block, Lines, collect, planned_kinds
+from elise.streams.readers.columns import Text
+from elise.streams.readers.header import ROWS_SEEN, Header, Row, find_header, is_blank
+from elise.streams.readers.numbers import find_decimal
+from elise.streams.readers.table import MISSING, Options, Table
+
+_DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
+
+
+def read_delimited(path: Path, options: Options) -> Table:
+    encoding = options.encoding or files.find_encoding(path)
+    head = next(files.pieces(path, encoding), "")
+    delimiter = options.delimiter or _find_delimiter(head)
+    first_rows: list[Row] = []
+    with suppress(EliseError):  # a broken row is reported when it is read
+        first_rows.extend(islice(_rows(head, 1, delimiter, path.name, False), ROWS_SEEN))
+    header = find_header(first_rows[bool(_EXCEL_HINT.match(head)) :], path.name, options)
+
+    def blocks() -> Iterator[Block]:
+        line = 1
+        for piece in _whole_rows(files.pieces(path, encoding)):
+            if line < header.first_line:
+                *skipped, piece = piece.split("\n", header.first_line - line)
+                line += len(skipped)
+            block, n_lines = split_cells(piece, line, len(header.names), delimiter, path.name)
+            line += n_lines
+            yield block
+
+    form = f"text separated by {_DELIMITERS.get(delimiter, repr(delimiter))}"
+    form += "" if encoding.startswith("utf_8") else f", {encoding}"
+    return table_of(blocks, header, first_rows, Lines(path.name), options, form)
+
+
+def table_of(
+    blocks: Callable[[], Iterable[Block]],
+    header: Header,
+    first_rows: list[Row],
+    lines: Lines,
+    options: Options,
+    form: str,
+) -> Table:
+    """Return the table of a file that declares no types."""
+    width = len(header.names)
+    rows = [c[:width] for line, c in first_rows if line >= header.first_line and len(c) >= width]
+    decimal = options.decimal or find_decimal(Block.of(rows, [], width).cells)
+    missing = MISSING if options.missing is None else options.missing
+    filled = [name for i, name in enumerate(header.names) if any(row[i].strip() for row in rows)]
+    last = [name for name in header.names if name in filled or name not in header.unnamed][-1:]
+    kinds = planned_kinds(header.names, options, *last)
+    columns = collect(blocks, header.names, kinds, lines, missing, decimal)
+    for name, column in list(columns.items()):
+        if isinstance(column, Text):
+            columns[name] = column.tidied(missing)
+        if name in header.unnamed and name not in filled and columns[name].missing().all():
+            del columns[name]
+    remarks = [form, "decimal commas" * (decimal == ","), header.remark]
+    form = ", ".join(filter(None, remarks))
+    return Table(lines.name, columns, lines.n_rows, lines, form, decimal=decimal)
+
+
+def _find_delimiter(head: str) -> str:
+    if hint := _EXCEL_HINT.match(head):
+        return hint[1]
+    sample = "\n".join(line[:500] for line in head.split("\n", 40)[:40] if line.strip())
+    present = [mark for mark in _DELIMITERS if mark in sample]
+    if len(present) < 2:
+        return present[0] if present else ","
+    dialect = clevercsv.Detector().detect(sample, delimiters=present)
+    return dialect.delimiter if dialect and dialect.delimiter else max(present, key=sample.count)
+
+
+def _whole_rows(pieces: Iterable[str]) -> Iterator[str]:
+    """Join pieces that were cut inside quotes."""
+    held: list[str] = []
+    inside = False
+    for piece in pieces:
+        held.append(piece)
+        inside ^= '"' in piece and piece.count('"') % 2 == 1
+        if not inside:
+            yield "".join(held)
+            held.clear()
+    if held:
+        yield "".join(held)
+
+
+def split_cells(text: str, line: int, width: int, delimiter: str, name: str) -> tuple[Block, int]:
+    """Return the rows of some text that starts on `line`, and the number of its lines.
+
+    Arrow splits text with one full row on each line. Python's own reader takes the rest,
+    because it knows the line of each row.
+    """
+    with suppress(pa.ArrowInvalid):
+        cells = _split_regular(text, width, delimiter)
+        n_lines = len(cells[0])
+        if '"' not in text or _plainly_quoted(text, n_lines, delimiter):
+            return _without_blank_rows(Block(cells, range(line, line + n_lines))), n_lines
+    rows, lines = [], []
+    for start, row in _rows(text, line, delimiter, name):
+        if is_blank(row):
+            continue
+        if len(row) < width or not is_blank(row[width:]):
+            raise EliseError(
+                f"{name}, line {start}: found {len(row)} values, but there are {width} columns. "
+                f"Correct the row; a value with {delimiter!r} in it needs quotes. It starts: "
+                f"{delimiter.join(row)[:60]!r}"
+            )
+        rows.append(row[:width])
+        lines.append(start)
+    return Block.of(rows, lines, width), text.count("\n")
+
+
+def _split_regular(text: str, width: int, delimiter: str) -> list[pa.Array]:
+    names, data = [str(index) for index in range(width)], text.encode()
+    table = pyarrow.csv.read_csv(
+        pa.py_buffer(data),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
+        pyarrow.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
+        pyarrow.csv.ConvertOptions(
+            check_utf8=False, column_types=dict.fromkeys(names, pa.string())
+        ),
+    )
+    return [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
+
+
+def _plainly_quoted(text: str, n_rows: int, delimiter: str) -> bool:
+    closed = text[text.rfind("\n", 0, -1) + 1 :].count('"') % 2 == 0
+    return closed and n_rows == text.count("\n") and f'{delimiter} "' not in text
+
+
+def _without_blank_rows(block: Block) -> Block:
+    blank = np.ones(len(block.lines), bool)
+    for cells in block.cells:
+        lengths = pc.binary_length(pc.ascii_trim_whitespace(cells))
+        blank &= lengths.to_numpy() == 0
+        if not blank.any():
+            return block
+    return Block([cells.filter(~blank) for cells in block.cells], np.array(block.lines)[~blank])
+
+
+def _rows(text: str, line: int, delimiter: str, name: str, check: bool = True) -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), files.LONGEST_LINE))
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=check)
+    start = line
+    try:
+        for row in reader:
+            yield start, row
+            start = line + reader.line_num
+    except csv.Error:
+        raise EliseError(
+            f"{name}, line {start}: a quoted value is not closed where it should be. "
+            'Close it, and write a quote inside a value as "".'
+        ) from None

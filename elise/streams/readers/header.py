@@ -1,0 +1,100 @@
+"""Finding the row of column names below any titles, or that there is none."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from elise.core.errors import EliseError
+from elise.streams.readers.table import Options, column_names, folded
+
+Row: TypeAlias = tuple[int, list[str]]  # a line number, and the cells that start on it
+ROWS_SEEN = 200
+_VALUE = re.compile(r"[-+]?[.,]?\d[-+\d.,:/ eETZ]*")  # a number or a date
+
+
+@dataclass(frozen=True)
+class Header:
+    """The names of the columns. Rows of data start on `first_line` or later."""
+
+    names: list[str]
+    first_line: int
+    unnamed: list[str]
+    remark: str
+
+
+def is_blank(cells: Sequence[str]) -> bool:
+    return not "".join(cells).strip()
+
+
+def find_header(rows: list[Row], name: str, options: Options) -> Header:
+    """Return the header of a table, given its first rows."""
+    rows = [(line, [cell.strip() for cell in cells]) for line, cells in rows if not is_blank(cells)]
+    if not rows:
+        raise EliseError(f"{name} is empty. Save or export it again.")
+    index = _first_row_of_table(rows, name, options)
+    (line, cells), below = rows[index], rows[index + 1 :]
+    is_data = options.header is None and _is_data(cells, [cells for _, cells in below], options)
+    if options.header is False or is_data:
+        names = column_names([""] * len(cells), name)
+        return Header(names, line, names, "no header row")
+    cells = cells[: max(_reach(cells), _usual([len(cells) for _, cells in below] or [0]))]
+    names = column_names(cells, f"{name}, line {line}")
+    unnamed = [name for name, cell in zip(names, cells, strict=True) if not cell]
+    first_line = below[0][0] if below else line + 1
+    return Header(names, first_line, unnamed, f"header on line {line}" * (index > 0))
+
+
+def _reach(cells: list[str]) -> int:
+    return max(position for position, cell in enumerate(cells, 1) if cell)
+
+
+def _usual(counts: list[int]) -> int:
+    return max(Counter(counts).items(), key=lambda item: item[::-1])[0]
+
+
+def _first_row_of_table(rows: list[Row], name: str, options: Options) -> int:
+    if options.header is not None and not isinstance(options.header, bool):
+        lines = [line for line, _ in rows]
+        if options.header not in lines:
+            raise EliseError(
+                f"{name}: header is {options.header}, but that line is empty or not among the "
+                f"first {ROWS_SEEN}. Give the number of the line with the column names."
+            )
+        return lines.index(options.header)
+    width = _usual([sum(map(bool, cells)) for _, cells in rows])
+    length = _usual([_reach(cells) for _, cells in rows])
+    wide = [
+        index
+        for index, (_, cells) in enumerate(rows)
+        if sum(map(bool, cells)) > width / 2 and len(cells) >= length
+    ]
+    if options.class_ is not None:
+        for index, (_, cells) in enumerate(rows[:30]):
+            if sum(map(bool, cells)) > width / 2 and folded(options.class_) in map(folded, cells):
+                return index
+    if wide[0] > 0 and _is_data(rows[wide[0]][1], [c for _, c in rows[wide[0] + 1 :]], options):
+        above = rows[wide[0] - 1][1]
+        if sum(map(bool, above)) > 1 and not any(map(_VALUE.fullmatch, above)):
+            return wide[0] - 1  # names, though too few: the first row will say so
+    return wide[0]
+
+
+def _is_data(cells: list[str], below: list[list[str]], options: Options) -> bool:
+    """Return whether a first row resembles the rows below it."""
+    if not below or (options.class_ is not None and folded(options.class_) in map(folded, cells)):
+        return False
+    columns = [[row[i] for row in below if i < len(row) and row[i]] for i in range(len(cells))]
+    heads = [
+        cell
+        for cell, column in zip(cells, columns, strict=True)
+        if cell not in ("", "?") and column and all(map(_VALUE.fullmatch, column))
+    ]
+    if not heads:
+        recurring = sum(cell in column for cell, column in zip(cells, columns, strict=True))
+        return recurring > max(1, len(cells) / 2)
+    counted = heads == [str(number) for number in range(len(heads))]  # as pandas names columns
+    if counted and len(heads) > 1 and (len(heads) > 3 or cells[-1] not in columns[-1]):
+        return False
+    return all(map(_VALUE.fullmatch, heads))

@@ -1,0 +1,116 @@
+"""Numbers as people write them: decimal commas, thousands marks, a currency or a unit."""
+
+import unicodedata
+from collections.abc import Callable, Iterable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from elise.core.arrays import Floats
+from elise.core.errors import EliseError
+from elise.streams.readers.columns import Numbers, Text, matches
+
+# These can be values of a nominal attribute. Among numbers or dates they are gaps.
+GAPS = ("None", "none", "-", "--", "–", ".", "na", "NAN")
+GAPS += ("#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
+_MOST_NUMBERS_AMONG_WORDS = 20  # as in 1, 2, 3, "4 or more"
+_PROBE = 1_000
+_UNIT = r"^(?P<sign>[-+]?)(?P<before>[$€£¥] ?)?(?P<number>[-+]?\d[\d.,' ]*?)"
+_UNIT += r"(?P<after> ?[%$€£¥]| [\pL°/]{1,10})?$"
+
+
+def _pattern(decimal: str) -> str:
+    point, marks = (r"\.", "[, ']") if decimal == "." else (",", "[. ']")
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{marks}\d{{3}})+)"
+    return rf"[-+]?(?:(?:{whole}(?:{point}\d*)?|{point}\d+)(?:[eE][-+]?\d+)?|(?i:inf|infinity))"
+
+
+NUMBER = f"{_pattern('.')}|{_pattern(',')}"
+
+
+def find_decimal(columns: Iterable[pa.Array]) -> str | None:
+    """Return the decimal mark that some columns of numbers prove and none contradicts.
+
+    >>> find_decimal([pa.array(["1.234", "7"]), pa.array(["0,5", "2"])])
+    ','
+    """
+    proved = set()
+    for cells in columns:
+        words = _plain(pc.utf8_trim_whitespace(cells.slice(0, _PROBE).drop_null()))
+        words = words.filter(matches(words, r".*\d.*"))
+        fitting = [mark for mark in ".," if matches(words, _pattern(mark)).all()]
+        if len(fitting) == 1:
+            proved.update(fitting)
+    return proved.pop() if len(proved) == 1 else None
+
+
+def read_numbers(
+    text: Text, name: str, where: Callable[[int], str], decimal: str | None, required: bool
+) -> Numbers | None:
+    """Return the numbers that a column spells, or None if it is a column of words.
+
+    A column of numbers with a stray word is an error, not a nominal attribute.
+    """
+    text = text.without(GAPS)
+    if not required and len(text.words) > _PROBE:
+        probe = _without_unit(_plain(text.words.slice(0, _PROBE)))
+        if not matches(probe, NUMBER).any():
+            return None
+    words = _without_unit(_plain(text.words))
+    readings = {mark: _parse(words, mark) for mark in ".,"}
+    mark = min(
+        readings, key=lambda mark: (np.isnan(readings[mark]).sum(), mark != (decimal or "."))
+    )
+    values = readings[mark]
+    if np.isnan(values).any():
+        if not required and not _mostly_numbers(text, values):
+            return None
+        row, word = text.first_row(np.isnan(values))
+        raise EliseError(
+            f"{where(row)}: {word[:80]!r} in the column {name!r} is not a number. Correct or "
+            "remove the row, list the value under missing, or list the column under nominal."
+        )
+    other = readings["," if mark == "." else "."]
+    if decimal is None and not np.isnan(other).any() and (other != values).any():
+        row, word = text.first_row(other != values)
+        raise EliseError(
+            f"{where(row)}: {word!r} in the column {name!r} could have a decimal mark or a "
+            'thousands mark. Set decimal = "." or decimal = ",".'
+        )
+    return Numbers(text.spread(values))
+
+
+def _plain(words: pa.Array) -> pa.Array:
+    """Return words with ASCII for full-width digits, no-break spaces and typeset signs."""
+    if pc.all(pc.string_is_ascii(words), min_count=0).as_py():
+        return words
+    signs = str.maketrans("−’", "-'")
+    plain = [unicodedata.normalize("NFKC", word).translate(signs) for word in words.to_pylist()]
+    return pa.array(plain, words.type)
+
+
+def _without_unit(words: pa.Array) -> pa.Array:
+    """Return words without the currency or unit that they share, if they share one."""
+    if not len(words) or matches(words.slice(0, _PROBE), NUMBER).all():
+        return words
+    parts = pc.extract_regex(words.cast(pa.string()), _UNIT)
+    sign, before, number, after = parts.flatten()
+    if len(pc.unique(before.drop_null())) > 1 or len(pc.unique(after.drop_null())) > 1:
+        return words
+    return pc.coalesce(pc.binary_join_element_wise(sign, number, "").cast(words.type), words)
+
+
+def _parse(words: pa.Array, decimal: str) -> Floats:
+    numbers = pc.if_else(matches(words, _pattern(decimal)), words, None)
+    for mark in " '" + ("," if decimal == "." else "."):
+        numbers = pc.replace_substring(numbers, mark, "")
+    numbers = pc.replace_substring(numbers, ",", ".")
+    return numbers.cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def _mostly_numbers(text: Text, values: Floats) -> bool:
+    numbers = values[~np.isnan(values)]
+    if len(numbers) <= _MOST_NUMBERS_AMONG_WORDS and (numbers == numbers.round()).all():
+        return False
+    return bool((~np.isnan(text.spread(values))).sum() > (~text.missing()).sum() / 2)
