@@ -1,0 +1,1 @@
+"""Learners from other libraries, behind ELISE's protocol."""

@@ -1,0 +1,110 @@
+"""Making a fresh learner out of whatever the user brought."""
+
+import copy
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from elise.core.errors import EliseError, plugin_failed, suggest
+
+_ADAPTER_OPTIONS = ("encode", "partial_fit")
+
+
+def adapt(thing: Any, options: dict[str, Any]) -> Any:
+    """Return a new learner from a class, a function that returns one, or an instance.
+
+    The instance is never changed. `options` are keyword arguments of the class or function, or
+    parameters to set on a scikit-learn or River instance.
+    """
+    name = getattr(thing, "__name__", type(thing).__name__)
+    is_maker = isinstance(thing, type) or (callable(thing) and _library(thing) is None)
+    parameters = _parameters(thing) if is_maker else {}
+    ours = {key: options[key] for key in _ADAPTER_OPTIONS if key in options.keys() - parameters}
+    theirs = {key: value for key, value in options.items() if key not in ours}
+    model = _made(thing, name, theirs) if is_maker else thing
+    library = _library(model)
+    if library is None:
+        raise EliseError(_not_a_learner(name, model))
+    if library == "elise":
+        if unused := ours if is_maker else options:
+            advice = "Remove it." if is_maker else "Set it where the instance is made."
+            raise EliseError(f"learner.{next(iter(unused))} cannot be given to {name}. {advice}")
+        return model if isinstance(thing, type) else _copied(model, name)
+    for key, value in ours.items():
+        if not isinstance(value, bool):
+            raise EliseError(f"learner.{key} is {value!r}. Give true or false.")
+    if library == "river":
+        from elise.learners.adapters.river import river_learner
+
+        refuse_unknown(ours, ["encode"], name)
+        return river_learner(model, {} if is_maker else theirs, ours.get("encode"))
+    from elise.learners.adapters.sklearn import sklearn_learner
+
+    return sklearn_learner(model, {} if is_maker else theirs, **ours)
+
+
+def refuse_unknown(options: dict[str, Any], valid: Any, name: str) -> None:
+    for key in options:
+        if key not in valid:
+            raise EliseError(f"learner.{key} is not a setting of {name}. {suggest(key, valid)}")
+
+
+def _library(model: Any) -> str | None:
+    methods = {
+        "elise": ("learn", "classify"),
+        "river": ("learn_one", "predict_one"),
+        "sklearn": ("fit", "predict"),
+    }
+    for library, names in methods.items():
+        if all(callable(getattr(model, name, None)) for name in names):
+            return None if isinstance(model, type) else library
+    return None
+
+
+def _parameters(maker: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    try:
+        return dict(inspect.signature(maker).parameters)
+    except ValueError:  # written in C
+        return {"options": inspect.Parameter("options", inspect.Parameter.VAR_KEYWORD)}
+
+
+def _made(maker: Callable[..., Any], name: str, options: dict[str, Any]) -> Any:
+    if isinstance(maker, type) and not any(
+        hasattr(maker, method) for method in ("learn", "learn_one", "fit")
+    ):
+        raise EliseError(_not_a_learner(name, maker))
+    parameters = _parameters(maker).values()
+    named = [p for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
+    if not any(p.kind == p.VAR_KEYWORD for p in parameters):
+        refuse_unknown(options, [p.name for p in named], name)
+    for parameter in named:
+        if parameter.default is parameter.empty and parameter.name not in options:
+            raise EliseError(
+                f"The learner {name} needs a value for {parameter.name!r}. Set "
+                f"learner.{parameter.name}, or name a function that returns the learner."
+            )
+    try:
+        return maker(**copy.deepcopy(options))
+    except Exception as error:
+        raise plugin_failed(f"Making the learner {name}", error) from error
+
+
+def _copied(learner: Any, name: str) -> Any:
+    try:
+        return copy.deepcopy(learner)
+    except Exception as error:
+        raise EliseError(
+            f"The learner {name} cannot be copied ({error}), and each run needs its own. "
+            "Give its class instead."
+        ) from error
+
+
+def _not_a_learner(name: str, model: Any) -> str:
+    lacking = " and ".join(method for method in ("learn", "classify") if not hasattr(model, method))
+    found = f"it lacks {lacking}" if lacking else "it returns a class, and not an instance"
+    if model is None:
+        found = "it gives None"
+    return (
+        f"{name} is not a learner: {found}. Give something with the methods learn and classify, "
+        "a scikit-learn classifier, a River classifier, or a function that returns one of these."
+    )

@@ -1,0 +1,133 @@
+"""A few episodes outside any simulation, for testing a learner."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from elise.base.labels import Labels
+from elise.base.live import LiveBase
+from elise.base.retained import Window
+from elise.core.arrays import Array, Ints, read_only
+from elise.learners.answers import purged_ids
+from elise.learners.classifier import Classifier, start
+from elise.learners.protocol import Context
+from elise.metrics.scoring import Scoring
+from elise.streams.schema import Attribute, Schema
+
+SAMPLE_ROWS = 400
+_FIRST_ID = 1001  # so that a position in a batch is never an id
+_N_EPISODES = 3
+
+
+class Sample(NamedTuple):
+    """Labelled examples. The last tenth is only ever classified."""
+
+    name: str
+    schema: Schema
+    codes: Array
+    classes: Ints
+
+
+def made_up_samples() -> list[Sample]:
+    """Return numeric, nominal and mixed examples of two classes that are easy to tell apart."""
+    rng = np.random.default_rng(0)
+    classes = rng.integers(0, 2, SAMPLE_ROWS)
+    numbers = abs(rng.normal(2 + 2 * classes[:, None] * [1, 0.5, 0], 1))
+    values = np.digitize(numbers, [2, 3.5]).astype(np.uint8)
+    mixed = np.where(
+        rng.random((SAMPLE_ROWS, 3)) < 0.05, np.nan, np.c_[numbers[:, :2], values[:, 0]]
+    )
+    numeric = tuple(Attribute(f"x{n}") for n in (1, 2, 3))
+    nominal = tuple(Attribute(f"a{n}", ("low", "middle", "high")) for n in (1, 2, 3))
+    kinds: dict[str, tuple[tuple[Attribute, ...], Array]] = {
+        "numeric attributes": (numeric, numbers),
+        "nominal attributes": (nominal, values),
+        "mixed attributes with missing values": ((*numeric[:2], nominal[0]), mixed),
+    }
+    return [
+        Sample(name, Schema(attributes, ("no", "yes")), codes, classes)
+        for name, (attributes, codes) in kinds.items()
+    ]
+
+
+class Rehearsal:
+    """A learner behind the engine's own checks. Row i of the sample is classified at time i."""
+
+    def __init__(self, learner: Any, sample: Sample) -> None:
+        self.learner, self.sample = learner, sample
+        self.strangers: frozenset[int] = frozenset()  # ids that it purged and was never given
+        self._given: set[int] = set()
+        self._n_training = len(sample.classes) * 9 // 10
+        tie_order = tuple(range(len(sample.schema.classes)))
+        context = Context(sample.schema, np.random.default_rng(1), tie_order)
+        start(learner, context)
+        self._base = LiveBase(
+            sample.schema,
+            self._labels(np.arange(0)),
+            Window(),
+            getattr(learner, "form", "array"),
+            getattr(learner, "uses_examples", True),
+            getattr(learner, "uses_sql", True),
+        )
+        self.classifier = _Witness(learner, context, self._base, Scoring())
+
+    def play(self, ask: bool = False) -> Self:
+        """Learn the training rows. With `ask`, also classify the rest after each episode."""
+        for rows in np.array_split(np.arange(self._n_training), _N_EPISODES):
+            self.learn(rows)
+            if ask:
+                self.answers()
+        return self
+
+    def learn(self, rows: Ints) -> None:
+        if not len(rows):
+            return
+        labels = self._labels(rows)
+        self._given.update(labels.ids.tolist())
+        if self.classifier.observes:
+            self._observe(labels)
+        unclassified = np.full(len(rows), -1)
+        self._base.note_classified(labels.ids, labels.classified_at, labels.codes, unclassified)
+        self._base.now = now = labels.due_at[-1] + 0.25
+        self.classifier.learn(labels, now)
+        self.classifier.notes()
+        self.strangers = self.classifier.asked_to_purge - self._given
+
+    def answers(self, rows: slice = slice(None), with_probabilities: bool = True) -> Array:
+        """Return a row for each test example: its predicted class, then any probabilities."""
+        features = self.classifier.features(read_only(self.sample.codes[self._n_training :][rows]))
+        wanted = with_probabilities and self.classifier.gives_probabilities
+        predicted, chances = self.classifier.classify(features[:], wanted)
+        return np.column_stack([predicted] if chances is None else [predicted, chances])
+
+    def _observe(self, labels: Labels) -> None:
+        features = self.classifier.features(labels.codes)
+        try:
+            for row, at in enumerate(labels.classified_at.tolist()):
+                self.learner.observe(features[row : row + 1], at)
+        except Exception as error:
+            raise self.classifier.failed("observe", error) from error
+
+    def _labels(self, rows: Ints) -> Labels:
+        times = rows.astype(float)
+        return Labels(
+            ids=rows + _FIRST_ID,
+            codes=self.sample.codes[rows],
+            classes=self.sample.classes[rows],
+            weights=np.ones(len(rows)),
+            classified_at=times,
+            arrived_at=times + 0.5,
+            due_at=times + 0.5,
+            corrects=np.zeros(len(rows), bool),
+        )
+
+
+class _Witness(Classifier):
+    """Remembers which ids the learner asked to purge, where the engine ignores unknown ones."""
+
+    asked_to_purge: frozenset[int] = frozenset()
+
+    def purge(self, answer: Any, now: float) -> int:
+        ids = purged_ids(answer, self.name)
+        self.asked_to_purge |= set(ids.tolist())
+        return super().purge(ids, now)
