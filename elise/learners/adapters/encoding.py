@@ -38,7 +38,7 @@ class Encoder:
             return self._schema.features(codes, "frame")
         slots = {at: self._slots(at, codes[:, at], learning) for at in self._values}
         if self._nominal == "categories":
-            return self._with_categories(codes, slots)
+            return self._with_categories(codes, slots, learning)
         names = [self._column_names(at) for at in range(codes.shape[1])]
         columns = np.empty((sum(map(len, names)), len(codes)))
         start = 0
@@ -68,6 +68,8 @@ class Encoder:
 
     def _fill(self, at: int, column: Array, learning: bool) -> None:
         if not self._impute:
+            if learning and np.isnan(column[0]) and np.isnan(column).all():
+                column[:] = 0  # histogram boosting fails on a column that has had no value yet
             return
         missing = np.isnan(column).nonzero()[0]
         if learning:
@@ -84,13 +86,16 @@ class Encoder:
             return [f"{name} #{slot + 1}" for slot in range(min(len(self._values[at]), self._most))]
         return [f"{name}={self._values[at][code]}" for code in self._known[at].tolist()]
 
-    def _with_categories(self, codes: Array, slots: dict[int, Ints]) -> pd.DataFrame:
+    def _with_categories(
+        self, codes: Array, slots: dict[int, Ints], learning: bool
+    ) -> pd.DataFrame:
         columns = {}
         for at, name in enumerate(self._schema.names):
             if at in slots:
                 categories = [self._values[at][code] for code in self._known[at].tolist()]
                 column = pd.Categorical.from_codes(slots[at], categories or [""], validate=False)
             else:
-                column = codes[:, at].copy()
+                column = codes[:, at].astype(float)
+                self._fill(at, column, learning)
             columns[name] = column
         return pd.DataFrame(columns, copy=False)

@@ -38,7 +38,7 @@ class River:
         self.model = model
         last = _last_step(model)
         self._name = type(last).__name__
-        self._one_hot = not any(map(_takes_text, _parts(model))) if encode is None else encode
+        self._one_hot = not _takes_text(model) if encode is None else encode
         arguments = inspect.signature(last.learn_one).parameters.values()
         self.uses_weights = any(p.name == "w" or p.kind == p.VAR_KEYWORD for p in arguments)
         self._gives_chances = _gives_probabilities(model)
@@ -212,9 +212,16 @@ def _parts(thing: Any) -> Iterator[Any]:
         yield from _parts(part)
 
 
-def _takes_text(part: Any) -> bool:
-    transforms = hasattr(part, "transform_one") and "Scaler" not in type(part).__name__
-    return transforms or hasattr(part, "nominal_attributes")
+def _takes_text(model: Any) -> bool:
+    """Tell whether a model has a step that may encode text, or is made of trees alone."""
+    parts = list(_parts(model))
+    if any(hasattr(p, "transform_one") and "Scaler" not in type(p).__name__ for p in parts):
+        return True
+    classifiers = [part for part in parts if isinstance(part, base.Classifier)]
+    members = [
+        p for p in classifiers if sum(isinstance(q, base.Classifier) for q in _parts(p)) == 1
+    ]
+    return all(hasattr(part, "nominal_attributes") for part in members)
 
 
 def _gives_probabilities(model: Any) -> bool:

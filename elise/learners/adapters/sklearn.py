@@ -2,6 +2,8 @@
 
 import re
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -10,7 +12,7 @@ from sklearn import clone
 
 from elise.base.batch import Batch
 from elise.core.arrays import Array, Floats, Ints
-from elise.core.errors import EliseError
+from elise.core.errors import EliseError, plugin_failed
 from elise.learners.adapters import parts
 from elise.learners.adapters.adapt import refuse_unknown
 from elise.learners.adapters.encoding import Encoder
@@ -79,7 +81,7 @@ class Refitted:
         codes, classes, weights = window.features, window.classes, window.weights
         uneven = None if (weights == 1).all() else weights
         self._shares = np.bincount(classes, uneven, len(self._shares)) + 0.5
-        with warnings.catch_warnings(record=True) as caught:
+        with self._calling("fit"), warnings.catch_warnings(record=True) as caught:
             self._fit = self._fit_what_suffices(codes, classes, uneven)
         for warning in caught if len(classes) >= FEW_ROWS else ():
             if warning.category not in self._warned:  # once a run, and not at every episode
@@ -99,19 +101,27 @@ class Refitted:
         frame = self._frame(features)
         return self._classes(frame, len(features)), self._chances(frame, len(features))
 
+    @contextmanager
+    def _calling(self, method: str) -> Iterator[None]:
+        try:
+            with np.errstate(divide="ignore", invalid="ignore"):
+                yield
+        except Exception as error:
+            raise plugin_failed(f"{type(self.model).__name__}.{method}", error) from error
+
     def _frame(self, codes: Array) -> Any:
         return None if self._fit is None else self._fit.encoder.frame(codes)
 
     def _classes(self, frame: Any, n_rows: int) -> Ints:
         if self._fit is None:
             return np.full(n_rows, self._tie_order[self._shares[self._tie_order].argmax()])
-        with np.errstate(divide="ignore", invalid="ignore"):
+        with self._calling("predict"):
             return self._fit.classes[np.ravel(self._fit.model.predict(frame)).astype(int)]
 
     def _chances(self, frame: Any, n_rows: int) -> Floats:
         chances = np.full((n_rows, len(self._shares)), np.nan if self._fit is None else 0.0)
         if self._fit is not None:
-            with np.errstate(divide="ignore", invalid="ignore"):
+            with self._calling("predict_proba"):
                 chances[:, self._fit.classes] = self._fit.model.predict_proba(frame)
         if not np.isfinite(chances.sum()):  # naive Bayes, until the attributes have varied
             chances[~np.isfinite(chances).all(axis=1)] = self._shares / self._shares.sum()
@@ -187,7 +197,7 @@ class Updated(Refitted):
         weights = batch.weights
         extra = {} if (weights == 1).all() else {parts.weight_keyword(fit.model): weights.copy()}
         frame = fit.encoder.learn(batch.features)
-        with np.errstate(divide="ignore", invalid="ignore"):
+        with self._calling("partial_fit"):
             fit.model.partial_fit(frame, batch.classes.astype(int), classes=fit.classes, **extra)
         self._shares = self._shares + np.bincount(batch.classes, weights, len(names))
         self._fit = fit
