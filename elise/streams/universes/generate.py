@@ -54,10 +54,12 @@ def generate_universe(
     >>> generate_universe(rules=20, classes=2, bayes_rate=0.9)
     <Universe generated: 20 rules, Bayes rate 90.0%>
     """
-    cycle: list[Any] = np.ravel(values).tolist()
+    cycle: list[Any] = np.array(values, dtype=object).ravel().tolist()
     cycle *= len(_PAPER_VALUES) if len(cycle) == 1 else 1
     attributes = len(cycle) if attributes is None else attributes
-    check_whole(2, classes=classes, values=min(cycle, default=0))
+    for size in cycle or [values]:
+        check_whole(2, values=size)
+    check_whole(2, classes=classes)
     check_whole(1, attributes=attributes, rules=rules)
     check_whole(0, noise_attributes=noise_attributes, seed=seed)
     check_size(attributes + noise_attributes, max(cycle), classes, rules)
@@ -126,6 +128,8 @@ def check_whole(least: int, **settings: Any) -> None:
     for key, value in settings.items():
         if not isinstance(value, Integral) or int(value) < least:
             raise EliseError(f"{key} is {value!r}. Give a whole number, {least} or more.")
+        if int(value) >= 2**128:
+            raise EliseError(f"{key} is far too large. Give a smaller number.")
 
 
 def check_between(low: float, high: float, **settings: Any) -> None:

@@ -26,7 +26,7 @@ _PADDING = b"\xff"  # never part of UTF-8
 def sample_universe(universe: UniverseLike, examples: int, seed: int = 1) -> "pd.DataFrame":
     """Return examples in categorical columns, with the class last.
 
-    They are the examples that a scenario with this seed draws from the universe in its first repeat.
+    They are those that a scenario with this seed draws from the universe in its first repeat.
 
     >>> sample_universe("u1", 5).shape
     (5, 11)
@@ -78,7 +78,7 @@ def _blocks(universe: Universe, examples: int, seed: int) -> Iterator[Array]:
     """Check the request at once, and return the blocks of codes and classes lazily."""
     check_whole(1, examples=examples)
     check_whole(0, seed=seed)
-    limits.refuse_above(limits.EXAMPLES, min(examples, 10**18), "Examples", "Ask for fewer.")
+    limits.refuse_above(limits.EXAMPLES, examples, "Examples", "Ask for fewer.")
     stream = UniverseStream([universe], Seeds(seed), examples)
     step = _CELLS_AT_ONCE // len(universe.sizes)
     drawn = (

@@ -5,7 +5,7 @@ As many of these as fit are multiplied out into one table, so that the paper's u
 random numbers an example, and the tables of large universes stay small.
 """
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -16,6 +16,7 @@ from elise.streams.universes.universe import Universe
 
 _MOST_ENTRIES = 20_000  # part of what a seed means: another number draws other examples
 _BUCKETS_AN_ENTRY = 8
+_ROWS_IN_CACHE = 8_192
 _BELOW_ONE = 1 - 2.0**-40  # a rule's number plus this never rounds up to the next
 
 
@@ -63,25 +64,42 @@ class _Lookup:
 
 
 class Sampler:
-    """The tables of one universe."""
+    """The tables of one universe. An example takes `n_draws` uniform random numbers."""
 
     def __init__(self, universe: Universe) -> None:
-        self._first, *rest = _merged(_parts(universe))
-        weights = self._first.chances * universe.coverage[self._first.rules]
-        self._lookup = _Lookup(np.zeros_like(self._first.rules), weights)
-        self._rest = [(_Lookup(part.rules, part.chances), part.values) for part in rest]
-        self._classes = self._first.values[:, 0].astype(np.int64)
-        self._order = np.argsort([c for part in (self._first, *rest) for c in part.columns])[1:]
+        first, *rest = parts = _merged(_parts(universe))
+        weights = first.chances * universe.coverage[first.rules]
+        self.n_draws = len(parts)
+        self._lookups = [_Lookup(np.zeros_like(first.rules), weights)]
+        self._lookups += [_Lookup(part.rules, part.chances) for part in rest]
+        self._rules = first.rules.astype(float)
+        # NumPy copies a row quickest as one item, so each part is a field of a record.
+        self._record = np.dtype([("", f"V{len(part.columns)}") for part in parts])
+        self._values = [part.values.ravel().view(self._record[i]) for i, part in enumerate(parts)]
+        self._order = np.argsort([column for part in parts for column in part.columns])
 
-    def draw(self, uniforms: Callable[[int], Floats]) -> tuple[Array, Ints]:
-        """Return codes and classes. `uniforms(i)` gives each example's i-th random number."""
-        entries = self._lookup(uniforms(0))
-        rules = self._first.rules.take(entries)
-        blocks = [self._first.values.take(entries, axis=0)]
-        for index, (lookup, values) in enumerate(self._rest, 1):
-            keys: Array = rules + np.minimum(uniforms(index), _BELOW_ONE)
-            blocks.append(values.take(lookup(keys), axis=0))
-        return np.hstack(blocks).take(self._order, axis=1), self._classes.take(entries)
+    def draw(self, uniforms: Sequence[Floats]) -> tuple[Array, Ints]:
+        """Return the codes and classes for `n_draws` arrays of random numbers."""
+        codes = np.empty((len(uniforms[0]), len(self._order) - 1), dtype=np.uint8)
+        classes = np.empty(len(codes), dtype=np.int64)
+        for start in range(0, len(codes), _ROWS_IN_CACHE):
+            rows = slice(start, start + _ROWS_IN_CACHE)
+            drawn = self._columns([numbers[rows] for numbers in uniforms])
+            drawn.take(self._order[1:], axis=1, out=codes[rows], mode="clip")
+            classes[rows] = drawn[:, 0]
+        return codes, classes
+
+    def _columns(self, uniforms: Sequence[Floats]) -> Array:
+        entries = [self._lookups[0](uniforms[0])]
+        rules = self._rules.take(entries[0])
+        for lookup, numbers in zip(self._lookups[1:], uniforms[1:], strict=True):
+            entries.append(lookup(rules + np.minimum(numbers, _BELOW_ONE)))
+        records = np.empty(len(rules), self._record)
+        for field, values, chosen in zip(
+            self._record.names or (), self._values, entries, strict=True
+        ):
+            records[field] = values.take(chosen)
+        return records.view(np.uint8).reshape(len(rules), -1)
 
 
 sampler = lru_cache(maxsize=32)(Sampler)

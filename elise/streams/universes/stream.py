@@ -1,7 +1,6 @@
 """A stream drawn from universes that follow each other, at once or gradually."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 
@@ -46,24 +45,19 @@ class UniverseStream(Stream):
         self._held_out: dict[tuple[int, int], HeldOut] = {}
 
     def examples(self, start: int, times: Floats) -> Examples:
-        @cache
-        def uniforms(role: int | str) -> Floats:
-            return self._seeds.uniforms(f"examples {role}", start, start + len(times))
-
-        stages = self._stages(times)
-        if self._widths.take(stages).any():
-            still_old = uniforms("mixing") * self._widths[stages] > times - self._starts[stages]
-            stages = stages - still_old
-        concepts = self._numbers.take(stages)
-        present = np.flatnonzero(np.bincount(concepts))
-        if len(present) == 1:
-            return Examples(*sampler(self._concepts[present[0] - 1]).draw(uniforms), concepts)
+        concepts = self._concepts_at(start, times)
+        present = np.flatnonzero(np.bincount(concepts)).tolist()
+        uniforms: list[Floats] = []
         codes = np.empty((len(times), len(self.schema.attributes)), dtype=np.uint8)
         classes = np.empty(len(times), dtype=np.int64)
         for concept in present:
+            tables = sampler(self._concepts[concept - 1])
+            for index in range(len(uniforms), tables.n_draws):
+                uniforms.append(self._uniforms(f"examples {index}", start, len(times)))
+            if len(present) == 1:
+                return Examples(*tables.draw(uniforms), concepts)
             rows = np.flatnonzero(concepts == concept)
-            draw = sampler(self._concepts[concept - 1]).draw
-            codes[rows], classes[rows] = draw(lambda index, rows=rows: uniforms(index)[rows])  # type: ignore[misc]
+            codes[rows], classes[rows] = tables.draw([u[rows] for u in uniforms[: tables.n_draws]])
         return Examples(codes, classes, concepts)
 
     def held_out(self, at: float, size: int) -> list[tuple[float, HeldOut]]:
@@ -76,12 +70,19 @@ class UniverseStream(Stream):
             return universes[0].bayes_rate
         return mixed_bayes_rate(universes[0], universes[1], mixture[1][1])
 
-    def _stages(self, times: Floats) -> Ints:
-        return self._starts.searchsorted(times, side="right") - 1
+    def _uniforms(self, role: str, start: int, count: int) -> Floats:
+        return self._seeds.uniforms(role, start, start + count)
+
+    def _concepts_at(self, start: int, times: Floats) -> Ints:
+        stages = self._starts.searchsorted(times, side="right") - 1
+        if self._widths.any():
+            draws = self._uniforms("examples mixing", start, len(times))
+            stages -= draws * self._widths.take(stages) > times - self._starts.take(stages)
+        return self._numbers.take(stages)
 
     def _mixture(self, at: float) -> list[tuple[int, float]]:
         """Return the concepts in force with their shares, the older first."""
-        stage = int(self._stages(np.array(at)))
+        stage = int(self._starts.searchsorted(at, side="right")) - 1
         new, elapsed = int(self._numbers[stage]), at - self._starts[stage]
         if elapsed >= self._widths[stage] or self._numbers[stage - 1] == new:
             return [(new, 1.0)]
@@ -90,8 +91,8 @@ class UniverseStream(Stream):
 
     def _test_set(self, concept: int, size: int) -> HeldOut:
         if (concept, size) not in self._held_out:
-            codes, classes = sampler(self._concepts[concept - 1]).draw(
-                lambda index: self._seeds.uniforms(f"test {concept} {index}", 0, size)
-            )
+            tables = sampler(self._concepts[concept - 1])
+            roles = [f"test {concept} {index}" for index in range(tables.n_draws)]
+            codes, classes = tables.draw([self._uniforms(role, 0, size) for role in roles])
             self._held_out[concept, size] = HeldOut(read_only(codes), read_only(classes))
         return self._held_out[concept, size]

@@ -14,7 +14,7 @@ from elise.core.errors import EliseError
 Leaf: TypeAlias = tuple[tuple[int, int], ...]  # (attribute, value) from the root down
 
 _LENGTH_TOLERANCE = 0.05
-_MOST_LEAVES_TRIED = 400_000
+_MOST_LEAVES_TRIED = 200_000
 _LEAVES_TRIED_FOR_BALANCE = 30_000
 
 
