@@ -13,7 +13,7 @@ from elise.core.arrays import Array, Floats, Ints, Mask
 from elise.core.errors import EliseError
 from elise.streams.layout import Layout
 from elise.streams.readers.columns import Column, Numbers, Text, Times, as_text, matches
-from elise.streams.readers.dates import looks_like_dates, read_dates
+from elise.streams.readers.dates import looks_like_dates, read_clock_times, read_dates
 from elise.streams.readers.numbers import read_numbers
 from elise.streams.readers.table import Table, folded
 from elise.streams.schema import Attribute
@@ -62,7 +62,8 @@ def typed(table: Table, name: str, layout: Layout) -> Column:
         return column
     if looks_like_dates(column):
         return read_dates(column, name, table.where, day_first=layout.day_first)
-    return read_numbers(column, name, table.where, table.decimal, required) or column
+    numbers = read_clock_times(column)
+    return numbers or read_numbers(column, name, table.where, table.decimal, required) or column
 
 
 def why_useless(name: str, column: Column) -> str | None:
@@ -127,7 +128,7 @@ def code_classes(table: Table, layout: Layout, known: Mask) -> tuple[tuple[str, 
             f"{table.name}: no row has a class in the column {name!r}"
             f"{' and a label time' * bool(layout.label_time)}. Check that it is the right column."
         )
-    if name not in layout.nominal and not (text.nominal and table.class_):
+    if name not in layout.nominal and name not in table.declared:
         _refuse_odd_classes(table, name, text, seen)
     classes = sorted(words.to_pylist())
     codes = np.full(len(text.words), UNKNOWN, np.int16)

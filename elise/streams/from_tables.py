@@ -20,6 +20,7 @@ from elise.streams.coding import (
 )
 from elise.streams.file_stream import FileStream
 from elise.streams.layout import Layout
+from elise.streams.leaks import find_leaks
 from elise.streams.readers.table import Table, stack
 from elise.streams.reading import LeftOut, Origin
 from elise.streams.schema import Schema
@@ -69,6 +70,17 @@ def stream_from(
 
     day_first = replace(layout, day_first=timeline.day_first)
     attributes = _attributes(table, day_first, [rows, *test_rows], origin.left_out)
+    if times is not None and label_times is not None:
+        suspects = [coded for coded in attributes if coded.attribute.name not in layout.keep]
+        leaks = find_leaks(suspects, rows, times, label_times, timeline.dated)
+        origin.left_out += [LeftOut(name, reason, leak=True) for name, reason in leaks.items()]
+        attributes = [coded for coded in attributes if coded.attribute.name not in leaks]
+    if origin.left_out and not attributes:
+        column = origin.left_out[0]
+        raise EliseError(
+            f"{main.name}: no attribute is left to learn from. The column {column.name!r} is left "
+            f"out: {column.reason}. To use it all the same, list it under keep."
+        )
     for other in [*played[:-1], *tests]:
         _require(other, main, [coded.attribute.name for coded in attributes])
     test_rows = [rows[classes[rows] != UNKNOWN] for rows in test_rows]
@@ -177,7 +189,7 @@ def _attributes(
 ) -> list[Coded]:
     roles = {layout.class_, layout.time, layout.label_time, *layout.ignore}
     roles |= {column.name for column in left_out}
-    others = {*layout.side_columns, *table.labels} - set(layout.keep)
+    others = {*layout.side_columns, *table.unused} - set(layout.keep)
     attributes = []
     for name in table.columns:
         if name in roles or name in others:

@@ -49,8 +49,8 @@ def read_timeline(table: Table, layout: Layout, n_rows: int) -> Timeline:
     dates = {name: column for name, column in filled.items() if isinstance(column, Times)}
     if dates and len(dates) < len(filled):
         raise EliseError(
-            f"{table.name}: of the columns {names[0]!r} and {names[1]!r}, only {next(iter(dates))!r} "
-            "holds date-times. The label time is a moment, not a delay: write both the same way."
+            f"{table.name}: of the columns {names[0]!r} and {names[1]!r}, only one holds "
+            "date-times. The label time is a moment, not a delay: write both the same way."
         )
     _refuse_unknown_zone(table, dates, layout.timezone)
     timeline.date_format = " and ".join(dict.fromkeys(c.format for c in dates.values())) or None

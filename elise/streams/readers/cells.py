@@ -15,6 +15,7 @@ from elise.streams.readers.dates import ISO, unix_seconds
 from elise.streams.readers.table import Options, blank, named
 
 Kind: TypeAlias = Literal["number", "local time", "zoned time", "text", "unread"]
+CELLS_IN_A_BLOCK = 2**18
 _TRIED: list[Kind] = ["number", "local time", "zoned time"]
 _TYPES = {"local time": pa.timestamp("us"), "zoned time": pa.timestamp("us", "UTC")}
 
@@ -30,6 +31,9 @@ class Block:
     def of(cls, rows: Sequence[Sequence[str | None]], lines: list[int], width: int) -> "Block":
         columns = zip(*rows, strict=True) if rows else [()] * width
         return cls([pa.array(column, pa.string()) for column in columns], np.array(lines, int))
+
+
+Blocks: TypeAlias = Callable[[], Iterable[Block]]  # each call starts at the first row
 
 
 @dataclass
@@ -117,7 +121,7 @@ def planned_kinds(names: list[str], options: Options, class_: str | None = None)
 
 
 def collect(
-    blocks: Callable[[], Iterable[Block]],
+    blocks: Blocks,
     names: list[str],
     kinds: dict[str, Kind],
     lines: Lines,

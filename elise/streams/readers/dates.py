@@ -10,12 +10,13 @@ import pyarrow.compute as pc
 
 from elise.core.arrays import Floats, Mask
 from elise.core.errors import EliseError
-from elise.streams.readers.columns import Text, Times, matches
+from elise.streams.readers.columns import Numbers, Text, Times, matches
 from elise.streams.readers.numbers import GAPS
 
 ISO = "ISO 8601"
 _ZONE = r"(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)"
-_CLOCK = r"(?:,? +|T)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?"
+_TIME_OF_DAY = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?"
+_CLOCK = rf"(?:,? +|T){_TIME_OF_DAY}"
 _NUMERIC_DATE = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)"
 _NAMED_DATE = r"\d\d?\.?[- ]?[A-Za-z]{3,9},?[- ]?(?:\d{4}|\d\d)|[A-Za-z]{3,9}\.? \d\d?,? \d{4}"
 _PARTS = rf"^(?:[A-Za-z]{{3,9}},? )??(?P<date>{_NUMERIC_DATE}|{_NAMED_DATE}|\d{{4}}-\d\d)"
@@ -74,6 +75,15 @@ def read_dates(
     mixed = local.any() and not local.all()
     rows_local = column.text.spread(local, False) if mixed else bool(local.any())
     return Times(column.text.spread(seconds), rows_local, date_format)
+
+
+def read_clock_times(text: Text) -> Numbers | None:
+    """Return times of day, such as 14:30, as seconds from midnight, if a column is all those."""
+    for words in (text.words.slice(0, _PROBE), text.words):
+        if not len(words) or not matches(words, _TIME_OF_DAY).all():
+            return None
+    seconds = _clock_seconds(text.words)
+    return None if np.isnan(seconds).any() else Numbers(text.spread(seconds))
 
 
 def unix_seconds(moments: np.ndarray) -> Floats:

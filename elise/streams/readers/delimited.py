@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -16,7 +16,7 @@ import pyarrow.csv
 
 from elise.core.errors import EliseError
 from elise.streams.readers import files
-from elise.streams.readers.cells import Block, Lines, collect, planned_kinds
+from elise.streams.readers.cells import Block, Blocks, Lines, collect, planned_kinds
 from elise.streams.readers.columns import Text
 from elise.streams.readers.header import ROWS_SEEN, Header, Row, find_header, is_blank
 from elise.streams.readers.numbers import find_decimal
@@ -36,14 +36,10 @@ def read_delimited(path: Path, options: Options) -> Table:
     header = find_header(first_rows[bool(_EXCEL_HINT.match(head)) :], path.name, options)
 
     def blocks() -> Iterator[Block]:
-        line = 1
-        for piece in _whole_rows(files.pieces(path, encoding)):
-            if line < header.first_line:
-                *skipped, piece = piece.split("\n", header.first_line - line)
-                line += len(skipped)
-            block, n_lines = split_cells(piece, line, len(header.names), delimiter, path.name)
-            line += n_lines
-            yield block
+        for line, piece in files.numbered(
+            _whole_rows(files.pieces(path, encoding)), header.first_line
+        ):
+            yield split_cells(piece, line, len(header.names), delimiter, path.name)
 
     form = f"text separated by {_DELIMITERS.get(delimiter, repr(delimiter))}"
     form += "" if encoding.startswith("utf_8") else f", {encoding}"
@@ -51,14 +47,15 @@ def read_delimited(path: Path, options: Options) -> Table:
 
 
 def table_of(
-    blocks: Callable[[], Iterable[Block]],
+    blocks: Blocks,
     header: Header,
     first_rows: list[Row],
     lines: Lines,
     options: Options,
     form: str,
+    typed: bool = False,
 ) -> Table:
-    """Return the table of a file that declares no types."""
+    """Return the table of a file without declarations. A `typed` one spells numbers plainly."""
     width = len(header.names)
     rows = [c[:width] for line, c in first_rows if line >= header.first_line and len(c) >= width]
     decimal = options.decimal or find_decimal(Block.of(rows, [], width).cells)
@@ -66,7 +63,7 @@ def table_of(
     filled = [name for i, name in enumerate(header.names) if any(row[i].strip() for row in rows)]
     last = [name for name in header.names if name in filled or name not in header.unnamed][-1:]
     kinds = planned_kinds(header.names, options, *last)
-    columns = collect(blocks, header.names, kinds, lines, missing, decimal)
+    columns = collect(blocks, header.names, kinds, lines, missing, None if typed else decimal)
     for name, column in list(columns.items()):
         if isinstance(column, Text):
             columns[name] = column.tidied(missing)
@@ -102,8 +99,8 @@ def _whole_rows(pieces: Iterable[str]) -> Iterator[str]:
         yield "".join(held)
 
 
-def split_cells(text: str, line: int, width: int, delimiter: str, name: str) -> tuple[Block, int]:
-    """Return the rows of some text that starts on `line`, and the number of its lines.
+def split_cells(text: str, line: int, width: int, delimiter: str, name: str) -> Block:
+    """Return the rows of some text that starts on `line`.
 
     Arrow splits text with one full row on each line. Python's own reader takes the rest,
     because it knows the line of each row.
@@ -112,7 +109,7 @@ def split_cells(text: str, line: int, width: int, delimiter: str, name: str) -> 
         cells = _split_regular(text, width, delimiter)
         n_lines = len(cells[0])
         if '"' not in text or _plainly_quoted(text, n_lines, delimiter):
-            return _without_blank_rows(Block(cells, range(line, line + n_lines))), n_lines
+            return _without_blank_rows(Block(cells, range(line, line + n_lines)))
     rows, lines = [], []
     for start, row in _rows(text, line, delimiter, name):
         if is_blank(row):
@@ -125,7 +122,7 @@ def split_cells(text: str, line: int, width: int, delimiter: str, name: str) -> 
             )
         rows.append(row[:width])
         lines.append(start)
-    return Block.of(rows, lines, width), text.count("\n")
+    return Block.of(rows, lines, width)
 
 
 def _split_regular(text: str, width: int, delimiter: str) -> list[pa.Array]:

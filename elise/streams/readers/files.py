@@ -5,7 +5,7 @@ import gzip
 import io
 import lzma
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
@@ -74,3 +74,15 @@ def pieces(path: Path, encoding: str) -> Iterator[str]:
                 )
             piece += rest
             yield piece if piece.endswith("\n") else piece + "\n"
+
+
+def numbered(pieces: Iterable[str], first_line: int) -> Iterator[tuple[int, str]]:
+    """Yield the text from `first_line` on, each piece with the number of its first line."""
+    line = 1
+    for piece in pieces:
+        if line < first_line:
+            *skipped, piece = piece.split("\n", first_line - line)
+            line += len(skipped)
+        if piece:
+            yield line, piece
+            line += piece.count("\n")

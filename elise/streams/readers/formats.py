@@ -3,7 +3,7 @@
 import lzma
 import zipfile
 import zlib
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,20 +11,38 @@ import pyarrow as pa
 
 from elise.core.errors import EliseError, suggest
 from elise.streams.readers import files
+from elise.streams.readers.arff import read_arff
+from elise.streams.readers.c45 import names_file, read_c45
 from elise.streams.readers.delimited import read_delimited
 from elise.streams.readers.frames import read_parquet
+from elise.streams.readers.sheets import read_sheet
 from elise.streams.readers.table import Options, Table
 
+_READERS = {".arff": read_arff, ".parquet": read_parquet, ".pq": read_parquet}
+_READERS |= {".xlsx": read_sheet, ".xlsm": read_sheet}
+_UNREAD = {".xls", ".xlsb", ".ods", ".json", ".jsonl", ".pkl", ".pickle", ".npy", ".npz", ".db"}
+_UNREAD |= {".feather", ".h5", ".tar", ".sqlite"}
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
 
 
 def read_file(path: Path, options: Options, contents: Hashable = None) -> Table:
-    """Return the table in a file. It is parsed again only if its fingerprint, `contents`, is new."""
-    return _read(path, options, contents or fingerprint(path, options))
+    """Return the table in a file. It is parsed only if its fingerprint, `contents`, is new."""
+    return _read(_data_file(path), options, contents or fingerprint(path, options))
 
 
 def fingerprint(path: Path, options: Options) -> Hashable:
-    """Return a value that changes with the file. Its time alone can miss a quick rewrite."""
+    """Return a value that changes with a file and its names file."""
+    path = _data_file(path)
+    return tuple(_contents(file) for file in (path, names_file(path, options)) if file)
+
+
+def _data_file(path: Path) -> Path:
+    """Return the file with the rows, also when the user names the file that declares them."""
+    return path.with_suffix(".data") if path.suffix.lower() == ".names" else path
+
+
+def _contents(path: Path) -> tuple[int, int, int]:
+    """Return a file's time, size and checksum. The time alone can miss a quick rewrite."""
     if not path.is_file():
         if path.is_dir():
             raise EliseError(f"{path} is a folder. Name one file.")
@@ -43,7 +61,7 @@ def fingerprint(path: Path, options: Options) -> Hashable:
 @lru_cache(maxsize=4)
 def _read(path: Path, options: Options, _fingerprint: Hashable) -> Table:
     try:
-        return _reader(path, options)(path, options)
+        return _read_by_name(path, options)
     except UnicodeError as error:
         raise EliseError(
             f"{path.name} is not in one encoding throughout ({error}). "
@@ -56,8 +74,13 @@ def _read(path: Path, options: Options, _fingerprint: Hashable) -> Table:
         ) from None
 
 
-def _reader(path: Path, options: Options) -> Callable[[Path, Options], Table]:
+def _read_by_name(path: Path, options: Options) -> Table:
     suffix = files.uncompressed_name(path).suffix.lower()
-    if suffix in (".parquet", ".pq"):
-        return read_parquet
-    return read_delimited
+    if suffix in _UNREAD:
+        raise EliseError(
+            f"{path.name}: {suffix} files are not read. Save it as CSV, Parquet or xlsx."
+        )
+    if suffix in _READERS:
+        return _READERS[suffix](path, options)
+    names = names_file(path, options)
+    return read_c45(path, names, options) if names else read_delimited(path, options)

@@ -44,7 +44,8 @@ class Table:
     where: Callable[[int], str]
     format: str
     class_: str | None = None  # where the format itself names the class
-    labels: tuple[str, ...] = ()  # columns that the format says are no attributes
+    unused: tuple[str, ...] = ()  # columns that the format says are no attributes
+    declared: dict[str, tuple[str, ...]] = field(default_factory=dict)  # lists of values
     decimal: str | None = None
     date_formats: dict[str, str] = field(default_factory=dict)
 
