@@ -1,12 +1,16 @@
 """The loop for learners and strategies that can change between any two examples."""
 
+from functools import cache
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from elise.active.protocol import SelectorSteps
 from elise.core.arrays import Floats, Ints
 from elise.learners.steps import Steps, Stretch
 
 NOT_BOUGHT = -1
+_COLUMN_TYPES = (np.int64, np.float64, np.int64, np.int64, np.int64)
 
 
 class Calendar(NamedTuple):
@@ -29,15 +33,35 @@ def play_stretch(
     selector: SelectorSteps | None,
     observes: bool,
 ) -> list[int] | Ints:
-    """Play a stretch, and return how many labels had been learned by each step."""
-    n_taken_by = [0] * len(calendar.times)
-    paths = [0] * (len(stretch.times) + 1)
-    listed = Calendar._make(c if isinstance(c, bool) else c.tolist() for c in calendar)
-    _loop(
-        listed, learner, selector, observes,
-        stretch.predicted, stretch.path_of_class, stretch.taken, paths, n_taken_by,
+    """Play a stretch, and return how many labels had been learned by each step.
+
+    The loop runs compiled if its parts are (`elise.core.compiled.Part`), and otherwise as Python.
+    """
+    n_steps, n_rows = len(calendar.times), len(stretch.times)
+    *columns, certain = calendar
+    paths: Any
+    n_taken_by: Any
+    if all(part is None or hasattr(part, "_numba_type_") for part in (learner, selector)):
+        loop = _compiled_loop()
+        columns = [np.array(c, dtype=t) for c, t in zip(columns, _COLUMN_TYPES, strict=True)]
+        path_of_class: Any = np.array(stretch.path_of_class, dtype=np.int64)
+        paths, n_taken_by = np.zeros(n_rows + 1, dtype=np.int64), np.zeros(n_steps, dtype=np.int64)
+    else:  # Python reads a list several times faster than an array
+        loop, columns = _loop, [np.asarray(column).tolist() for column in columns]
+        path_of_class = stretch.path_of_class.tolist()
+        paths, n_taken_by = [0] * (n_rows + 1), [0] * n_steps
+    loop(
+        Calendar._make([*columns, bool(certain)]), learner, selector, bool(observes),
+        stretch.predicted, path_of_class, stretch.taken, paths, n_taken_by,
     )  # fmt: skip
     return n_taken_by
+
+
+@cache
+def _compiled_loop() -> Any:
+    from elise.core.compiled import jit
+
+    return jit(_loop)
 
 
 def _loop(

@@ -1,0 +1,68 @@
+"""Estimating the latency from the labels back so far, with those still out as censored."""
+
+import numpy as np
+
+from elise.core.compiled import Part, Vector, kernel
+
+_BINS = 128
+
+
+class LatencyEstimate(Part):
+    """The Kaplan-Meier mean, restricted to the window and to the longest wait seen so far.
+
+    A label that takes longer than the window is of no use, however long it takes, so labels that
+    never come leave the estimate finite. Waits are grouped into bins of 1/128 of the window.
+    """
+
+    window: float
+    mean: float
+    next_update: float
+    n_back: Vector
+    time_back: Vector  # the sum of the latencies in each bin
+    n_lost: int  # left the window without a label
+    n_out: Vector
+
+    def __init__(self, window: float) -> None:
+        self.window, self.next_update = window, -np.inf
+        self.n_back, self.time_back, self.n_out = np.zeros((3, _BINS))
+
+    @kernel
+    def add(self, latency: float) -> None:
+        bin_ = self._bin(latency)
+        self.n_back[bin_] += 1
+        self.time_back[bin_] += latency
+
+    @kernel
+    def update(self, now: float, out_since: Vector) -> None:
+        """Estimate anew. `out_since` holds the classification times of the labels still out."""
+        n_back, n_out = self.n_back, self.n_out
+        at_risk = float(self.n_lost + len(out_since))
+        for bin_ in range(_BINS):
+            n_out[bin_] = 0.0
+            at_risk += n_back[bin_]
+        longest = self.window if self.n_lost else 0.0
+        for classified_at in out_since:
+            wait = now - classified_at
+            longest = max(longest, wait)
+            bin_ = self._bin(wait)
+            if wait * n_back[bin_] < self.time_back[bin_]:  # censored before this bin's arrivals
+                bin_ -= 1
+            if bin_ < 0:
+                at_risk -= 1
+            else:
+                n_out[bin_] += 1
+
+        mean, surviving = 0.0, 1.0
+        for bin_ in range(_BINS):
+            if n_back[bin_]:
+                latency, share = self.time_back[bin_] / n_back[bin_], n_back[bin_] / at_risk
+                mean += surviving * share * latency
+                surviving *= 1 - share
+                longest = max(longest, latency)
+            at_risk -= n_back[bin_] + n_out[bin_]
+        self.mean = mean + surviving * longest
+        self.next_update = now + self.window / _BINS
+
+    @kernel
+    def _bin(self, wait: float) -> int:
+        return max(0, int(min(wait / self.window * _BINS, _BINS - 1.0)))

@@ -1,0 +1,171 @@
+"""What the training set will be when a label bought now arrives (Pham et al. 2021).
+
+*Forgetting* leaves out the labels that will have left the window by then. *Simulating* adds those
+that have been bought and will have arrived, with classes guessed by the current classifier.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from elise.active.draws import Draws
+from elise.active.latency import LatencyEstimate
+from elise.base.labels import Labels, join
+from elise.core.compiled import Integers, Matrix, Part, Vector, kernel
+from elise.learners.columns import Kept, LabelColumns, StretchColumns
+
+NONE, BAGGING, FUZZY = range(3)
+_NO_LIMIT = 2**62
+
+
+class Memory(NamedTuple):
+    """How long a learner keeps a label, and how often it learns."""
+
+    window: float | None
+    most: int | None
+    period: float | None
+
+
+class Outlook(Part):
+    """The labels in flight, and their part in the utility of the current example."""
+
+    window: float
+    most: int
+    period: float  # 0 for an episode on every label
+    last_episode: float
+    forget: bool
+    simulate: int
+    stated_latency: float  # NaN unless stated
+    estimates_latency: bool
+    estimate: LatencyEstimate
+    draws: Draws
+
+    stretch: StretchColumns
+    labels: LabelColumns
+    pending: Kept
+
+    # Of the current example
+    row: int
+    now: float
+    due_at: float
+    horizon: float  # labels classified before this are forgotten
+    room: int  # and so are all but this many
+    coming: Integers  # slots of the pending labels that arrive first, and will still be kept
+    n_coming: int
+    n_simulated: int  # 0, or n_coming
+    guesses: Matrix  # [coming, class]: probabilities, filled in by the model
+    weights: Matrix  # [coming, class]: the simulated labels
+    counts: Vector  # of each class at the example, filled in by the model
+
+    def __init__(
+        self,
+        shape: tuple[int, int],
+        memory: Memory,
+        forget: bool,
+        simulate: int,
+        latency: float | str,
+        draws: Draws,
+    ) -> None:
+        """`shape` is the number of attributes and of classes.
+
+        `latency` is a number, "told" or "estimated".
+        """
+        self.window = math.inf if memory.window is None else memory.window
+        self.most, self.period = memory.most or _NO_LIMIT, memory.period or 0.0
+        self.last_episode = math.nan
+        self.forget, self.simulate, self.draws = forget, simulate, draws
+        self.stated_latency = math.nan if isinstance(latency, str) else latency
+        self.estimates_latency = latency == "estimated"
+        self.estimate = LatencyEstimate(self.window)
+        self.stretch, self.labels, self.pending = StretchColumns(), LabelColumns(), Kept(shape[0])
+        self.counts, self.coming = np.zeros(shape[1]), np.empty(0, dtype=np.int64)
+
+    def reserve(self, n_examples: int) -> None:
+        self.pending.reserve(n_examples)
+        size = len(self.pending.ids)
+        if len(self.coming) < size:
+            self.coming = np.empty(size, dtype=np.int64)
+            self.guesses = np.empty((size if self.simulate else 0, len(self.counts)))
+            self.weights = np.empty_like(self.guesses) if self.simulate == BAGGING else self.guesses
+
+    def with_simulated(self, labels: Labels) -> Labels:
+        """Return the real labels followed by the simulated ones, a row for each class drawn."""
+        if not self.n_simulated:
+            return labels
+        coming, classes = self.weights[: self.n_simulated].nonzero()
+        simulated = self.pending.labels(self.pending.start)
+        simulated = simulated.take(self.coming[coming] - self.pending.start)
+        return join(
+            [labels, simulated._replace(classes=classes, weights=self.weights[coming, classes])]
+        )
+
+    @kernel
+    def learn(self, now: float, first: int, last: int) -> None:
+        labels = self.labels
+        self.last_episode = now
+        for i in labels.taken[first:last]:
+            if self.pending.remove(labels.ids[i]) and self.estimates_latency:
+                self.estimate.add(labels.due_at[i] - labels.classified_at[i])
+
+    @kernel
+    def open(self, row: int, path: int) -> None:
+        """Look ahead from an example to the arrival of its label."""
+        pending, now = self.pending, self.stretch.times[row]
+        self.row, self.now = row, now
+        self.estimate.n_lost += pending.slide(now - self.window, self.most)
+
+        told = False
+        if self.estimates_latency:
+            if now >= self.estimate.next_update and self.window < math.inf:
+                self.estimate.update(now, pending.classified_at[pending.start : pending.stop])
+            self.due_at = now + self.estimate.mean
+        elif math.isnan(self.stated_latency):
+            self.due_at, told = self.stretch.due_at[row, path], True
+        else:
+            self.due_at = now + self.stated_latency
+
+        learned_at = self._next_episode(self.due_at)
+        self.horizon = learned_at - self.window if self.forget else -math.inf
+        self.n_coming = 0
+        if self.simulate != NONE or (self.forget and self.most < _NO_LIMIT):
+            self._list_coming(learned_at, told)
+        self.n_simulated = self.n_coming if self.simulate != NONE else 0
+        self.room = max(self.most - self.n_coming - 1, 0) if self.forget else self.most
+
+    @kernel
+    def draw_bag(self) -> None:
+        """Give each coming label one class, drawn from its guess."""
+        for i in range(self.n_simulated):
+            drawn = self.draws.class_from(self.guesses[i])
+            for class_ in range(len(self.counts)):
+                self.weights[i, class_] = class_ == drawn
+
+    @kernel
+    def buy(self) -> None:
+        stretch, row = self.stretch, self.row
+        self.pending.put(stretch.first_id + row, stretch.codes[row], -1, 1.0, self.now, self.due_at)
+
+    @kernel
+    def _list_coming(self, learned_at: float, told: bool) -> None:
+        """Without true times, every label still out is expected before the current one."""
+        pending, coming, now = self.pending, self.coming, self.now
+        overdue = self._next_episode(now) - self.period  # a label due before this will never come
+        n_coming = 0
+        for slot in range(pending.first_kept(self.horizon, self.most), pending.stop):
+            due_at = pending.due_at[slot]
+            # The paper has one example at a time, so it never meets labels bought together.
+            together = due_at == learned_at and pending.classified_at[slot] == now
+            coming[n_coming] = slot
+            n_coming += not told or overdue <= due_at < learned_at or together
+        self.n_coming = n_coming
+
+    @kernel
+    def _next_episode(self, time: float) -> float:
+        """Return the first periodic episode after a time, or else that very time."""
+        if not self.period:
+            return time
+        if math.isnan(self.last_episode):
+            self.last_episode = self.now
+        n_periods = np.floor((time - self.last_episode) / self.period) + 1
+        return self.last_episode + n_periods * self.period

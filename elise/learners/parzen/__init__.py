@@ -1,0 +1,1 @@
+"""The sliding-window Parzen classifier of Pham et al. (2021)."""

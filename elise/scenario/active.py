@@ -1,0 +1,153 @@
+"""The [active] table: which labels are bought."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import Field, ValidationInfo, field_validator
+
+from elise.core.errors import EliseError, plugin_failed, suggest
+from elise.core.plugins import load
+from elise.core.seeds import Seeds
+from elise.scenario.settings import Plugin, Settings, Share, Span, span
+
+if TYPE_CHECKING:
+    from elise.active.protocol import Selector
+    from elise.learners.protocol import Context
+
+MOST_BAGS = 1_000
+
+# For each part, its built-in names and the method that a user's must have
+_PARTS = {
+    "strategy": (("random", "var-uncertainty", "split", "pal"), "utility"),
+    "budget_manager": (("biqf", "var-uncertainty", "split"), "query"),
+    "wrapper": ((), "wrap"),
+}
+_LATENCY_MODES = ("told", "estimated")
+
+
+Prior = Annotated[float, Field(ge=1e-12, le=1e6)]
+
+
+class Active(Settings):
+    """An active-learning strategy (Pham et al. 2021); see docs/active-learning.md."""
+
+    strategy: Plugin = "pal"
+    budget: Share = 0.1  # of the examples that are offered and pass the selection filters
+    offered: Share | str = 1.0  # or the name of a column of flags
+    forget: bool = False
+    simulate: Literal["none", "bagging", "fuzzy"] = "none"
+    strict_budget: bool = False
+    budget_manager: Plugin = None  # by default the strategy's own; BIQF for a user's
+    wrapper: Plugin = None  # a user's, which sees what forgetting and simulating leave
+    latency: Span | None = None  # or "told" or "estimated"; by default told where that is safe
+    bags: Annotated[int, Field(ge=1, le=MOST_BAGS)] = 3
+    pal_prior: Prior = 0.001
+    simulation_prior: Prior = 1.0
+
+    @field_validator("latency", mode="wrap")
+    @classmethod
+    def _check_latency(cls, latency: Any, check_span: Callable[[Any], Any]) -> Any:
+        if not (isinstance(latency, str) and latency.isalpha()):
+            return check_span(latency)
+        if latency not in _LATENCY_MODES:
+            raise ValueError(f"is no length of time. {suggest(latency, _LATENCY_MODES)}")
+        return latency
+
+    @field_validator(*_PARTS)
+    @classmethod
+    def _check_name(cls, part: Any, info: ValidationInfo) -> Any:
+        names, method = _PARTS[info.field_name or ""]
+        if isinstance(part, str):
+            if part not in names and ":" not in part:
+                choices = (
+                    suggest(part, names) if names else "Use `forget` and `simulate` for F and S."
+                )
+                raise ValueError(
+                    f"{part!r} is unknown. {choices} Your own is named 'file.py:Name'."
+                )
+        elif not hasattr(part, method) and (part is not None or method == "utility"):
+            raise ValueError(f"should be a name, or a class or object with the method `{method}`")
+        return part
+
+    def label(self) -> str:
+        """Return the algorithm's name.
+
+        >>> Active(strategy="pal", forget=True, simulate="fuzzy").label()
+        'FS.F+pal'
+        """
+        forget, simulate = self._wrappers()
+        wrappers = "F" * forget + {"none": "", "bagging": "S.B", "fuzzy": "S.F"}[simulate]
+        parts = [wrappers, _name(self.wrapper), _name(self.strategy)]
+        return "/".join(filter(None, ["+".join(filter(None, parts)), _name(self.budget_manager)]))
+
+    def latency_for(self, mean_latency: float | None, dated: bool) -> float | None:
+        """Return the mean latency that a learner is told, given the one that it could be."""
+        if self.latency is None or self.latency == "told":
+            return mean_latency
+        return None if self.latency == "estimated" else span(self.latency, dated, "active.latency")
+
+    def build(
+        self,
+        context: Context,
+        make_learner: Callable[[], Any],
+        learner: Any,
+        seeds: Seeds,
+        latency_is_told: bool,
+    ) -> Selector:
+        """Return the selector of one run, or say why these settings cannot work with it."""
+        from elise.active.assembly import Recipe, assemble
+
+        if self.latency == "told" and not latency_is_told:
+            raise EliseError(
+                "active.latency is 'told', but here a label's time could give its class away: it "
+                "comes from a log or a queue, or depends on the class. Use 'estimated', or state "
+                "a length of time."
+            )
+        latency = self.latency
+        if latency is None:
+            latency = "told" if latency_is_told else "estimated"
+        elif latency not in _LATENCY_MODES:
+            latency = span(latency, context.dated, "active.latency")
+        forget, simulate = self._wrappers()
+        recipe = Recipe(
+            strategy=self._part("strategy"),
+            budget_manager=self._part("budget_manager"),
+            wrapper=self._part("wrapper"),
+            budget=self.budget,
+            strict_budget=self.strict_budget,
+            forget=forget,
+            simulate=simulate,
+            bags=self.bags,
+            pal_prior=self.pal_prior,
+            simulation_prior=self.simulation_prior,
+            latency=latency,
+        )
+        return assemble(recipe, context, learner, make_learner, seeds)
+
+    def _wrappers(self) -> tuple[bool, str]:
+        """A random utility does not depend on the training set, so they would change nothing."""
+        if self.strategy == "random" and self.wrapper is None:
+            return False, "none"
+        return self.forget, self.simulate
+
+    def _part(self, key: str) -> Any:
+        """Return a built-in name, or a user's part in a state that no other run has touched."""
+        part, (names, method) = getattr(self, key), _PARTS[key]
+        if part is None or (isinstance(part, str) and part in names):
+            return part
+        found = load(part) if isinstance(part, str) else part
+        if not hasattr(found, method):
+            raise EliseError(f"active.{key} is {_name(part)}, which has no method `{method}`.")
+        try:
+            return found() if isinstance(found, type) else copy.deepcopy(found)
+        except Exception as error:
+            raise plugin_failed(f"Making active.{key} {_name(part)}", error) from error
+
+
+def _name(part: Any) -> str:
+    if part is None or isinstance(part, str):
+        return (part or "").rpartition(":")[2]
+    return (part if isinstance(part, type) else type(part)).__name__
