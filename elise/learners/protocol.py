@@ -26,6 +26,7 @@ class Context:
     mean_latency: float | None = None  # None where it has to be estimated from the past
     budget: float = 1.0  # the share of offered examples whose label is bought
     period: float | None = None  # between periodic episodes; None with one on every label
+    n_initial: int = 0  # the ids up to this one are initial examples
     corrections: bool = False  # a label may be provisional, and be delivered again
 
     @property

@@ -109,7 +109,7 @@ def _check_plugin(value: Any, info: ValidationInfo) -> Any:
     return value
 
 
-def _check_span(value: Any) -> float | str:
+def check_span(value: Any) -> float | str:
     if isinstance(value, str):
         try:
             parse_duration(value)
@@ -117,7 +117,7 @@ def _check_span(value: Any) -> float | str:
             raise ValueError(str(error)) from None
         return value
     if hasattr(value, "total_seconds"):
-        return f"{_check_span(value.total_seconds()):f}s"
+        return f"{check_span(value.total_seconds()):f}s"
     if isinstance(value, bool) or not hasattr(value, "__float__"):
         raise ValueError("should be a number, or a duration such as '30d'")
     if not 0 <= value < 1e300:
@@ -141,7 +141,7 @@ _AS_IT_IS = PlainSerializer(lambda value: value)
 FilePath = Annotated[Path, PlainValidator(resolve_path), _AS_IT_IS]
 Plugin = Annotated[Any, PlainValidator(_check_plugin), _AS_IT_IS]  # a name or a Python object
 Share = Annotated[float, Field(ge=0, le=1)]
-Span = Annotated[float | str, PlainValidator(_check_span), _AS_IT_IS]
+Span = Annotated[float | str, PlainValidator(check_span), _AS_IT_IS]
 Moment = Annotated[float | str, PlainValidator(_check_moment), _AS_IT_IS]
 
 

@@ -1,0 +1,1 @@
+"""The Python interface: run, evaluate, open, and the result that they return."""

@@ -1,0 +1,23 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+DEFAULT_BASE = Path("elise.db")
+
+BaseArgument = Annotated[Path, typer.Argument(metavar="BASE", help="The example base.")]
+BaseOption = Annotated[
+    Path, typer.Option("--base", metavar="FILE", help="The example base to add the runs to.")
+]
+SetOption = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. The value is TOML."),
+]
+
+
+def changes_from(assignments: list[str] | None) -> dict[str, Any]:
+    from elise.scenario.changes import parse_assignment
+
+    return dict(map(parse_assignment, assignments or ()))

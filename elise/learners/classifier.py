@@ -1,0 +1,112 @@
+"""The engine's side of a learner: it calls the protocol, and trusts no answer unchecked."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from elise.base.batch import Batch, sliceable_features
+from elise.base.labels import Labels
+from elise.base.live import LiveBase
+from elise.core.arrays import Array, Floats, Ints
+from elise.core.errors import EliseError, plugin_failed
+from elise.learners.answers import ClassCodes, purged_ids, shaped_probabilities
+from elise.learners.protocol import Context
+from elise.metrics.scoring import Scoring
+from elise.streams.stream import HeldOut
+
+
+def start(learner: Any, context: Context) -> None:
+    """Call a learner's optional `start`."""
+    if hasattr(learner, "start"):
+        try:
+            learner.start(context)
+        except Exception as error:
+            raise plugin_failed(f"{type(learner).__name__}.start", error) from error
+
+
+def gives_probabilities(learner: Any) -> bool:
+    return any(getattr(learner, m, None) for m in ("probabilities", "classify_with_probabilities"))
+
+
+class Classifier:
+    """The current classifier of a run. It speaks in codes, whatever form its learner takes."""
+
+    def __init__(self, learner: Any, context: Context, base: LiveBase, scoring: Scoring) -> None:
+        self.learner, self.base = learner, base
+        self.threshold = None if scoring.threshold is None else scoring.decide
+        self.name = type(learner).__name__
+        self.observes = hasattr(learner, "observe")
+        self.gives_probabilities = gives_probabilities(learner)
+        self.codes = ClassCodes(context.classes, base.form, self.name)
+        self.first_learned_at = np.inf
+        self._cold_class = context.tie_order[0]
+        self._both = getattr(learner, "classify_with_probabilities", None)
+        self._accuracies: dict[HeldOut, float] = {}
+        if self.threshold and not self.gives_probabilities:
+            raise EliseError(f"metrics.threshold needs probabilities, and {self.name} gives none.")
+
+    def learn(self, labels: Labels, now: float) -> int:
+        """Give the learner a batch, and return the number of examples that it purged."""
+        self.base.retain(labels, now, labels.due_at[0])
+        self.note_learned(now)
+        try:
+            answer = self.learner.learn(Batch(self.base.decoded(labels), slice(None), now))
+        except Exception as error:
+            raise self.failed("learn", error) from error
+        return 0 if answer is None else self.purge(answer, now)
+
+    def note_learned(self, now: float) -> None:
+        self.first_learned_at = min(self.first_learned_at, now)
+        self._accuracies.clear()
+
+    def purge(self, answer: Any, now: float) -> int:
+        ids = purged_ids(answer, self.name)
+        return self.base.purge(ids, now) if ids.size else 0
+
+    def features(self, codes: Array) -> Any:
+        return sliceable_features(self.base.schema, codes, self.base.form)
+
+    def classify(self, features: Any, with_probabilities: bool) -> tuple[Ints, Floats | None]:
+        """Return the predicted classes of some rows, and their probabilities if asked."""
+        shape = (len(features), len(self.codes))
+        if self.first_learned_at == np.inf:
+            uniform = np.full(shape, 1 / shape[1]) if with_probabilities else None
+            return np.full(shape[0], self._cold_class), uniform
+        method, probabilities = "classify", None
+        try:
+            if (with_probabilities or self.threshold) and self._both:
+                answers, probabilities = self._both(features)
+            else:
+                answers = self.learner.classify(features)
+            predicted = self.codes.of(answers, shape[0])
+            if with_probabilities or self.threshold:
+                method = "probabilities"
+                if not self._both:
+                    probabilities = self.learner.probabilities(features)
+                probabilities = shaped_probabilities(probabilities, shape, self.name)
+        except Exception as error:
+            raise self.failed(method, error) from error
+        if self.threshold and probabilities is not None:
+            predicted = self.threshold(predicted, probabilities)
+        return predicted, probabilities
+
+    def test(self, held_out: HeldOut) -> float:
+        """Return the accuracy on a test set. It is only computed again after a change."""
+        if self.observes or held_out not in self._accuracies:
+            predicted, _ = self.classify(self.features(held_out.codes)[:], False)
+            right = np.count_nonzero(predicted == held_out.classes)
+            self._accuracies[held_out] = right / np.count_nonzero(held_out.classes >= 0)
+        return self._accuracies[held_out]
+
+    def notes(self) -> str | None:
+        if not hasattr(self.learner, "notes") or self.first_learned_at == np.inf:
+            return None
+        try:
+            notes = self.learner.notes()
+            return json.dumps(notes, default=lambda value: value.item()) if notes else None
+        except Exception as error:
+            raise self.failed("notes", error) from error
+
+    def failed(self, method: str, error: Exception) -> EliseError:
+        return plugin_failed(f"{self.name}.{method}", error)

@@ -1,0 +1,84 @@
+"""`Steps` for a learner that has only the ordinary protocol."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from elise.base.batch import Batch
+from elise.learners.classifier import Classifier
+from elise.learners.steps import Steps, Stretch
+
+_ROWS = (list, np.ndarray, tuple)
+
+
+class ProtocolSteps:
+    """Calls a Python learner once a step. Rows and labels are decoded once for the stretch."""
+
+    def __init__(self, classifier: Classifier, stretch: Stretch, certain: bool) -> None:
+        self._classifier, self._stretch = classifier, stretch
+        self._learner = classifier.learner
+        self._features = classifier.features(stretch.codes)
+        self._labels = classifier.base.decoded(stretch.labels)
+        self._taken = None if certain else stretch.taken
+        self._predicted = stretch.predicted.data
+        self._codes = classifier.codes
+        self._warm = classifier.first_learned_at < np.inf
+        self._plain = stretch.probabilities is None
+        # How far the stretch has come, for when the learner looks at the base
+        self.now = float(stretch.times[0])
+        self.n_learned = 0
+        self.purged: dict[float, int] = {}
+
+    def learn(self, now: float, first: int, last: int) -> None:
+        self.now, self.n_learned = now, last
+        if not self._warm:
+            self._warm = True
+            self._classifier.note_learned(now)
+        rows = slice(first, last) if self._taken is None else self._taken[first:last]
+        try:
+            answer = self._learner.learn(Batch(self._labels, rows, now))
+        except Exception as error:
+            raise self._classifier.failed("learn", error) from error
+        if answer is not None:
+            self._classifier.base.bring_up_to_date()
+            self.purged[now] = self._classifier.purge(answer, now)
+
+    def classify(self, start: int, stop: int) -> None:
+        features = self._features[start:stop]
+        if self._plain and self._warm:
+            try:
+                answers = self._learner.classify(features)
+                if stop - start == 1 and type(answers) in _ROWS and len(answers) == 1:
+                    self._predicted[start] = self._codes[answers[0]]  # NumPy would treble the cost
+                else:
+                    self._stretch.predicted[start:stop] = self._codes.of(answers, stop - start)
+            except Exception as error:
+                raise self._classifier.failed("classify", error) from error
+            return
+        predicted, probabilities = self._classifier.classify(features, not self._plain)
+        self._stretch.predicted[start:stop] = predicted
+        if self._stretch.probabilities is not None:
+            self._stretch.probabilities[start:stop] = probabilities
+
+    def observe(self, start: int, stop: int) -> None:
+        self.now = float(self._stretch.times[start])
+        try:
+            self._learner.observe(self._features[start:stop], self.now)
+        except Exception as error:
+            raise self._classifier.failed("observe", error) from error
+
+
+class WatchedSteps:
+    """Any `Steps`, with a call after each classification. The flag says if it was cold."""
+
+    def __init__(self, steps: Steps, cold: bool, classified: Callable[[slice, bool], None]) -> None:
+        self._steps, self._cold, self._classified = steps, cold, classified
+        self.observe = steps.observe
+
+    def learn(self, now: float, first: int, last: int) -> None:
+        self._cold = False
+        self._steps.learn(now, first, last)
+
+    def classify(self, start: int, stop: int) -> None:
+        self._steps.classify(start, stop)
+        self._classified(slice(start, stop), self._cold)

@@ -1,0 +1,43 @@
+"""SimPy's clock, with exact times and a fixed order for things that happen at once."""
+
+from collections.abc import Generator
+from enum import IntEnum
+from heapq import heappush
+from typing import Any, TypeAlias
+
+import simpy
+
+Process: TypeAlias = Generator[simpy.Event, Any, None]
+
+
+class Turn(IntEnum):
+    """The order of events at one time. Ordinary SimPy events, a user's too, take turn 1."""
+
+    EPISODE = -1
+    ARRIVAL = 2
+    QUEUE = 3
+    REVIEWER = 4
+    END = 5
+
+
+class Clock(simpy.Environment):
+    def at(self, time: float, turn: Turn) -> simpy.Event:
+        """Return an event at an absolute time. `timeout(time - now)` can miss it by rounding."""
+        event = simpy.Event(self)
+        event._ok, event._value = True, None
+        heappush(self._queue, (time, turn, next(self._eid), event))  # type: ignore[misc]
+        return event
+
+
+class Handover:
+    """Passes work to a process that takes no simulated time, and so is always waiting."""
+
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+
+    def get(self) -> simpy.Event:
+        self._event = simpy.Event(self._clock)
+        return self._event
+
+    def put(self, work: object) -> None:
+        self._event.succeed(work)

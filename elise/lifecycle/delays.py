@@ -1,0 +1,78 @@
+"""Verification latency, administrative delay and service time."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from elise.core.arrays import Floats
+from elise.core.errors import EliseError
+from elise.lifecycle.block import Block
+from elise.lifecycle.conditions import Condition
+from elise.lifecycle.distributions import Distribution
+from elise.lifecycle.functions import UserFunction
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    when: Condition
+    source: Distribution | UserFunction
+
+
+@dataclass(frozen=True, eq=False)
+class Delay:
+    """The first case that matches gives an example's delay. The last case matches all."""
+
+    role: str
+    cases: tuple[Case, ...]
+    trend: tuple[Floats, Floats] | None = None  # times, and the factor on the delay at each
+    whole: bool = False  # round to whole time units
+
+    @cached_property
+    def predictions(self) -> frozenset[int] | None:
+        if any(isinstance(case.source, UserFunction) for case in self.cases):
+            return None
+        return frozenset().union(*(case.when.predictions for case in self.cases))
+
+    @property
+    def hides_class(self) -> bool:
+        """Whether a label's time is sure to say nothing about its class."""
+        return all(
+            case.when.true_class is None
+            and isinstance(case.source, Distribution)
+            and (case.source.quantile is not None or case.source.mean < np.inf)
+            for case in self.cases
+        )
+
+    @property
+    def mean(self) -> float | None:
+        """The mean, where one number describes all examples at all times."""
+        source = self.cases[0].source
+        if len(self.cases) > 1 or self.trend or not isinstance(source, Distribution):
+            return None
+        return max(source.mean, 0.0) if np.isfinite(source.mean) else None
+
+    def __call__(self, block: Block, rows: slice) -> Floats:
+        delays = np.empty(rows.stop - rows.start)
+        waiting = np.ones(len(delays), bool)
+        for case in self.cases:
+            chosen = slice(None) if len(self.cases) == 1 else waiting & case.when(block, rows)
+            waiting[chosen] = False
+            if isinstance(case.source, UserFunction):
+                delays[chosen] = case.source(block, rows, chosen)
+            elif case.source.quantile is None:
+                delays[chosen] = case.source.mean
+            else:
+                delays[chosen] = case.source.quantile(block.uniforms(self.role)[rows][chosen])
+        if self.trend is not None:
+            factors = np.interp(block.times[rows], *self.trend)
+            np.multiply(delays, factors, out=delays, where=delays < np.inf)
+        return finished(delays, self.whole, self.role)
+
+
+def finished(delays: Floats, whole: bool, key: str) -> Floats:
+    """Cut drawn delays off at zero, and round them if asked."""
+    if np.isnan(delays).any():
+        raise EliseError(f"{key}: the distribution gave a delay of NaN. Check its parameters.")
+    delays = np.maximum(delays, 0)
+    return np.rint(delays) if whole else delays

@@ -1,0 +1,206 @@
+"""The life cycle of Marrs, Hickey and Black (2010), as SimPy processes.
+
+    arrival -> classification -> filtering -> oracle -> administration -> base -> episodes
+
+The processes pass batches: rows of a block, with nothing between them that could change what
+happens. A batch goes through every stage at the time of its first example, and each stage
+works out the later times of its examples. `Turn` fixes the order of events at one time.
+"""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from elise.base.live import LiveBase
+from elise.base.record import RunRecord
+from elise.base.retained import Window
+from elise.core.errors import plugin_failed
+from elise.learners.answers import check_probabilities
+from elise.learners.classifier import Classifier
+from elise.lifecycle.block import Block
+from elise.lifecycle.clock import Clock, Handover, Process, Turn
+from elise.lifecycle.episodes import Episodes
+from elise.lifecycle.plan import Plan
+from elise.lifecycle.recording.recorder import Recorder
+from elise.lifecycle.review import Reviewers
+from elise.lifecycle.stretches import Stretches
+
+Progress = Callable[[int, int], None]  # examples classified so far, and in all
+
+
+class LifeCycle:
+    """One run of a plan."""
+
+    def __init__(self, plan: Plan, progress: Progress | None = None) -> None:
+        self._plan, self._feedback, self._progress = plan, plan.feedback, progress
+        self._clock = clock = Clock(plan.first_at)
+        self._base = _live_base(plan)
+        self.classifier = Classifier(plan.learner, plan.context, self._base, plan.scoring)
+        self._recorder = Recorder(plan, self.classifier)
+        self._reviewers = plan.review and Reviewers(clock, plan.review)
+        self._episodes = Episodes(
+            plan, clock, self.classifier, self._recorder, self._settle_reviews
+        )
+        self._stretches = None
+        if plan.on_every_label or plan.selector or self.classifier.observes:
+            self._stretches = Stretches(plan, self.classifier, self._recorder)
+        self._to_classify, self._to_filter = Handover(clock), Handover(clock)
+        self._to_verify, self._to_administer = Handover(clock), Handover(clock)
+
+    def run(self) -> RunRecord:
+        clock = self._clock
+        self._gather_initial_examples()
+        for stage in (self.classification, self.filtering, self.oracle, self.administration):
+            clock.process(stage())
+        for process in self._plan.processes:
+            clock.process(self._guest(process))
+        end = clock.process(self._until_all_is_done())
+        try:
+            clock.run(
+                end | clock.at(self._plan.until, Turn.END) if self._plan.until < np.inf else end
+            )
+        except BaseException as copy:
+            raise _original(copy) from _original(copy).__cause__
+        self._settle_reviews()
+        return self._recorder.finish()
+
+    def arrival(self) -> Process:
+        one_step = self._stretches and self._plan.on_every_label and not self._stretches.foreseeable
+        for block in self._blocks():
+            start = 0
+            while start < block.size:
+                now = float(block.times[start])
+                yield self._clock.at(now, Turn.ARRIVAL)
+                horizon = now if one_step else self._episodes.next_at
+                if self._plan.processes:
+                    horizon = min(horizon, self._clock.peek())
+                side = "left" if horizon > now else "right"
+                stop = int(block.times.searchsorted(horizon, side))  # type: ignore[call-overload]
+                self._to_classify.put((block, slice(start, stop)))
+                start = stop
+
+    def classification(self) -> Process:
+        classifier = self.classifier
+        while True:
+            block, rows = batch = yield self._to_classify.get()
+            if self._stretches:  # the strategy decides here, one example at a time
+                self._settle_reviews()
+                self._stretches.play(block, rows)
+            else:
+                codes = block.examples.codes[rows]
+                block.predicted[rows], probabilities = classifier.classify(
+                    classifier.features(codes)[:], classifier.gives_probabilities
+                )
+                if block.probabilities is not None:
+                    block.probabilities[rows] = probabilities
+                self._base.note_classified(
+                    block.ids[rows], block.times[rows], codes, block.predicted[rows]
+                )
+            self._to_filter.put(batch)
+
+    def filtering(self) -> Process:
+        while True:
+            batch = yield self._to_filter.get()
+            self._feedback.filter(*batch)
+            self._to_verify.put(batch)
+
+    def oracle(self) -> Process:
+        while True:
+            batch = yield self._to_verify.get()
+            self._feedback.verify(*batch)
+            if self._reviewers:
+                self._reviewers.submit(*batch)
+            self._to_administer.put(batch)
+
+    def administration(self) -> Process:
+        while True:
+            block, rows = yield self._to_administer.get()
+            self._base.send(self._feedback.administer(block, rows))
+            if rows.stop == block.size:
+                if block.probabilities is not None:
+                    check_probabilities(block.probabilities, self.classifier.name)
+                self._settle_reviews()
+                self._recorder.add(block)
+            if self._progress:
+                done = block.start + rows.stop - self._plan.stream.n_initial
+                self._progress(done, len(self._plan.timetable))
+
+    def _until_all_is_done(self) -> Process:
+        yield self._clock.process(self._episodes.process()) & self._clock.process(self.arrival())
+        yield self._clock.at(self._clock.now, Turn.END)
+        if self._reviewers and self._reviewers.n_waiting:
+            yield self._reviewers.idle
+
+    def _settle_reviews(self) -> bool:
+        """Move the labels that reviewers have brought forward. Tell if any case still waits."""
+        if not self._reviewers:
+            return False
+        for block, rows in self._reviewers.settle():
+            self._base.in_flight.retract(block.ids[rows])
+            self._base.send(self._feedback.administer(block, rows))
+        return self._reviewers.n_waiting > 0
+
+    def _blocks(self) -> Iterator[Block]:
+        """Draw the stream a block at a time. Examples of one time stay in one block."""
+        plan, start = self._plan, 0
+        while start < len(plan.timetable):
+            last = min(start + plan.block_size, len(plan.timetable)) - 1
+            stop = bisect_right(plan.timetable, plan.timetable[last], last)
+            row, times = plan.stream.n_initial + start, plan.timetable[start:stop]
+            block = Block(row, times, plan.stream.examples(row, times), plan.seeds)
+            self._feedback.offer(block)
+            if self.classifier.gives_probabilities:
+                block.probabilities = np.empty((block.size, len(plan.context.classes)))
+            if plan.selector:
+                block.utilities = np.full(block.size, np.nan)
+            yield block
+            start = stop
+
+    def _gather_initial_examples(self) -> None:
+        """They pass no filter. Without times of their own, they are labelled at time 0."""
+        plan, feedback, stream = self._plan, self._feedback, self._plan.stream
+        for start in range(0, stream.n_initial, plan.block_size):
+            stop = min(start + plan.block_size, stream.n_initial)
+            times = np.zeros(stop - start) if stream.times is None else stream.times[start:stop]
+            block = Block(start, times, stream.examples(start, times), plan.seeds, initial=True)
+            rows, known = slice(0, block.size), block.examples.classes >= 0
+            if stream.times is None:
+                block.verified_at[known] = block.arrived_at[known] = 0
+                labels = feedback.labels(block, rows, block.examples.classes, times)
+                self._base.send(labels._replace(due_at=times).where(known))
+            else:
+                feedback.verify(block, rows)
+                self._base.send(feedback.administer(block, rows))
+            self._base.note_classified(block.ids, times, block.examples.codes, block.predicted)
+            self._recorder.add(block)
+
+    def _guest(self, process: Callable[..., Process]) -> Process:
+        try:
+            yield from process(self._clock, self._base.view)
+        except Exception as error:
+            name = getattr(process, "__name__", "given")
+            raise plugin_failed(f"The process {name}", error) from error
+
+
+def _live_base(plan: Plan) -> LiveBase:
+    learner, context = plan.learner, plan.context
+    times = np.asarray(plan.timetable[0:1])
+    sample = Block(0, times, plan.stream.examples(plan.stream.n_initial, times), plan.seeds)
+    nothing = slice(0, 0)
+    return LiveBase(
+        context.schema,
+        plan.feedback.labels(sample, nothing, sample.examples.classes[nothing], times[nothing]),
+        Window(context.window, context.window_examples),
+        getattr(learner, "form", "array"),
+        uses_examples=getattr(learner, "uses_examples", True) or bool(plan.processes),
+        uses_sql=getattr(learner, "uses_sql", True) or bool(plan.processes),
+        refitted_examples=plan.refitted_examples,
+    )
+
+
+def _original(error: BaseException) -> BaseException:
+    """SimPy raises a copy of a process's exception, from the exception itself."""
+    while type(error.__cause__) is type(error) and error.__cause__.args == error.args:
+        error = error.__cause__
+    return error

@@ -1,0 +1,88 @@
+"""Learner episodes: take the labels that are due, learn from them, and test the classifier."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+
+import numpy as np
+
+from elise.core import limits
+from elise.learners.classifier import Classifier
+from elise.lifecycle.clock import Clock, Process, Turn
+from elise.lifecycle.plan import Plan
+from elise.lifecycle.recording.recorder import Recorder
+from elise.lifecycle.timetable import Ticks
+
+
+class Episodes:
+    """The process that runs periodic episodes, and the tested ones among those on every label."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        clock: Clock,
+        classifier: Classifier,
+        recorder: Recorder,
+        labels_undecided: Callable[[], bool],
+    ) -> None:
+        self._plan, self._clock = plan, clock
+        self._classifier, self._base, self._recorder = classifier, classifier.base, recorder
+        self._labels_undecided = labels_undecided
+        self._ticks = Ticks(plan.first_at, plan.period)
+        self._last_at = plan.last_at
+        self.next_at = plan.first_at
+
+    def process(self) -> Process:
+        while self.next_at <= self._plan.until and self.next_at < np.inf:
+            now = self.next_at
+            yield self._clock.at(now, Turn.EPISODE)
+            undecided = self._labels_undecided()
+            if now > self._last_at and not (undecided or self._goes_on(now)):
+                break
+            self._episode(now)
+            self.next_at = self._following(now)
+        self.next_at = np.inf
+
+    def _episode(self, now: float) -> None:
+        plan, base = self._plan, self._base
+        labels = base.take_due(now)
+        if base.window.span is not None:
+            labels = labels.where(base.window.holds(labels.classified_at, now))
+        purged = 0
+        if labels.size:
+            purged = self._classifier.learn(labels, now)
+            if plan.selector is not None:
+                plan.selector.learn(labels, now)
+        accuracy = bayes_rate = None
+        if plan.test_size:
+            tests = plan.stream.held_out(now, plan.test_size)
+            accuracy = sum(share * self._classifier.test(examples) for share, examples in tests)
+            bayes_rate = plan.stream.bayes_rate(now)
+        if plan.test_size or (labels.size and (plan.records_examples or not plan.on_every_label)):
+            retained, notes = base.retained.size(now), self._classifier.notes()
+            self._recorder.episode(now, labels.size, retained, purged, accuracy, bayes_rate, notes)
+
+    def _following(self, now: float) -> float:
+        plan, tick = self._plan, self._ticks.after(now)
+        if plan.on_every_label:  # a test joins the episode at the next classification time
+            row = bisect_left(plan.timetable, tick)
+            tested = plan.test_size and row < len(plan.timetable)
+            return float(plan.timetable[row]) if tested else np.inf
+        # A label that is not yet in flight cannot be due before the clock's next event.
+        if plan.test_size or self._clock.peek() < tick:
+            return tick
+        soonest = min(self._base.in_flight.earliest(), self._clock.peek())
+        return max(tick, self._ticks.after(soonest)) if soonest < np.inf else np.inf
+
+    def _goes_on(self, now: float) -> bool:
+        """Tell whether there is another episode after the end of the stream."""
+        plan, in_flight = self._plan, self._base.in_flight
+        if plan.test_size and plan.until < np.inf:
+            return True
+        if plan.test_size and in_flight.size and now - plan.period <= self._last_at:
+            limits.refuse_above(
+                limits.PERIODIC_EPISODES,
+                (in_flight.latest() - now) / plan.period,
+                "The tested episodes until the last label arrives",
+                "Set `until`, or make episodes.every longer.",
+            )
+        return in_flight.size > 0

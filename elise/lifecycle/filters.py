@@ -1,0 +1,35 @@
+"""Selection and trackability filters, which stop some labels from ever coming back."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from elise.core.arrays import Floats, Mask
+from elise.lifecycle.block import Block
+from elise.lifecycle.conditions import Condition
+from elise.lifecycle.functions import UserFunction
+
+
+@dataclass(frozen=True, eq=False)
+class Filter:
+    """Keeps a share of the examples that match, and all of the others."""
+
+    role: str
+    when: Condition
+    keep: float | UserFunction
+
+    @cached_property
+    def predictions(self) -> frozenset[int] | None:
+        return None if isinstance(self.keep, UserFunction) else self.when.predictions
+
+    def __call__(self, block: Block, rows: slice) -> Floats:
+        """Return each example's chance of being kept."""
+        matches = self.when(block, rows)
+        chances = np.ones(len(matches))
+        keep = self.keep
+        chances[matches] = keep(block, rows, matches) if isinstance(keep, UserFunction) else keep
+        return chances
+
+    def keeps(self, block: Block, rows: slice) -> Mask:
+        return block.uniforms(self.role)[rows] < block.values(self, rows)

@@ -1,0 +1,62 @@
+"""Everything that the engine needs for one run, checked and built."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from elise.active.protocol import Selector
+from elise.core.seeds import Seeds
+from elise.learners.protocol import Context
+from elise.lifecycle.feedback import Feedback
+from elise.lifecycle.review import Review
+from elise.lifecycle.timetable import Timetable
+from elise.metrics.scoring import Scoring
+from elise.streams.stream import Stream
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A plan is played once, since its learner and its selector change as it goes."""
+
+    seeds: Seeds
+    stream: Stream
+    timetable: Timetable  # up to `until`
+    feedback: Feedback
+    learner: Any  # started
+    context: Context
+    scoring: Scoring
+    period: float  # between episodes or, with an episode on every label, between tests
+    on_every_label: bool
+    test_size: int  # 0: episodes are not tested
+    selector: Selector | None = None
+    tells_latency: bool = False  # the selector may know when a label will come
+    review: Review | None = None
+    processes: tuple[Callable[..., Any], ...] = ()  # a user's own SimPy processes
+    until: float = np.inf
+    records_examples: bool = True
+    block_size: int = 32_768
+
+    @property
+    def first_at(self) -> float:
+        return float(self.timetable[0])
+
+    @property
+    def last_at(self) -> float:
+        return float(self.timetable[len(self.timetable) - 1])
+
+    @property
+    def knows_chance(self) -> bool:
+        """Whether the filters alone decide which examples are labelled."""
+        reviewed = self.review is not None and (self.review.only_path or self.review.untrackable)
+        return self.selector is None and not reviewed
+
+    @property
+    def refitted_examples(self) -> float:
+        """Roughly how many examples a learner would read, if it read the base in every episode."""
+        context, length = self.context, self.last_at - self.first_at
+        n_labels = len(self.timetable) * context.budget
+        n_episodes = n_labels if self.on_every_label else min(n_labels, length / self.period)
+        share = 0.5 if context.window is None else min(0.5, context.window / (length or 1))
+        return n_episodes * min(n_labels * share, context.window_examples or np.inf)

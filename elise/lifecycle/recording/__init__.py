@@ -1,0 +1,1 @@
+"""Turning the lives of examples into rows, curves and scores for the base."""

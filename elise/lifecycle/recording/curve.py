@@ -1,0 +1,81 @@
+"""A run over time, in at most 100 equal intervals."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from elise.base.spool import Columns
+from elise.core.arrays import Floats, Ints, Mask
+from elise.lifecycle.plan import Plan
+from elise.lifecycle.recording.outcomes import ARRIVED, PENDING, Outcomes
+
+MOST_POINTS = 100
+
+
+class Curve:
+    """True accuracy goes by classification time, and observed accuracy by the label's time."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        n_examples, length = len(plan.timetable), plan.last_at - plan.first_at
+        self._n_points = min(MOST_POINTS, n_examples) if length else 1
+        # One mean gap is added, so that evenly spaced examples fill the intervals evenly.
+        self._width = (length + length / max(1, n_examples - 1)) / self._n_points or 1.0
+        self._counts: dict[str, Ints] = defaultdict(lambda: np.zeros(self._n_points, int))
+
+    def add(self, outcomes: Outcomes) -> None:
+        block, counts = outcomes.block, self._counts
+        classes = block.examples.classes
+        starts = self._points(block.times).searchsorted(np.arange(self._n_points + 1))
+        expected = (outcomes.fates == ARRIVED) | (outcomes.fates == PENDING)
+        for name, mask in {
+            "scored": outcomes.scored & (classes >= 0),
+            "correct": outcomes.scored & (classes == block.predicted),
+            "offered": block.selected,
+            "spent": outcomes.bought,
+            "sent": expected,
+        }.items():
+            for point in np.flatnonzero(np.diff(starts)):
+                counts[name][point] += np.count_nonzero(mask[starts[point] : starts[point + 1]])
+        counts["examples"] += np.diff(starts)
+
+        arrivals = self._points(outcomes.first_arrived_at)
+        counts["arrived"] += self._count(arrivals)
+        verified, provisional = outcomes.verified, outcomes.provisional
+        same_times = verified.usable_at is outcomes.first_arrived_at
+        points = arrivals if same_times else self._points(verified.usable_at)
+        first = outcomes.scored
+        if provisional is not None:  # a correction takes back what its provisional label counted
+            assumed = outcomes.scored & (provisional.usable_at < np.inf)
+            right = assumed & (provisional.classes == block.predicted)
+            early = self._points(provisional.usable_at)
+            counts["observed"] += self._count(early, assumed)
+            counts["observed_correct"] += self._count(early, right) - self._count(points, right)
+            first = first & ~assumed
+        counts["observed"] += self._count(points, first)
+        right = outcomes.scored & (verified.classes == block.predicted)
+        counts["observed_correct"] += self._count(points, right)
+
+    def finish(self) -> Columns:
+        plan, counts = self._plan, self._counts
+        edges = plan.first_at + self._width * np.arange(self._n_points + 1)
+        since, at = edges[:-1], np.minimum(edges[1:], plan.last_at)
+        middles = ((since + at) / 2).tolist()
+        plain = ("examples", "scored", "correct", "observed", "observed_correct")
+        return {name: counts[name] for name in plain} | {
+            "point": np.arange(self._n_points),
+            "since": since,
+            "at": at,
+            "offered": counts["offered"].cumsum(),
+            "spent": counts["spent"].cumsum(),
+            "in_flight": (counts["sent"] - counts["arrived"]).cumsum(),
+            "bayes_rate": [plan.stream.bayes_rate(middle) for middle in middles],
+        }
+
+    def _points(self, times: Floats) -> Ints:
+        """Return the interval of each time. Times after the stream's end get one to spare."""
+        points = np.minimum((times - self._plan.first_at) / self._width, self._n_points - 1)
+        return points.astype(np.intp) + (times > self._plan.last_at)
+
+    def _count(self, points: Ints, mask: Mask | None = None) -> Ints:
+        return np.bincount(points, mask, self._n_points + 1)[:-1].astype(int)

@@ -1,0 +1,74 @@
+"""The rows that are stored for each example."""
+
+import numpy as np
+
+from elise.base.spool import Columns
+from elise.core.arrays import Array, Floats, Ints
+from elise.lifecycle.plan import Plan
+from elise.lifecycle.recording.outcomes import Outcomes
+
+
+def example_rows(outcomes: Outcomes, plan: Plan) -> dict[str, Columns]:
+    """Return a block's rows by table. Times after the end of the run are left out."""
+    block, tables = outcomes.block, {}
+
+    def reached(times: Floats | None) -> Floats | None:
+        if times is None:
+            return None
+        return np.where((times <= plan.until) & (times < np.inf), times, np.nan)
+
+    rows: Columns = {
+        "example_id": block.ids,
+        "concept": block.examples.concepts,
+        "classified_at": block.times,
+        "true_code": _codes(block.examples.classes),
+        "fate_code": outcomes.fates,
+        "verified_at": reached(block.verified_at),
+        "arrived_at": reached(block.arrived_at),
+        "queued_at": reached(block.queued_at),
+        "reviewed_at": reached(block.reviewed_at),
+    }
+    if block.oracle_classes is not block.examples.classes:
+        rows["oracle_code"] = _codes(block.oracle_classes)
+    if plan.feedback.provisional is not None:
+        rows["provisional_at"] = reached(block.provisional_at)
+        rows["provisional_code"] = plan.feedback.provisional.assumed
+    if not block.initial:
+        rows |= {"predicted_code": block.predicted, "offered": block.selected}
+        if plan.knows_chance:
+            rows["chance"] = 1.0 if block.chance is None else block.chance
+        if plan.selector is not None:
+            rows |= {"utility": block.utilities, "queried": outcomes.bought}
+    if block.probabilities is not None:
+        # A tree gives many examples the same probabilities, so each belief is stored once.
+        beliefs, belief_of_row = _distinct_rows(block.probabilities)
+        rows["belief_id"] = block.ids[0] + belief_of_row
+        belief, code = beliefs.nonzero()
+        tables["beliefs"] = {
+            "belief_id": block.ids[0] + belief,
+            "code": code,
+            "probability": beliefs[belief, code],
+        }
+    return {"classifications": rows} | tables
+
+
+def _codes(classes: Ints) -> Array:
+    return classes if classes.min() >= 0 else np.where(classes >= 0, classes, np.nan)
+
+
+def _distinct_rows(table: Floats) -> tuple[Floats, Ints]:
+    """Return the distinct rows, and the one that each row equals. Quicker than `np.unique`."""
+    heads, head_of_row = _runs(table)
+    order = (heads @ np.sqrt(np.arange(2, 2 + table.shape[1]))).argsort()
+    distinct, ranks = _runs(heads[order])
+    distinct_of_head = np.empty_like(ranks)
+    distinct_of_head[order] = ranks
+    return distinct, distinct_of_head[head_of_row]
+
+
+def _runs(table: Floats) -> tuple[Floats, Ints]:
+    changes = np.zeros(len(table), bool)
+    changes[0] = True
+    for column in table.T:
+        changes[1:] |= column[1:] != column[:-1]
+    return table[changes], changes.cumsum() - 1

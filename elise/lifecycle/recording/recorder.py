@@ -1,0 +1,110 @@
+"""Collects what happens in a run into a record for the base."""
+
+import json
+from collections import Counter, deque
+from typing import Any
+
+import numpy as np
+
+from elise.base.record import FATES, RunRecord
+from elise.core.arrays import Floats, Ints
+from elise.learners.classifier import Classifier
+from elise.lifecycle.block import Block
+from elise.lifecycle.plan import Plan
+from elise.lifecycle.recording.curve import Curve
+from elise.lifecycle.recording.examples import example_rows
+from elise.lifecycle.recording.outcomes import Outcomes
+from elise.lifecycle.recording.scores import Scores
+
+_EPISODE = ("at", "batch_size", "retained", "purged", "test_accuracy", "bayes_rate", "notes")
+_EPISODES_HELD = 10_000
+
+
+class Recorder:
+    def __init__(self, plan: Plan, classifier: Classifier) -> None:
+        self._plan, self._classifier = plan, classifier
+        self._record = RunRecord(plan.context.schema)
+        self._scores, self._curve = Scores(plan), Curve(plan)
+        self._open: deque[Block] = deque()
+        self._episodes: list[tuple[Any, ...]] = []
+        self._counts: Counter[str] = Counter()
+        self._test_accuracy: float | None = None
+
+    def add(self, block: Block) -> None:
+        """Take a block that has been through every stage. Reviewers may still change it."""
+        self._open.append(block)
+        while self._open and not self._open[0].awaits_review.any():
+            self._close(self._open.popleft())
+        self._flush_purges()
+
+    def episode(self, *values: Any) -> None:
+        """Note an episode, by the values that `_EPISODE` names."""
+        if len(self._episodes) == _EPISODES_HELD:
+            self._flush_episodes()
+        self._episodes.append(values)
+
+    def label_episodes(self, at: Floats, batch_size: Ints, retained: Ints, purged: Ints) -> None:
+        columns = (at, batch_size, retained, purged)
+        self._record.rows.add("episodes", dict(zip(_EPISODE, columns, strict=False)))
+
+    def finish(self) -> RunRecord:
+        plan, record = self._plan, self._record
+        while self._open:
+            self._close(self._open.popleft())
+        self._flush_episodes()
+        self._flush_purges()
+        headline, scores = self._scores.finish()
+        record.rows.add("scores", scores)
+        curve = self._curve.finish()
+        record.rows.add("curve_counts", curve)
+
+        first_row, n_examples = plan.stream.n_initial, len(plan.timetable)
+        rows = [row - first_row for row in plan.stream.drift_rows]
+        drifts = [plan.timetable[row] for row in rows if 0 <= row < n_examples]
+        record.run |= headline | {name: self._counts[name] for name in (*FATES, "cold", "purged")}
+        record.run |= {name: int(curve[name][-1]) for name in ("offered", "spent")}
+        record.run |= {
+            "examples": n_examples,
+            "initial": first_row,
+            "scored": int(curve["scored"].sum()),
+            "test_accuracy": self._test_accuracy,
+            "budget": plan.context.budget if plan.selector else None,
+            "first_at": plan.first_at,
+            "last_at": plan.last_at,
+            "period": plan.context.period,
+            "dated": int(plan.stream.dated),
+            "stream": plan.stream.name,
+            "classes": json.dumps(plan.context.classes),
+            "drift_points": json.dumps(sorted({*map(float, (*plan.stream.drift_points, *drifts))})),
+        }
+        return record
+
+    def _close(self, block: Block) -> None:
+        outcomes = Outcomes(block, self._plan)
+        if not block.initial:
+            self._scores.add(outcomes)
+            self._curve.add(outcomes)
+            for code, fate in enumerate(FATES):
+                self._counts[fate] += int(np.count_nonzero(outcomes.fates == code))
+            self._counts["cold"] += int(block.times.searchsorted(self._classifier.first_learned_at))
+        if self._plan.records_examples:
+            self._record.add_attributes(block.ids, block.examples.codes)
+            for table, rows in example_rows(outcomes, self._plan).items():
+                self._record.rows.add(table, rows)
+
+    def _flush_episodes(self) -> None:
+        if self._episodes:
+            columns = dict(zip(_EPISODE, zip(*self._episodes, strict=True), strict=True))
+            self._test_accuracy = columns["test_accuracy"][-1]
+            self._record.rows.add("episodes", columns)
+            self._episodes = []
+
+    def _flush_purges(self) -> None:
+        purges = self._classifier.base.purges
+        sizes = [len(ids) for ids, _ in purges]
+        self._counts["purged"] += sum(sizes)
+        if self._plan.records_examples and any(sizes):
+            ids, times = zip(*purges, strict=True)
+            rows = {"example_id": np.concatenate(ids), "purged_at": np.repeat(times, sizes)}
+            self._record.rows.add("purges", rows)
+        purges.clear()

@@ -1,0 +1,150 @@
+"""Reviewers: a second, quicker way to a label, whose latency comes from their load.
+
+With `top`, only the highest scores of each day are checked, as in card fraud (Dal Pozzolo,
+Boracchi, Caelen, Alippi and Bontempi 2018).
+"""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
+from typing import TypeAlias
+
+import numpy as np
+import simpy
+
+from elise.core.arrays import Ints
+from elise.lifecycle.block import Block
+from elise.lifecycle.clock import Clock, Process, Turn
+from elise.lifecycle.conditions import Condition
+from elise.lifecycle.delays import Delay
+from elise.lifecycle.timetable import Ticks
+
+# (minus the score, id, classified at, verified anyway at, service time, block, row)
+_Case: TypeAlias = tuple[float, int, float, float, float, Block, int]
+
+
+@dataclass(frozen=True)
+class Review:
+    """Which examples are reviewed, by how many people, and in what order."""
+
+    when: Condition
+    service: Delay
+    staff: int | None = None  # None: nobody has to wait
+    by_score: bool = False
+    score: int | None = None  # the class whose probability is the score
+    longest_wait: float = np.inf
+    top: int | None = None
+    days: Ticks | None = None  # when the top cases are picked
+    untrackable: bool = False  # reviewers can also find out what cannot be tracked
+    only_path: bool = False  # an example that is not reviewed never gets a label
+
+
+class Reviewers:
+    """A queue, held in a SimPy store, and a process for each member of staff."""
+
+    def __init__(self, clock: Clock, review: Review) -> None:
+        self._clock, self._review = clock, review
+        self._queue = simpy.PriorityStore(clock)
+        self._shortlists: dict[float, list[_Case]] = {}
+        self._queued: list[tuple[Block, int, float]] = []
+        self._settled: list[tuple[Block, int, float, float]] = []
+        self.n_waiting = 0
+        self.idle = clock.event()  # fires whenever nothing is left waiting
+        for _ in range(review.staff or 0):
+            clock.process(self._reviewer())
+
+    def submit(self, block: Block, rows: slice) -> None:
+        """Take the cases among newly classified examples. Each is queued at its own time."""
+        review = self._review
+        wanted = review.when(block, rows) & block.selected[rows] & block.queried[rows]
+        wanted &= (block.tracked[rows] | review.untrackable) & (block.examples.classes[rows] >= 0)
+        services = block.values(review.service, rows)[wanted]
+        chosen = wanted.nonzero()[0] + rows.start
+        if block.queued_at is None:
+            block.queued_at, block.reviewed_at = np.full((2, block.size), np.inf)
+        if not len(chosen):
+            return
+        scores = np.zeros(len(chosen))
+        if review.score is not None and block.probabilities is not None:
+            scores = block.probabilities[chosen, review.score]
+        columns = (-scores, block.ids[chosen], block.times[chosen], block.verified_at[chosen])
+        listed = [column.tolist() for column in (*columns, services)]
+        cases = list(zip(*listed, [block] * len(chosen), chosen.tolist(), strict=True))
+        block.awaits_review[chosen] = True
+        self.n_waiting += len(cases)
+        if review.days is None:
+            self._clock.process(self._intake(cases))
+        else:
+            self._shortlist(cases, review.days)
+
+    def settle(self) -> Iterator[tuple[Block, Ints]]:
+        """Write the latest events into their blocks. Yield the rows that are verified sooner."""
+        for block, row, queued_at in self._queued:
+            block.queued_at[row] = queued_at  # type: ignore[index]
+        by_block = defaultdict(list)
+        for event in self._settled:
+            by_block[event[0]].append(event[1:])
+        self._queued, self._settled = [], []
+        for block, events in by_block.items():
+            rows, began_at, ended_at = map(np.array, zip(*events, strict=True))
+            block.awaits_review[rows] = False
+            block.reviewed_at[rows] = began_at  # type: ignore[index]
+            sooner = ended_at < block.verified_at[rows]
+            block.verified_at[rows[sooner]] = ended_at[sooner]
+            if sooner.any():
+                yield block, rows[sooner]
+
+    def _intake(self, cases: list[_Case]) -> Process:
+        for time, together in groupby(cases, key=itemgetter(2)):
+            yield self._clock.at(time, Turn.QUEUE)
+            for case in together:
+                self._enqueue(case, time)
+
+    def _shortlist(self, cases: list[_Case], days: Ticks) -> None:
+        day_end = -np.inf
+        for case in cases:
+            if case[2] >= day_end:
+                day_end = days.after(case[2])
+                if day_end not in self._shortlists:
+                    self._shortlists[day_end] = []
+                    self._clock.process(self._pick_top(day_end))
+            self._shortlists[day_end].append(case)
+
+    def _pick_top(self, day_end: float) -> Process:
+        yield self._clock.at(day_end, Turn.QUEUE)
+        cases = self._shortlists.pop(day_end)
+        still_open = [case for case in cases if case[3] >= day_end]
+        top = {case[1] for case in heapq.nsmallest(self._review.top or 0, still_open)}
+        for case in cases:
+            if case[1] in top:
+                self._enqueue(case, day_end)
+            else:
+                self._close(case, np.inf)
+
+    def _enqueue(self, case: _Case, now: float) -> None:
+        self._queued.append((case[5], case[6], now))
+        if self._review.staff is None:
+            self._close(case, now)
+        else:
+            leaves_at = min(now + self._review.longest_wait, case[3])
+            self._queue.put((case[0] if self._review.by_score else 0, case[1], leaves_at, case))
+
+    def _reviewer(self) -> Process:
+        while True:
+            _, _, leaves_at, case = yield self._queue.get()
+            now = self._clock.now
+            if now > leaves_at:  # it waited too long, or its label came the ordinary way
+                self._close(case, np.inf)
+            else:
+                self._close(case, now)
+                yield self._clock.at(now + case[4], Turn.REVIEWER)
+
+    def _close(self, case: _Case, began_at: float) -> None:
+        self._settled.append((case[5], case[6], began_at, began_at + case[4]))
+        self.n_waiting -= 1
+        if not self.n_waiting and self.idle.callbacks:
+            self.idle, fired = self._clock.event(), self.idle
+            fired.succeed()

@@ -1,0 +1,193 @@
+"""Classifying a batch inside which the learner or the strategy can change.
+
+Labels can fall due within such a batch, before the later stages have seen it. So their times
+are foreseen: the same stages run on a copy of the block, once for each predicted class that
+makes a difference. Where that cannot be done, the engine keeps batches to one time step.
+"""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from elise.base.labels import Labels, due_order, join
+from elise.core.arrays import Floats, Ints, Mask
+from elise.learners.classifier import Classifier
+from elise.learners.protocol_steps import ProtocolSteps, WatchedSteps
+from elise.learners.steps import Stretch
+from elise.lifecycle.block import Block
+from elise.lifecycle.loop import Calendar, play_stretch
+from elise.lifecycle.plan import Plan
+from elise.lifecycle.recording.recorder import Recorder
+
+
+class _Foresight(NamedTuple):
+    """What each path would mean for the examples of one block."""
+
+    block: Block
+    eligible: Mask
+    due_at: Floats | None
+    labels: list[Labels]
+
+
+class Stretches:
+    def __init__(self, plan: Plan, classifier: Classifier, recorder: Recorder) -> None:
+        self._plan, self._classifier, self._recorder = plan, classifier, recorder
+        self._base = classifier.base
+        named = plan.feedback.predictions
+        self.foreseeable = named is not None and plan.review is None
+        codes = [code if code in (named or ()) else -1 for code in range(len(classifier.codes))]
+        _, self._class_of_path, self._path_of_class = np.unique(codes, True, True)
+        self._foresight: _Foresight | None = None
+
+    def play(self, block: Block, rows: slice) -> None:
+        plan, classifier, times = self._plan, self._classifier, block.times[rows]
+        foresight = self._foresee(block)
+        labels, learned_at, calendar = self._calendar(foresight, rows)
+        utilities = np.empty(len(times)) if block.utilities is None else block.utilities[rows]
+        stretch = Stretch(
+            first_id=int(block.ids[rows.start]),
+            times=times,
+            codes=block.examples.codes[rows],
+            offered=block.offered[rows],
+            path_of_class=self._path_of_class,
+            eligible=foresight.eligible[rows],
+            due_at=None if foresight.due_at is None else foresight.due_at[rows],
+            labels=labels,
+            taken=np.arange(labels.size),
+            predicted=block.predicted[rows],
+            probabilities=None if block.probabilities is None else block.probabilities[rows],
+            utilities=utilities,
+            queried=block.queried[rows],
+        )
+        ledger = _Ledger(classifier, stretch, learned_at, plan.records_examples)
+        own_steps = hasattr(classifier.learner, "steps")
+        steps: Any
+        if own_steps:
+            steps = classifier.learner.steps(stretch)
+        else:
+            steps = protocol = ProtocolSteps(classifier, stretch, calendar.certain)
+            ledger.purged = protocol.purged
+            self._base.catch_up = lambda: ledger.catch_up(protocol.n_learned, protocol.now)
+        selector = None if plan.selector is None else plan.selector.steps(stretch)
+        asks_function = selector is not None and plan.feedback.predictions is None
+        if (own_steps and classifier.threshold) or (asks_function and plan.feedback.selection):
+            cold = classifier.first_learned_at == np.inf
+            steps = WatchedSteps(steps, cold, partial(self._classified, block, rows.start, stretch))
+
+        n_learned = play_stretch(stretch, calendar, steps, selector, classifier.observes)[-1]
+
+        self._base.catch_up = None
+        ledger.close(int(n_learned), self._recorder)
+
+    def _classified(
+        self, block: Block, offset: int, stretch: Stretch, rows: slice, cold: bool
+    ) -> None:
+        """Do what has to come between a classification and the strategy's decision."""
+        if self._classifier.threshold and stretch.probabilities is not None and not cold:
+            decided = self._classifier.threshold(
+                stretch.predicted[rows], stretch.probabilities[rows]
+            )
+            stretch.predicted[rows] = decided
+        in_block = slice(offset + rows.start, offset + rows.stop)
+        self._plan.feedback.select(block, in_block)
+        stretch.eligible[rows] = block.selected[in_block, None]
+
+    def _foresee(self, block: Block) -> _Foresight:
+        if self._foresight is not None and self._foresight.block is block:
+            return self._foresight
+        plan, feedback, rows = self._plan, self._plan.feedback, slice(0, block.size)
+        eligible, due_at, labels = [], [], []
+        for predicted in self._class_of_path:
+            supposed = block.supposing(predicted)
+            if feedback.predictions is not None:
+                feedback.filter(supposed, rows)
+            eligible.append(supposed.selected)
+            if plan.tells_latency and feedback.predictions is not None:
+                due_at.append(feedback.foreseen_due_at(supposed))
+            if plan.on_every_label and self.foreseeable:
+                feedback.verify(supposed, rows)
+                labels.append(feedback.administer(supposed, rows))
+        told = np.column_stack(due_at) if due_at else None
+        self._foresight = _Foresight(block, np.column_stack(eligible), told, labels)
+        return self._foresight
+
+    def _calendar(self, foresight: _Foresight, rows: slice) -> tuple[Labels, Floats, Calendar]:
+        """Return the labels that might be learned, when each would be, and the time steps."""
+        plan, base = self._plan, self._base
+        times, ids = foresight.block.times[rows], foresight.block.ids[rows]
+        parts = [base.take_due(times[-1]) if plan.on_every_label else base.no_labels]
+        for labels in foresight.labels:
+            own = (labels.ids >= ids[0]) & (labels.ids <= ids[-1])
+            parts.append(labels.where(own & (labels.due_at < times[-1])))
+        labels = join(parts)
+        paths = np.repeat(np.arange(-1, len(parts) - 1).clip(0), [part.size for part in parts])
+
+        order = due_order(labels.due_at, labels.ids)
+        learned_at = times[times.searchsorted(labels.due_at[order], side="right")]
+        if base.window.span is not None:
+            young = base.window.holds(labels.classified_at[order], learned_at)
+            order, learned_at = order[young], learned_at[young]
+        labels = labels.take(order)
+
+        starts = _starts_of_runs(times)
+        n_due = labels.due_at.searchsorted(times[starts])
+        if not self._classifier.observes:  # steps with no label between them can be one step
+            changes = _starts_of_runs(n_due)
+            starts, n_due = starts[changes], n_due[changes]
+        calendar = Calendar(
+            bounds=np.append(starts, len(times)),
+            times=times[starts],
+            n_due=n_due,
+            label_rows=np.where(labels.ids >= ids[0], labels.ids - ids[0], len(times)),
+            label_paths=paths[order],
+            certain=plan.selector is None and len(parts) <= 2,
+        )
+        return labels, learned_at, calendar
+
+
+class _Ledger:
+    """Brings the base up to date with a stretch: when a learner looks at it, and at the end."""
+
+    def __init__(
+        self, classifier: Classifier, stretch: Stretch, learned_at: Floats, recorded: bool
+    ) -> None:
+        self._classifier, self._base = classifier, classifier.base
+        self._stretch, self._learned_at, self._recorded = stretch, learned_at, recorded
+        self._n_learned = self._n_classified = 0
+        self._episodes: list[tuple[Floats, Ints, Ints]] = []
+        self.purged: dict[float, int] = {}
+
+    def catch_up(self, n_learned: int, now: float, n_classified: int | None = None) -> None:
+        stretch, base = self._stretch, self._base
+        if base.past is not None:
+            stop = int(stretch.times.searchsorted(now)) if n_classified is None else n_classified
+            rows, self._n_classified = slice(self._n_classified, stop), stop
+            ids = stretch.first_id + np.arange(rows.start, rows.stop)
+            base.note_classified(
+                ids, stretch.times[rows], stretch.codes[rows], stretch.predicted[rows]
+            )
+        if n_learned > self._n_learned:
+            taken, self._n_learned = stretch.taken[self._n_learned : n_learned], n_learned
+            labels, at = stretch.labels.take(taken), self._learned_at[taken]
+            if self._recorded:
+                starts = _starts_of_runs(at)
+                ends = np.append(starts[1:], len(at))
+                sizes = base.retained.sizes_after(labels, ends, at[starts])
+                self._episodes.append((at[starts], ends - starts, sizes))
+            self._classifier.note_learned(float(at[0]))
+            base.retain(labels, now, batch_due_from=labels.due_at[at.searchsorted(at[-1])])
+        base.now = now
+
+    def close(self, n_learned: int, recorder: Recorder) -> None:
+        times = self._stretch.times
+        self.catch_up(n_learned, float(times[-1]), len(times))
+        if self._episodes:
+            at, batch_sizes, retained = map(np.concatenate, zip(*self._episodes, strict=True))
+            purged = np.zeros_like(retained)
+            purged[at.searchsorted(list(self.purged))] = list(self.purged.values())
+            recorder.label_episodes(at, batch_sizes, retained - purged, purged)
+
+
+def _starts_of_runs(values: Floats | Ints) -> Ints:
+    return np.concatenate([[True], values[1:] != values[:-1]]).nonzero()[0]

@@ -1,0 +1,40 @@
+"""When examples arrive, and when periodic episodes fall."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from elise.core.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Ticks:
+    """Evenly spaced times. They index like an array, and take no memory."""
+
+    first: float
+    gap: float
+    count: int = 0
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            index = np.arange(*index.indices(self.count))
+        return self.first + index * self.gap
+
+    def after(self, time: float) -> float:
+        """Return the first tick strictly after a time, ignoring `count`.
+
+        >>> Ticks(1, 500).after(501), Ticks(1, 500).after(500.5)
+        (1001, 501)
+        """
+        index = math.floor((time - self.first) / self.gap)
+        # Division can round either way, and far from zero a gap can vanish in the rounding.
+        later = (self[near] for near in (index, index + 1, index + 2) if self[near] > time)
+        return next(later, math.nextafter(time, math.inf))
+
+
+Timetable: TypeAlias = Ticks | Floats  # of the examples after the initial ones

@@ -1,0 +1,199 @@
+"""The tables [verification], [administration] and [arrivals]."""
+
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import ConfigDict, Field, model_validator
+
+from elise.core.errors import EliseError, suggest
+from elise.core.seeds import Seeds
+from elise.lifecycle import delays, distributions
+from elise.lifecycle.conditions import Condition
+from elise.lifecycle.distributions import Distribution
+from elise.lifecycle.functions import UserFunction
+from elise.lifecycle.timetable import Ticks, Timetable
+from elise.scenario.conditions import When
+from elise.scenario.plugins import resolve
+from elise.scenario.settings import Moment, Plugin, Settings, Span, moment, span
+from elise.streams.stream import Stream
+
+# The keys that each distribution needs, and those that it may have
+_KEYS = {
+    "constant": ((), ("mean",)),
+    "exponential": (("mean",), ()),
+    "normal": (("mean",), ("sd", "spread")),
+    "uniform": (("low", "high"), ()),
+    "never": ((), ()),
+}
+_PARAMETERS = ("mean", "sd", "spread", "low", "high")
+
+
+class Drawn(Settings):
+    """A distribution: ours by name, one of scipy.stats by name or as an object, or a function.
+
+    A bare number or duration is short for a constant, and a function or SciPy object for itself.
+    """
+
+    model_config = ConfigDict(extra="allow")  # a SciPy distribution has keys of its own
+
+    distribution: Plugin = "constant"
+    mean: Span | None = None
+    sd: Span | None = None
+    spread: Literal["narrow", "wide", "marrs2010"] | None = None
+    low: Span | None = None
+    high: Span | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_shorthand(cls, value: Any) -> Any:
+        if isinstance(value, dict | Drawn):
+            return value.as_table() if isinstance(value, Drawn) else value
+        drawn = callable(value) or hasattr(value, "mean") and not np.isscalar(value)  # noqa: RUF021
+        return {"distribution" if drawn else "mean": value}
+
+    @model_validator(mode="after")
+    def _check_keys(self) -> Self:
+        name = self.distribution if isinstance(self.distribution, str) else "a function or object"
+        needed, optional = self._keys()
+        given = [key for key in _PARAMETERS if getattr(self, key) is not None]
+        for key in [*(self.model_extra or ()), *given]:
+            if key not in needed + optional:
+                others = [k for k in type(self).model_fields if k not in _PARAMETERS]
+                valid = suggest(key, [*needed, *optional, *others])
+                raise ValueError(f"unknown key {key!r} for the distribution {name!r}. {valid}")
+        if missing := [key for key in needed if getattr(self, key, None) is None]:
+            raise ValueError(f"the distribution {name!r} needs {' and '.join(missing)}")
+        if self.sd is not None and self.spread is not None:
+            raise ValueError("give either sd or spread, not both")
+        return self
+
+    def _keys(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        name = self.distribution
+        if not isinstance(name, str) or ":" in name:
+            if not (isinstance(name, str) or callable(name) or hasattr(name, "mean")):
+                raise ValueError(f"distribution should be a name or a function; found {name!r}")
+            return (), ()
+        if name in _KEYS:
+            return _KEYS[name]
+        family = _scipy_family(name)
+        shapes = tuple(family.shapes.replace(" ", "").split(",")) if family.shapes else ()
+        return shapes, ("loc", "scale") if hasattr(family, "pdf") else ("loc",)
+
+    def source(self, stream: Stream, seeds: Seeds, key: str) -> Distribution | UserFunction:
+        def length(name: str) -> float:
+            return span(getattr(self, name) or 0, stream.dated, f"{key}.{name}")
+
+        match self.distribution:
+            case "constant":
+                return distributions.constant(length("mean"))
+            case "never":
+                return distributions.constant(np.inf)
+            case "exponential":
+                return distributions.exponential(length("mean"))
+            case "normal":
+                preset = distributions.preset_sd(self.spread or "marrs2010", length("mean"))
+                sd = preset if self.sd is None else length("sd")
+                return distributions.normal(length("mean"), sd)
+            case "uniform":
+                if length("low") > length("high"):
+                    raise EliseError(f"{key}: low is above high. Swap them.")
+                return distributions.uniform(length("low"), length("high"))
+            case str(name) if ":" not in name:
+                return self._from_scipy(name, stream.dated, key)
+        given = resolve(self.distribution)
+        if hasattr(given, "mean"):
+            return distributions.from_scipy(given)
+        return UserFunction(given, key, stream.schema, seeds.rng(f"function for {key}"))
+
+    def _from_scipy(self, name: str, dated: bool, key: str) -> Distribution:
+        parameters = dict(self.model_extra or {})
+        if dated and "scale" not in parameters:
+            raise EliseError(f"{key}: the times are date-times, so give a scale such as '1d'.")
+        for parameter, value in parameters.items():
+            if parameter in ("loc", "scale") and isinstance(value, str | int | float):
+                parameters[parameter] = span(value, dated, f"{key}.{parameter}")
+            elif isinstance(value, bool) or not isinstance(value, int | float):
+                raise EliseError(f"{key}.{parameter} should be a number; found {value!r}.")
+        frozen = _scipy_family(name)(**parameters)
+        if not np.isfinite(frozen.ppf(0.5)):
+            raise EliseError(f"{key}: {name} is not defined for {parameters}. See SciPy's docs.")
+        return distributions.from_scipy(frozen)
+
+
+def _scipy_family(name: str) -> Any:
+    from scipy import stats
+
+    kinds = (stats.rv_continuous, stats.rv_discrete)
+    families = {key: value for key, value in vars(stats).items() if isinstance(value, kinds)}
+    if name not in families:
+        raise ValueError(f"unknown distribution {name!r}. {suggest(name, [*_KEYS, *families])}")
+    return families[name]
+
+
+class Case(Drawn):
+    """The delay of the examples that match `when`."""
+
+    when: When
+
+
+class Delay(Drawn):
+    """A delay for each example. The first case that matches wins."""
+
+    cases: list[Case] = Field(default_factory=list)
+    round: bool = False
+    # Pairs of a time and the factor on the delay then, with straight lines in between
+    trend: list[Annotated[list[Moment], Field(min_length=2, max_length=2)]] | None = None
+
+    def build(self, stream: Stream, seeds: Seeds, key: str) -> delays.Delay:
+        cases = [
+            delays.Case(
+                case.when.build(stream, f"{key}.cases.{number}.when"),
+                case.source(stream, seeds, f"{key}.cases.{number}"),
+            )
+            for number, case in enumerate(self.cases)
+        ]
+        cases.append(delays.Case(Condition(), self.source(stream, seeds, key)))
+        return delays.Delay(key, tuple(cases), self._trend(stream.dated, key), self.round)
+
+    def _trend(self, dated: bool, key: str) -> Any:
+        if not self.trend:
+            return None
+        times = [moment(time, dated, f"{key}.trend") for time, _ in self.trend]
+        factors = [factor for _, factor in self.trend]
+        if times != sorted(set(times)) or any(isinstance(f, str) or f < 0 for f in factors):
+            raise EliseError(
+                f"{key}.trend is {self.trend}. Give pairs of a time and a factor of zero or more, "
+                "in rising order of time."
+            )
+        return np.array(times), np.array(factors)
+
+
+class Arrivals(Drawn):
+    """The gaps between examples. A function is given the time of the example before."""
+
+    round: bool = False
+
+    def build(self, stream: Stream, seeds: Seeds) -> Timetable:
+        """Return the times of the examples after the initial ones. The first is at time 1."""
+        n_examples = stream.n_rows - stream.n_initial
+        source = self.source(stream, seeds, "arrivals")
+        if isinstance(source, UserFunction):
+            times = np.ones(n_examples)
+            for row in range(1, n_examples):
+                gap = source.ask(float(times[row - 1]), stream.n_initial + row + 1)
+                times[row] = times[row - 1] + (np.rint(gap) if self.round else gap)
+        elif source.quantile is None:
+            gap = 1 if self.mean is None and source.mean == 0 else source.mean
+            times = Ticks(1.0, float(np.rint(gap)) if self.round else gap, n_examples)  # type: ignore[assignment]
+        else:
+            times = np.ones(n_examples)
+            for start in range(
+                1, n_examples, 2**16
+            ):  # in pieces, so the stream's length costs once
+                stop = min(start + 2**16, n_examples)
+                gaps = source.quantile(seeds.uniforms("arrivals", start, stop))
+                times[start:stop] = delays.finished(gaps, self.round, "arrivals")
+            times.cumsum(out=times)
+        if not np.isfinite(times[n_examples - 1]):
+            raise EliseError("arrivals: a gap between examples is infinite. Give finite gaps.")
+        return times

@@ -1,0 +1,50 @@
+"""Finding a scenario by path or by name, and reading it."""
+
+import os
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from elise.core import limits
+from elise.core.errors import EliseError, suggest
+from elise.core.shipped import shipped
+from elise.core.toml import parse_toml
+from elise.scenario.scenario import Scenario
+
+ScenarioLike: TypeAlias = str | os.PathLike[str] | dict[str, Any] | Scenario
+
+
+def load_scenario(given: ScenarioLike, changes: dict[str, Any] | None = None) -> Scenario:
+    """Return a checked scenario. Paths among the changes are relative to the working folder."""
+    if isinstance(given, Scenario):
+        return Scenario.from_table(given.as_table(), given.file, changes) if changes else given
+    if isinstance(given, dict):
+        return Scenario.from_table(given, typed=changes)
+    file = _find(given)
+    return Scenario.from_table({"name": file.stem} | _read(file), file, changes)
+
+
+def _find(given: Any) -> Path:
+    if not isinstance(given, str | os.PathLike):
+        raise EliseError(
+            f"{given!r:.60} is no scenario. Give a name, a path, a dict or a Scenario."
+        )
+    if os.path.isfile(given):
+        return Path(given).absolute()
+    built_in = shipped("scenarios")
+    if given not in built_in:
+        raise EliseError(
+            f"{str(given)!r} is neither a file nor a built-in scenario. "
+            + suggest(str(given), built_in)
+        )
+    return built_in[str(given)]
+
+
+def _read(file: Path) -> dict[str, Any]:
+    try:
+        size = file.stat().st_size
+        limits.refuse_above(limits.SCENARIO_BYTES, size, "Bytes", "Is this a scenario file?")
+        return parse_toml(file.read_bytes())
+    except OSError as error:
+        raise EliseError(f"Cannot read {file}: {error.strerror}.") from None
+    except EliseError as error:
+        raise EliseError(f"{file}: {error}") from None

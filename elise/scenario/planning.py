@@ -1,0 +1,209 @@
+"""Building the parts of one run from a scenario. What cannot work is refused here."""
+
+from bisect import bisect_right
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from elise.core import limits
+from elise.core.errors import EliseError
+from elise.core.seeds import Seeds
+from elise.learners.classifier import gives_probabilities, start
+from elise.learners.protocol import Context
+from elise.lifecycle.feedback import Feedback
+from elise.lifecycle.plan import Plan
+from elise.lifecycle.review import Review
+from elise.lifecycle.timetable import Ticks, Timetable
+from elise.scenario.delays import Arrivals, Delay
+from elise.scenario.draws import seeds_for, tie_order
+from elise.scenario.plugins import resolve
+from elise.scenario.scenario import Scenario
+from elise.scenario.settings import moment, span
+from elise.streams.stream import Stream
+
+_TEST_EXAMPLES_BY_DEFAULT = 10_000
+_CELLS_IN_A_BLOCK = 2**21
+_FORMS = ("array", "codes", "frame")
+
+
+def build_stream(scenario: Scenario, repeat: int = 0) -> Stream:
+    if scenario.stream is None:
+        raise EliseError("The scenario has no [stream]. Give it universes, a file or synthetic.")
+    columns = scenario.metrics.columns()
+    if scenario.active is not None and isinstance(scenario.active.offered, str):
+        columns = [*columns, scenario.active.offered]
+    stream = scenario.stream.build(Seeds(scenario.seed, repeat), columns)
+    limits.refuse_above(limits.EXAMPLES, stream.n_rows, "stream.examples", "Use fewer.")
+    if stream.n_rows <= stream.n_initial:
+        raise EliseError("The stream has only initial examples. Make stream.initial smaller.")
+    return stream
+
+
+def build_plan(scenario: Scenario, repeat: int = 0) -> Plan:
+    """Return one repeat of a scenario, ready to be played."""
+    stream, active, episodes = build_stream(scenario, repeat), scenario.active, scenario.episodes
+    seeds = seeds_for(scenario.draws, scenario.seed, repeat, stream)
+    until = np.inf if scenario.until is None else moment(scenario.until, stream.dated, "until")
+    timetable = _timetable(scenario, stream, seeds)
+    first_at, length = float(timetable[0]), float(timetable[len(timetable) - 1] - timetable[0])
+    timetable = _up_to(until, timetable)
+    feedback = _feedback(scenario, stream, seeds)
+    review = _review(scenario, stream, seeds, first_at)
+
+    learner = scenario.learner.make()
+    by_default = active is not None or getattr(learner, "incremental", False)
+    on_every_label = by_default if episodes.every is None else episodes.every == "label"
+    period = episodes.period(on_every_label, length, stream.dated)
+    foreseen = _foreseen_delays(feedback, review)
+    mean_latency = _mean_latency(feedback, foreseen)
+    context = Context(
+        schema=stream.schema,
+        rng=seeds.rng("learner"),
+        tie_order=tie_order(seeds, len(stream.schema.classes)),
+        window=_optional_span(scenario.learner.window, stream, "learner.window"),
+        window_examples=scenario.learner.window_examples,
+        dated=stream.dated,
+        mean_latency=active.latency_for(mean_latency, stream.dated) if active else mean_latency,
+        budget=active.budget if active else 1.0,
+        period=None if on_every_label else period,
+        n_initial=stream.n_initial,
+        corrections=feedback.provisional is not None,
+    )
+    start(learner, context)
+    tells_latency = bool(foreseen) and all(delay.hides_class for delay in foreseen)
+    width = max(len(stream.schema.attributes), len(stream.schema.classes))
+    plan = Plan(
+        seeds=seeds,
+        stream=stream,
+        timetable=timetable,
+        feedback=feedback,
+        learner=learner,
+        context=context,
+        scoring=scenario.metrics.build(stream.schema, stream.dated),
+        period=period,
+        on_every_label=on_every_label,
+        test_size=_test_size(scenario, stream),
+        selector=active
+        and active.build(context, scenario.learner.make, learner, seeds, tells_latency),
+        tells_latency=tells_latency and active is not None,
+        review=review,
+        processes=tuple(map(resolve, scenario.processes)),
+        until=until,
+        records_examples=scenario.record != "summary",
+        block_size=min(Plan.block_size, _CELLS_IN_A_BLOCK // width),
+    )
+    _refuse_the_impossible(plan)
+    return plan
+
+
+def _timetable(scenario: Scenario, stream: Stream, seeds: Seeds) -> Timetable:
+    if stream.times is None:
+        return (scenario.arrivals or Arrivals()).build(stream, seeds)
+    if scenario.arrivals is not None:
+        raise EliseError("Both [arrivals] and stream.time say when examples arrive. Remove one.")
+    return stream.times[stream.n_initial :]
+
+
+def _up_to(until: float, timetable: Timetable) -> Timetable:
+    if until == np.inf:
+        return timetable
+    n_examples = bisect_right(timetable, until)
+    if n_examples == 0:
+        raise EliseError("`until` is before the first example. Give a later time.")
+    if isinstance(timetable, Ticks):
+        return replace(timetable, count=n_examples)
+    return timetable[:n_examples]
+
+
+def _feedback(scenario: Scenario, stream: Stream, seeds: Seeds) -> Feedback:
+    if stream.logged and scenario.verification is not None:
+        raise EliseError(
+            "Both [verification] and stream.label_time say when labels come. Remove one, "
+            "or use [administration] to add a delay to the file's."
+        )
+    at_once = Feedback(
+        n_classes=len(stream.schema.classes),
+        verification=Delay().build(stream, seeds, "verification"),
+        offered=scenario.active.offered if scenario.active else 1.0,
+        noise=tuple(noise.build(stream, f"noise.{n}") for n, noise in enumerate(scenario.noise)),
+    )
+    if scenario.instant:
+        return at_once
+
+    verification = scenario.verification or Delay(
+        distribution="never" if scenario.review else "constant"
+    )
+    administration = scenario.administration
+    filters: dict[str, Any] = {"selection": (), "trackability": ()}
+    for number, rule in enumerate(scenario.filters):
+        filters[rule.kind] += (rule.build(stream, seeds, f"filters.{number}"),)
+    return replace(
+        at_once,
+        verification=None if stream.logged else verification.build(stream, seeds, "verification"),
+        administration=administration and administration.build(stream, seeds, "administration"),
+        provisional=scenario.provisional and scenario.provisional.build(stream),
+        mature_after=_optional_span(scenario.learner.mature_after, stream, "learner.mature_after"),
+        weighted=scenario.learner.weighted,
+        **filters,
+    )
+
+
+def _review(scenario: Scenario, stream: Stream, seeds: Seeds, first_at: float) -> Review | None:
+    if scenario.review is None or scenario.instant:
+        return None
+    only_path = scenario.verification is None and not stream.logged
+    return scenario.review.build(stream, seeds, first_at, only_path)
+
+
+def _foreseen_delays(feedback: Feedback, review: Review | None) -> list[Any]:
+    """Return the delays that make up the latency, or none if they are not the whole story."""
+    if feedback.verification is None or review is not None or feedback.provisional is not None:
+        return []
+    return [delay for delay in (feedback.verification, feedback.administration) if delay]
+
+
+def _mean_latency(feedback: Feedback, delays: list[Any]) -> float | None:
+    means = [delay.mean for delay in delays]
+    if not means or None in means:
+        return None
+    return max(sum(means), feedback.mature_after or 0.0)
+
+
+def _optional_span(value: float | str | None, stream: Stream, key: str) -> float | None:
+    return None if value is None else span(value, stream.dated, key)
+
+
+def _test_size(scenario: Scenario, stream: Stream) -> int:
+    size = scenario.episodes.test
+    if size and not stream.tested:
+        raise EliseError(
+            f"episodes.test is {size}, but this stream has no held-out examples. "
+            "Set it to 0, or give stream.test_files."
+        )
+    return _TEST_EXAMPLES_BY_DEFAULT * stream.tested if size is None else size
+
+
+def _refuse_the_impossible(plan: Plan) -> None:
+    learner, name = plan.learner, type(plan.learner).__name__
+    if getattr(learner, "form", "array") not in _FORMS:
+        raise EliseError(f"{name}.form is {learner.form!r}. Give one of {', '.join(_FORMS)}.")
+    if plan.context.window == 0:
+        raise EliseError("learner.window is 0, so no label could be used. Give a longer window.")
+    if plan.review and plan.review.score is not None and not gives_probabilities(learner):
+        raise EliseError(f"review.score needs probabilities, and {name} gives none.")
+    if plan.feedback.weighted and not plan.knows_chance:
+        raise EliseError(
+            "learner.weighted needs each example's chance of being labelled, which is not known "
+            "where a strategy or reviewers decide it. Remove learner.weighted."
+        )
+    if plan.feedback.weighted and not getattr(learner, "uses_weights", True):
+        raise EliseError(f"learner.weighted is set, but {name} cannot take weights. Remove it.")
+    if plan.test_size:
+        end = plan.last_at if plan.until == np.inf or plan.on_every_label else plan.until
+        limits.refuse_above(
+            limits.PERIODIC_EPISODES,
+            (end - plan.first_at) / plan.period,
+            "The number of tested episodes",
+            "Make the period under [episodes] longer, or set episodes.test = 0.",
+        )

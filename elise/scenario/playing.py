@@ -1,0 +1,74 @@
+"""Playing one repeat of a scenario, and noting what is needed to play it again."""
+
+import json
+import platform
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from elise.base.record import RunRecord
+from elise.core.errors import EliseError, PluginError
+from elise.core.version import __version__
+from elise.lifecycle.engine import LifeCycle, Progress
+from elise.scenario.planning import build_plan
+from elise.scenario.plugins import short_name
+from elise.scenario.scenario import Scenario
+
+_LIBRARIES = ("numpy", "scipy", "numba", "simpy", "scikit-learn")
+
+
+def play(scenario: Scenario, repeat: int = 0, progress: Progress | None = None) -> RunRecord:
+    """Play one run. Nothing is stored until its record is given to a `Store`."""
+    try:
+        plan = build_plan(scenario, repeat)
+    except PluginError:
+        raise
+    except EliseError as error:
+        raise EliseError(f"{scenario.file}: {error}" if scenario.file else str(error)) from None
+    record = LifeCycle(plan, progress).run()
+    settings, replayable = settings_json(scenario)
+    record.run |= {
+        "scenario": scenario.name,
+        "seed": scenario.seed,
+        "repeat": repeat,
+        "learner": scenario.learner.label(),
+        "strategy": scenario.active and scenario.active.label(),
+        "record": scenario.record or "examples",
+        "variant": "{}",
+        "settings": settings,
+        "replayable": int(replayable),
+        "versions": _versions(),
+    }
+    return record
+
+
+def settings_json(scenario: Scenario) -> tuple[str, bool]:
+    """Return the settings of a run as JSON, and whether that holds all of them."""
+    table = {"seed": scenario.seed} | scenario.as_table()
+    table.pop("sweep", None)
+    return to_json(table)
+
+
+def to_json(value: Any) -> tuple[str, bool]:
+    """Return JSON in which a Python object is only named, and whether there was none."""
+    objects = []
+
+    def describe(thing: Any) -> Any:
+        if isinstance(thing, Path):
+            return str(thing)
+        if type(thing).__module__ == "numpy":
+            return thing.tolist()
+        objects.append(thing)
+        return f"<Python object {short_name(thing)}>"
+
+    return json.dumps(value, default=describe, separators=(",", ":")), not objects
+
+
+@cache
+def _versions() -> str:
+    from importlib.metadata import version
+
+    versions = {"elise": __version__, "python": platform.python_version()}
+    return json.dumps(
+        versions | {name: version(name) for name in _LIBRARIES}, separators=(",", ":")
+    )

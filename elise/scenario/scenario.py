@@ -1,0 +1,102 @@
+"""The settings of a run, or of a sweep of runs."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    PrivateAttr,
+    ValidationError,
+    ValidationInfo,
+)
+
+from elise.core.errors import EliseError
+from elise.scenario.active import Active
+from elise.scenario.changes import apply_changes, texts_in
+from elise.scenario.delays import Arrivals, Delay
+from elise.scenario.feedback import Filter, Noise, Provisional, Review
+from elise.scenario.learner import Episodes, Learner
+from elise.scenario.metrics import Metrics
+from elise.scenario.settings import Moment, Plugin, Settings, explain
+from elise.scenario.sources.data import Data
+from elise.scenario.sources.source import Source
+from elise.scenario.sources.synthetic import Synthetic
+from elise.scenario.sources.universes import Universes
+
+SOURCES: dict[str, type[Source]] = {"universes": Universes, "file": Data, "synthetic": Synthetic}
+
+
+def _check_source(value: Any, info: ValidationInfo) -> Source:
+    if isinstance(value, Source):
+        return value
+    table = value if isinstance(value, dict) else {"file": value}
+    kinds = [kind for kind in SOURCES if kind in table]
+    if len(kinds) != 1:
+        found = ", ".join(kinds or map(str, table)) or "none"
+        raise ValueError(f"needs one of the keys universes, file and synthetic; found {found}")
+    return SOURCES[kinds[0]].model_validate(table, context=info.context)
+
+
+_ONE_OR_MANY = BeforeValidator(
+    lambda value: list(value) if type(value) in (list, tuple) else [value]
+)
+
+
+class Scenario(Settings):
+    """All that a scenario file can say. Each table is a dict or the object of that name."""
+
+    name: str = "scenario"
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 1
+    repeats: Annotated[int, Field(ge=1, le=1_000_000)] = 1
+    until: Moment | None = None
+    record: Literal["examples", "summary"] | None = None  # by default, a summary only in a sweep
+    draws: Literal["elise", "pham2021"] = "elise"
+    instant: bool = False  # the same world, but every label comes back at once
+
+    stream: Annotated[Source, PlainValidator(_check_source)] | None = None
+    arrivals: Arrivals | None = None
+    verification: Delay | None = None
+    administration: Delay | None = None
+    filters: Annotated[list[Filter], _ONE_OR_MANY] = Field(default_factory=list)
+    noise: Annotated[list[Noise], _ONE_OR_MANY] = Field(default_factory=list)
+    provisional: Provisional | None = None
+    review: Review | None = None
+    processes: list[Plugin] = Field(default_factory=list)
+    active: Active | None = None
+    learner: Learner = Field(default_factory=Learner)
+    episodes: Episodes = Field(default_factory=Episodes)
+    metrics: Metrics = Field(default_factory=Metrics)
+    sweep: dict[str, Any] = Field(default_factory=dict)
+
+    _file: Path | None = PrivateAttr(None)
+
+    @classmethod
+    def from_table(
+        cls, table: dict[str, Any], file: Path | None = None, typed: dict[str, Any] | None = None
+    ) -> Self:
+        """Check a table. Its paths are relative to `file`, but for those in the changes `typed`."""
+        context = {"folder": file.parent if file else Path(), "typed": texts_in(typed)}
+        where = str(file or table.get("name", "scenario"))
+        try:
+            scenario = cls.model_validate(apply_changes(table, typed or {}), context=context)
+        except ValidationError as error:
+            raise explain(error, where) from None
+        except EliseError as error:
+            raise EliseError(f"{where}: {error}") from None
+        scenario._file = file
+        return scenario
+
+    @property
+    def file(self) -> Path | None:
+        """The file that the scenario was read from."""
+        return self._file
+
+    def changed(self, changes: dict[str, Any]) -> Self:
+        """Return a copy with other values, by dotted keys. None removes a key.
+
+        >>> Scenario(verification=5).changed({"verification.mean": 9}).verification.mean
+        9.0
+        """
+        return self.from_table(apply_changes(self.as_table(), changes), self._file)
