@@ -48,7 +48,7 @@ def generate(
         sizes = [int(size) for size in values.split(",")]
     except ValueError:
         raise EliseError(f"--values is {values!r}. Give whole numbers, such as 2,3,5.") from None
-    universe = generate_universe(**_settings(context) | {"values": sizes})
+    universe = generate_universe(**_settings(context, values=sizes))
     _save(universe, out, _command_line(context), overwrite)
     _show([out], [], as_json)
 
@@ -93,7 +93,7 @@ def drift(
     from elise.streams.universes.files import read_universe
 
     earlier = dict(map(_target, against or []))
-    drifted = drift_universe(**_settings(context) | {"against": earlier})
+    drifted = drift_universe(**_settings(context, against=earlier))
     before = [read_universe(name) for name in (universe, *earlier)]  # `out` may be one of them
     _save(drifted, out, _command_line(context), overwrite)
     _show([out], before, as_json)
@@ -170,9 +170,10 @@ def _target(text: str) -> tuple[str, float]:
         raise EliseError(f"--against is {text!r}. Give UNIVERSE=XCR, such as u1=0.3.") from None
 
 
-def _settings(context: typer.Context) -> dict[str, Any]:
+def _settings(context: typer.Context, **parsed: Any) -> dict[str, Any]:
     """Return the parameters that decide the universe, named as in the Python function."""
-    return {k: v for k, v in context.params.items() if k not in ("out", "overwrite", "as_json")}
+    given = context.params | parsed
+    return {key: given[key] for key in given if key not in ("out", "overwrite", "as_json")}
 
 
 def _command_line(context: typer.Context) -> list[str]:

@@ -144,6 +144,11 @@ def _tuned(
     wanted = np.array([rate for _, rate in targets])
     misses = []
     for candidate, twigs in candidates:
+        if wanted.max(initial=0) > candidate.bayes_rate + tolerance:
+            raise EliseError(
+                f"An XCR of {wanted.max():.4g} is out of reach: no classifier can pass the new "
+                f"Bayes rate, {candidate.bayes_rate:.4g}. Ask for less, or raise that rate."
+            )
         answers = np.array([rates.answers(earlier, candidate) for earlier, _ in targets])
         answers = answers.reshape(len(targets), *candidate.outcomes.shape)
         outcomes, met = shuffle_outcomes(candidate.outcomes, answers, wanted, tolerance, twigs, rng)
@@ -153,8 +158,7 @@ def _tuned(
         misses.append((np.abs(reached - wanted).max(initial=0), reached, candidate, outcomes))
     error, reached, candidate, outcomes = min(misses, key=lambda miss: miss[0])
     if error > tolerance:
-        limit = f"No XCR can pass the new Bayes rate, {candidate.bayes_rate:.4g}"
-        raise _out_of_reach("An XCR", wanted, reached, limit)
+        raise _out_of_reach("An XCR", wanted, reached, "Only whole rules change their class")
     return replace(candidate, outcomes=outcomes)
 
 
@@ -217,7 +221,7 @@ def _covering(universe: Universe, share: float, tolerance: float, rng: np.random
         choices.append((abs(left), share - left, chosen))
     error, covered, chosen = min(choices)
     if error > tolerance + 1e-12:
-        raise _out_of_reach("A share", share, covered, "Only whole rules are relabelled")
+        raise _out_of_reach("A share", share, covered, "Only whole rules change their class")
     return np.array(chosen, dtype=int)
 
 

@@ -1,6 +1,7 @@
 """A stream drawn from universes that follow each other, at once or gradually."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from elise.streams.stream import Examples, HeldOut, Stream
 from elise.streams.universes.mixture import mixed_bayes_rate
 from elise.streams.universes.sampling import sampler
 from elise.streams.universes.universe import Universe, check_alike
+
+_MOST_CELLS_KEPT = 250_000
 
 
 class UniverseStream(Stream):
@@ -91,8 +94,17 @@ class UniverseStream(Stream):
 
     def _test_set(self, concept: int, size: int) -> HeldOut:
         if (concept, size) not in self._held_out:
-            tables = sampler(self._concepts[concept - 1])
-            roles = [f"test {concept} {index}" for index in range(tables.n_draws)]
-            codes, classes = tables.draw([self._uniforms(role, 0, size) for role in roles])
-            self._held_out[concept, size] = HeldOut(read_only(codes), read_only(classes))
+            universe = self._concepts[concept - 1]
+            small = size * len(self.schema.attributes) <= _MOST_CELLS_KEPT
+            draw = _kept_test_set if small else _draw_test_set
+            self._held_out[concept, size] = draw(universe, self._seeds, concept, size)
         return self._held_out[concept, size]
+
+
+def _draw_test_set(universe: Universe, seeds: Seeds, concept: int, size: int) -> HeldOut:
+    tables = sampler(universe)
+    draws = [seeds.uniforms(f"test {concept} {index}", 0, size) for index in range(tables.n_draws)]
+    return HeldOut(*map(read_only, tables.draw(draws)))
+
+
+_kept_test_set = lru_cache(maxsize=64)(_draw_test_set)  # the runs of a sweep share their test sets

@@ -18,7 +18,7 @@ MOST_ATTRIBUTES = 200
 MOST_VALUES = 255  # codes are bytes
 MOST_CLASSES = 255
 MOST_RULES = 2_000
-MOST_RULE_CELLS = 2_000_000
+MOST_RULE_CELLS = 5_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ class Universe:
         """The share of cases that each rule covers."""
         return np.prod([self.covers(f) @ f.table.ravel() for f in self.factors], axis=0)
 
-    @property
+    @cached_property
     def bayes_rate(self) -> float:
         """The accuracy of the best possible classifier."""
         return float(self.coverage @ self.outcomes.max(axis=1))
