@@ -89,7 +89,7 @@ def _check_entry(entry: Any, info: ValidationInfo) -> str | Path | Universe | Dr
 def _dump_entry(entry: Any) -> Any:
     if isinstance(entry, Universe):  # in full, so that a stored run can be played again
         return {"name": entry.name, **to_document(entry)}
-    return entry.model_dump(exclude_defaults=True) if isinstance(entry, Drift) else entry
+    return entry.as_table() if isinstance(entry, Drift) else entry
 
 
 def _check_triple(value: Any) -> int | str | None:
@@ -148,6 +148,9 @@ class Universes(Source):
             raise ValueError("triple replaces u1, u2 and u3, but none of them is among universes")
         return self
 
+    def as_table(self) -> dict[str, Any]:
+        return super().as_table() | {"universes": [_dump_entry(e) for e in self.universes]}
+
     def build(self, seeds: Seeds, columns: Sequence[str] = ()) -> Stream:
         if columns:
             raise EliseError(
@@ -176,8 +179,8 @@ class Universes(Source):
     def _universes(self, seeds: Seeds) -> list[Universe]:
         seed = int(seeds.rng("triple").integers(2**63)) if self.triple == "fresh" else self.triple
         fresh = {} if seed is None else dict(zip(NAMES, generate_triple(seed), strict=True))
-        read = {e: None for e in self.universes if not isinstance(e, Drift | Universe)}
-        known = {entry: fresh.get(entry) or read_universe(entry) for entry in read}
+        named = dict.fromkeys(entry for entry in self.universes if isinstance(entry, str | Path))
+        known = {entry: fresh.get(entry) or read_universe(entry) for entry in named}
         universes: list[Universe] = []
         for number, entry in enumerate(self.universes, 1):
             if not isinstance(entry, Drift):

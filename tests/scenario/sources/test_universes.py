@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import elise
 from elise.core.errors import EliseError
 from elise.core.seeds import Seeds
 from elise.core.shipped import shipped
@@ -69,11 +70,41 @@ def test_each_step_of_an_evolution_is_a_drift_point_and_a_concept():
     assert stream.examples(0, TIMES[:10]).concepts.tolist() == [1, 1, 2, 2, 3, 3, 4, 4, 1, 1]
 
 
-def test_settings_stored_as_json_give_the_same_stream_again():
-    keys = {"universes": [generate_universe(seed=5), {"xcr": 0.4}], "drift_points": [50]}
-    stored = json.loads(Universes(**keys, drift_width=100).model_dump_json())
+def run(stream, **tables):
+    scenario = {"stream": stream, "learner": {"name": "majority"}} | tables
+    return elise.run(scenario, base=":memory:")
 
-    assert drawn(**stored) == drawn(**keys, drift_width=100)
+
+def test_the_stored_settings_of_a_run_on_a_python_universe_play_it_again():
+    universes = [generate_universe(seed=5), Drift(xcr=0.4)]
+    first = run({"universes": universes, "drift_points": [50], "examples": 200})
+
+    again = elise.run(json.loads(first.runs["settings"][0]), base=":memory:")
+
+    assert again.examples.equals(first.examples)
+
+
+def test_runs_that_differ_in_latency_share_their_examples():
+    stream = {"universes": ["u1", "u2"], "drift_points": [50], "drift_width": 99, "examples": 200}
+    delays = [0, {"distribution": "exponential", "mean": 20}]
+
+    prompt, late = (run(stream, verification=delay).examples for delay in delays)
+
+    assert prompt[["true_class", "concept"]].equals(late[["true_class", "concept"]])
+    assert not prompt["arrived_at"].equals(late["arrived_at"])
+
+
+def test_test_accuracy_and_the_bayes_rate_of_episodes_follow_the_mixture_in_force():
+    """The class is x before the drift and y after it, and the learner has seen only x."""
+    document = {"format": 1, "classes": ["x", "y"], "attributes": {"a": [0, 1]}}
+    universes = [document | {"rules": [{"when": {}, "then": name}]} for name in "xy"]
+    stream = {"universes": universes, "drift_points": [11], "drift_width": 40}
+    stream |= {"initial": 100, "examples": 60}
+
+    episodes = run(stream, episodes={"every": 10, "test": 20}, until=51).episodes
+
+    assert episodes["test_accuracy"].tolist() == pytest.approx([1, 1, 0.75, 0.5, 0.25, 0])
+    assert episodes["bayes_rate"].tolist() == pytest.approx([1, 1, 0.75, 0.5, 0.75, 1])
 
 
 @pytest.mark.parametrize(
