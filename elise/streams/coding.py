@@ -1,6 +1,7 @@
 """Turning the columns of a table into attributes, classes and side columns."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -13,7 +14,12 @@ from elise.core.arrays import Array, Floats, Ints, Mask
 from elise.core.errors import EliseError
 from elise.streams.layout import Layout
 from elise.streams.readers.columns import Column, Numbers, Text, Times, as_text, matches
-from elise.streams.readers.dates import looks_like_dates, read_clock_times, read_dates
+from elise.streams.readers.dates import (
+    UnsettledOrder,
+    looks_like_dates,
+    read_clock_times,
+    read_dates,
+)
 from elise.streams.readers.numbers import read_numbers
 from elise.streams.readers.table import Table, folded
 from elise.streams.schema import Attribute
@@ -60,10 +66,26 @@ def typed(table: Table, name: str, layout: Layout) -> Column:
     required = name in layout.numeric
     if column.nominal and not required:
         return column
-    if looks_like_dates(column):
-        return read_dates(column, name, table.where, day_first=layout.day_first)
+    if dates := _dates(table, name, column, layout):
+        return dates
     numbers = read_clock_times(column)
     return numbers or read_numbers(column, name, table.where, table.decimal, required) or column
+
+
+def _dates(table: Table, name: str, text: Text, layout: Layout) -> Times | None:
+    if layout.date_format and "%" in layout.date_format:
+        with suppress(EliseError):
+            return read_dates(text, name, table.where, layout.date_format)
+    if not looks_like_dates(text):
+        return None
+    try:
+        return read_dates(text, name, table.where, day_first=layout.day_first)
+    except UnsettledOrder as error:
+        raise EliseError(
+            f"{error} If these are not dates, list the column under nominal."
+        ) from None
+    except EliseError:  # such as version numbers
+        return None
 
 
 def why_useless(name: str, column: Column) -> str | None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 
@@ -21,12 +22,13 @@ from elise.streams.coding import (
 from elise.streams.file_stream import FileStream
 from elise.streams.layout import Layout
 from elise.streams.leaks import find_leaks
+from elise.streams.readers.columns import Times
 from elise.streams.readers.table import Table, stack
 from elise.streams.reading import LeftOut, Origin
 from elise.streams.schema import Schema
 from elise.streams.static_drift import InducedDrift, induce_drift
 from elise.streams.stream import UNKNOWN
-from elise.streams.timeline import read_timeline
+from elise.streams.timeline import in_zone, read_timeline
 
 
 def stream_from(
@@ -63,6 +65,11 @@ def stream_from(
     known[rows] = True if timeline.label_times is None else np.isfinite(timeline.label_times[rows])
     known[ends[0] :] = True
     class_names, classes = code_classes(table, layout, known)
+    if len(class_names) == 1 and not (asked.class_ or main.class_) and main.n_rows >= 20:
+        raise EliseError(
+            f"{main.name}: the last column, {layout.class_!r}, is the class by default, but its "
+            f"only value is {class_names[0]!r}. Set class to the column to predict."
+        )
     label_times = None
     if timeline.label_times is not None:
         label_times = np.where(classes[rows] == UNKNOWN, np.inf, timeline.label_times[rows])
@@ -141,7 +148,8 @@ def _resolved(layout: Layout, table: Table) -> Layout:
             f"{table.name}: ignore lists {found['class_']!r}, which is the class by default. "
             "Set class to the column to predict."
         )
-    return Layout(**vars(layout) | found | lists)
+    changes: dict[str, Any] = {**found, **lists}
+    return replace(layout, **changes)
 
 
 def _require(table: Table, main: Table, names: Sequence[str | None]) -> None:
@@ -195,6 +203,8 @@ def _attributes(
         if name in roles or name in others:
             continue
         column = typed(table, name, layout)
+        if isinstance(column, Times) and layout.timezone:
+            column = replace(column, values=in_zone(column, layout.timezone, True, []), local=False)
         wanted = name in layout.keep or name in layout.nominal or name in layout.numeric
         if not wanted and (reason := why_useless(name, column)):
             left_out.append(LeftOut(name, reason))

@@ -89,7 +89,7 @@ def find_leaks(
 def _filled_with_the_label(attributes: list[Coded], rows: Rows, labelled: Mask) -> list[str]:
     if labelled.all():
         return []
-    waiting = np.flatnonzero(~labelled)
+    waiting: Ints = np.flatnonzero(~labelled)
     waiting = waiting + rows.start if isinstance(rows, slice) else rows[waiting]
     waiting = waiting[:: 1 + len(waiting) // 100_000]
     empty = np.array([np.isnan(coded.take(waiting)) for coded in attributes], bool)

@@ -64,6 +64,8 @@ def read_timeline(table: Table, layout: Layout, n_rows: int) -> Timeline:
         if name == layout.label_time:
             timeline.label_times = values
     _check(table, layout, timeline)
+    if not timeline.dated and timeline.times is not None:
+        timeline.notes += _could_be_dates(timeline.times)
     return timeline
 
 
@@ -167,6 +169,15 @@ def _check(table: Table, layout: Layout, timeline: Timeline) -> None:
         f"{table.where(row)}: the label time ({label}) is before the event time ({event})."
         f"{others} {advice}"
     )
+
+
+def _could_be_dates(times: Floats) -> list[str]:
+    first, last = times.min(), times.max()
+    return [
+        f'The times are taken as plain numbers. If they are dates, set date_format = "{name}".'
+        for name, (unit, origin) in _COUNTS.items()
+        if (first - origin) * unit > 6e8 and (last - origin) * unit < 2.2e9  # 1989 to 2039
+    ]
 
 
 def _spelled(moment: float, dated: bool) -> str:

@@ -3,11 +3,8 @@
 import codecs
 import sys
 import zoneinfo
-from collections.abc import Hashable, Sequence
-from copy import copy
-from functools import lru_cache
+from collections.abc import Sequence
 from itertools import pairwise
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -113,16 +110,10 @@ class Data(Source):
         return self
 
     def build(self, seeds: Seeds, columns: Sequence[str] = ()) -> "FileStream":
-        from elise.streams.readers.formats import fingerprint
+        from elise.streams.loading import load
 
         layout, options = self._layout(seeds, columns), self._options(columns)
-        sources = (self.file, self.initial_file, *self.test_files)
-        given = [source for source in sources if source is not None]
-        if all(isinstance(source, Path) for source in given):
-            contents = tuple(fingerprint(path, options) for path in given)
-            stream = copy(_stream_of_files(sources, layout, options, contents))
-        else:
-            stream = _stream_of(sources, layout, options)
+        stream = load(self.file, layout, options, self.initial_file, self.test_files)
         points = [moment(at, stream.dated, "stream.drift_points") for at in self.drift_points]
         if any(later <= earlier for earlier, later in pairwise(points)):
             raise EliseError(f"stream.drift_points is {self.drift_points}. List them in order.")
@@ -144,33 +135,10 @@ class Data(Source):
         spelled = times if self.date_format and "%" in self.date_format else ()
         needed = {folded(name) for name in (self.class_ or "", *times, *columns)}
         unread = tuple(name for name in self.ignore if folded(name) not in needed)
-        values = self._values_for(Options) | {"ignore": unread}
+        values = self._values_for(Options)
+        values["ignore"] = unread
         return Options(**values, as_text=(*self.nominal, *spelled), named=times)
 
     def _values_for(self, kind: Any) -> dict[str, Any]:
         values = {key: value for key, value in self if key in kind.__dataclass_fields__}
         return {key: tuple(v) if isinstance(v, list) else v for key, v in values.items()}
-
-
-def _stream_of(
-    sources: tuple[Any, ...],
-    layout: "Layout",
-    options: "Options",
-    contents: Sequence[Hashable] = (),
-) -> "FileStream":
-    from elise.streams.from_tables import stream_from
-    from elise.streams.readers.formats import read_file
-    from elise.streams.readers.frames import read_frame
-
-    known = dict(zip(filter(None, sources), contents, strict=True)) if contents else {}
-
-    def read(source: Any) -> Any:
-        if isinstance(source, Path):
-            return read_file(source, options, known.get(source))
-        return None if source is None else read_frame(source, options)
-
-    main, initial, *tests = map(read, sources)
-    return stream_from(main, layout, initial, tests)
-
-
-_stream_of_files = lru_cache(maxsize=2)(_stream_of)

@@ -113,6 +113,9 @@ def concatenate(parts: Sequence[Column]) -> Column:
     numbers = [part.values for part in parts if isinstance(part, Numbers)]
     if len(numbers) == len(parts):
         return Numbers(np.concatenate(numbers))
+    times = [part for part in parts if isinstance(part, Times)]
+    if times and all(isinstance(part, Times) or part.missing().all() for part in parts):
+        return _joined_times(parts, times[0].format)
     texts = [as_text(part) for part in parts]
     starts = np.cumsum([0, *(len(text.words) for text in texts)])
     codes = [
@@ -122,6 +125,17 @@ def concatenate(parts: Sequence[Column]) -> Column:
     merged = encode(pa.concat_arrays([text.words for text in texts]))
     nominal = any(text.nominal for text in texts)
     return Text(np.append(merged.codes, -1)[np.concatenate(codes)], merged.words, nominal)
+
+
+def _joined_times(parts: Sequence[Column], date_format: str) -> Times:
+    gaps = [part.missing() for part in parts]
+    values, local = [], []
+    for part, gap in zip(parts, gaps, strict=True):
+        values.append(part.values if isinstance(part, Times) else np.full(len(gap), np.nan))
+        local.append(~gap & (isinstance(part, Times) and part.local))
+    flags = np.concatenate(local)
+    everywhere = bool((flags | np.concatenate(gaps)).all())
+    return Times(np.concatenate(values), everywhere or flags, date_format)
 
 
 def matches(words: pa.Array, pattern: str) -> Mask:

@@ -1,5 +1,6 @@
 """Date-times in the spellings that people use. One order of day and month holds for a column."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -50,8 +51,8 @@ class _Column:
 
 def looks_like_dates(text: Text) -> bool:
     """Return whether most of the first words of a column have the shape of a date."""
-    shaped = pc.match_substring_regex(text.without(GAPS).words.slice(0, _PROBE), _PARTS)
-    return len(shaped) > 0 and pc.mean(shaped).as_py() > 0.5
+    words = [word for word in text.words.slice(0, _PROBE).to_pylist() if word not in ("", *GAPS)]
+    return sum(bool(re.match(_PARTS, word[:100])) for word in words) > len(words) / 2
 
 
 def read_dates(
@@ -88,7 +89,7 @@ def read_clock_times(text: Text) -> Numbers | None:
 
 def unix_seconds(moments: np.ndarray) -> Floats:
     """Return NumPy date-times of any resolution as seconds, with NaN for NaT."""
-    per_second = np.timedelta64(1, "s") / np.timedelta64(1, np.datetime_data(moments.dtype)[0])
+    per_second = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[np.datetime_data(moments.dtype)[0]]
     ticks = moments.view(np.int64)
     if per_second > 1e6:  # too many for a float, so the same moment would depend on its unit
         ticks, per_second = ticks // int(per_second / 1e6), 1e6

@@ -16,11 +16,10 @@ import pyarrow.csv
 
 from elise.core.errors import EliseError
 from elise.streams.readers import files
-from elise.streams.readers.cells import Block, Blocks, Lines, collect, planned_kinds
-from elise.streams.readers.columns import Text
-from elise.streams.readers.header import ROWS_SEEN, Header, Row, find_header, is_blank
-from elise.streams.readers.numbers import find_decimal
-from elise.streams.readers.table import MISSING, Options, Table
+from elise.streams.readers.cells import Block, Lines
+from elise.streams.readers.header import ROWS_SEEN, Row, find_header, is_blank
+from elise.streams.readers.table import Options, Table
+from elise.streams.readers.undeclared import table_of
 
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
@@ -43,35 +42,7 @@ def read_delimited(path: Path, options: Options) -> Table:
 
     form = f"text separated by {_DELIMITERS.get(delimiter, repr(delimiter))}"
     form += "" if encoding.startswith("utf_8") else f", {encoding}"
-    return table_of(blocks, header, first_rows, Lines(path.name), options, form)
-
-
-def table_of(
-    blocks: Blocks,
-    header: Header,
-    first_rows: list[Row],
-    lines: Lines,
-    options: Options,
-    form: str,
-    typed: bool = False,
-) -> Table:
-    """Return the table of a file without declarations. A `typed` one spells numbers plainly."""
-    width = len(header.names)
-    rows = [c[:width] for line, c in first_rows if line >= header.first_line and len(c) >= width]
-    decimal = options.decimal or find_decimal(Block.of(rows, [], width).cells)
-    missing = MISSING if options.missing is None else options.missing
-    filled = [name for i, name in enumerate(header.names) if any(row[i].strip() for row in rows)]
-    last = [name for name in header.names if name in filled or name not in header.unnamed][-1:]
-    kinds = planned_kinds(header.names, options, *last)
-    columns = collect(blocks, header.names, kinds, lines, missing, None if typed else decimal)
-    for name, column in list(columns.items()):
-        if isinstance(column, Text):
-            columns[name] = column.tidied(missing)
-        if name in header.unnamed and name not in filled and columns[name].missing().all():
-            del columns[name]
-    remarks = [form, "decimal commas" * (decimal == ","), header.remark]
-    form = ", ".join(filter(None, remarks))
-    return Table(lines.name, columns, lines.n_rows, lines, form, decimal=decimal)
+    return table_of(blocks, header, Lines(path.name), options, form)
 
 
 def _find_delimiter(head: str) -> str:

@@ -25,11 +25,6 @@ _UNREAD |= {".feather", ".h5", ".tar", ".sqlite"}
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
 
 
-def read_file(path: Path, options: Options, contents: Hashable = None) -> Table:
-    """Return the table in a file. It is parsed only if its fingerprint, `contents`, is new."""
-    return _read(_data_file(path), options, contents or fingerprint(path, options))
-
-
 def fingerprint(path: Path, options: Options) -> Hashable:
     """Return a value that changes with a file and its names file."""
     path = _data_file(path)
@@ -58,8 +53,10 @@ def _contents(path: Path) -> tuple[int, int, int]:
     return path.stat().st_mtime_ns, path.stat().st_size, checksum
 
 
-@lru_cache(maxsize=4)
-def _read(path: Path, options: Options, _fingerprint: Hashable) -> Table:
+@lru_cache(maxsize=8)
+def read_file(path: Path, options: Options, _fingerprint: Hashable) -> Table:
+    """Return the table in a file. The file's `fingerprint` is the key to the cache."""
+    path = _data_file(path)
     try:
         return _read_by_name(path, options)
     except UnicodeError as error:

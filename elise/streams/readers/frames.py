@@ -7,11 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from elise.core.errors import EliseError
 from elise.streams.readers.columns import Column, Numbers, Text, Times, as_text, encode
-from elise.streams.readers.dates import unix_seconds
+from elise.streams.readers.dates import looks_like_dates, unix_seconds
 from elise.streams.readers.table import Options, Table, blank, column_names, named
 
 _NUMERIC = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
@@ -110,4 +109,5 @@ def _from_objects(series: pd.Series) -> Column:
     if held != "string":
         series = series.map(str, na_action="ignore")
     cells = pa.array(series, pa.large_string(), from_pandas=True)
-    return replace(encode(pc.cast(cells, pa.large_string())), nominal=held in ("string", "boolean"))
+    text = encode(cells)
+    return replace(text, nominal=held in ("string", "boolean") and not looks_like_dates(text))

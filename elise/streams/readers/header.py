@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from elise.core.errors import EliseError
+from elise.streams.readers.cells import Block
+from elise.streams.readers.numbers import find_decimal
 from elise.streams.readers.table import Options, column_names, folded
 
 Row: TypeAlias = tuple[int, list[str]]  # a line number, and the cells that start on it
@@ -21,6 +23,8 @@ class Header:
     names: list[str]
     first_line: int
     unnamed: list[str]
+    last: str  # the last column that is in use
+    decimal: str | None
     remark: str
 
 
@@ -36,18 +40,21 @@ def find_header(rows: list[Row], name: str, options: Options) -> Header:
     index = _first_row_of_table(rows, name, options)
     (line, cells), below = rows[index], rows[index + 1 :]
     is_data = options.header is None and _is_data(cells, [cells for _, cells in below], options)
+    remark = f"header on line {line}" * (index > 0)
     if options.header is False or is_data:
-        names = column_names([""] * len(cells), name)
-        return Header(names, line, names, "no header row")
-    cells = cells[: max(_reach(cells), _usual([len(cells) for _, cells in below] or [0]))]
+        cells, below, remark = [""] * len(cells), rows[index:], "no header row"
+    else:
+        cells = cells[: max(_reach(cells), _usual([len(cells) for _, cells in below] or [0]))]
     names = column_names(cells, f"{name}, line {line}")
     unnamed = [name for name, cell in zip(names, cells, strict=True) if not cell]
-    first_line = below[0][0] if below else line + 1
-    return Header(names, first_line, unnamed, f"header on line {line}" * (index > 0))
+    sample = [row[: len(names)] for _, row in below if len(row) >= len(names)]
+    last = names[max(_reach(row) for row in [cells, *sample]) - 1]
+    decimal = options.decimal or find_decimal(Block.of(sample, [], len(names)).cells)
+    return Header(names, below[0][0] if below else line + 1, unnamed, last, decimal, remark)
 
 
 def _reach(cells: list[str]) -> int:
-    return max(position for position, cell in enumerate(cells, 1) if cell)
+    return max((position for position, cell in enumerate(cells, 1) if cell), default=0)
 
 
 def _usual(counts: list[int]) -> int:

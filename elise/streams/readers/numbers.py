@@ -12,7 +12,7 @@ from elise.core.errors import EliseError
 from elise.streams.readers.columns import Numbers, Text, matches
 
 # These can be values of a nominal attribute. Among numbers or dates they are gaps.
-GAPS = ("None", "none", "-", "--", "–", ".", "na", "NAN")
+GAPS: tuple[str, ...] = ("None", "none", "-", "--", "–", ".", "na", "NAN")
 GAPS += ("#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
 _MOST_NUMBERS_AMONG_WORDS = 20  # as in 1, 2, 3, "4 or more"
 _PROBE = 1_000

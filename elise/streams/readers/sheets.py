@@ -10,9 +10,9 @@ from typing import Any
 
 from elise.core.errors import EliseError, suggest
 from elise.streams.readers.cells import CELLS_IN_A_BLOCK, Block, Lines
-from elise.streams.readers.delimited import table_of
 from elise.streams.readers.header import ROWS_SEEN, Row, find_header, is_blank
 from elise.streams.readers.table import Options, Table, named
+from elise.streams.readers.undeclared import table_of
 
 
 def read_sheet(path: Path, options: Options) -> Table:
@@ -52,29 +52,31 @@ def _holds_a_table(sheet: Any) -> bool:
     return sum(sum(map(bool, cells)) > 1 for _, cells in islice(_rows(sheet), 50)) > 1
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
+def _rows(sheet: Any, decimal: str | None = None) -> Iterator[Row]:
     sheet.reset_dimensions()  # some programs write a wrong size, which would cut the table
     for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-        cells = [_text(value) for value in values]
+        cells = [_text(value, decimal) for value in values]
         if not is_blank(cells):
             yield number, cells
 
 
-def _text(value: Any) -> str:
+def _text(value: Any, decimal: str | None) -> str:
+    if isinstance(value, float):  # spelled like the numbers that are stored as text
+        return repr(value).replace(".", decimal or ".")
     if isinstance(value, datetime):
         return value.isoformat(" ")
     return "" if value is None else str(value)
 
 
 def _table(sheet: Any, name: str, options: Options) -> Table:
-    first_rows = list(islice(_rows(sheet), ROWS_SEEN))
+    first_rows = list(islice(_rows(sheet, options.decimal), ROWS_SEEN))
     width = max((len(cells) for _, cells in first_rows), default=0)
     first_rows = [(line, _fitted(cells, width)) for line, cells in first_rows]
     header = find_header(first_rows, name, options)
     width = len(header.names)
 
     def blocks() -> Iterator[Block]:
-        rows = (row for row in _rows(sheet) if row[0] >= header.first_line)
+        rows = (row for row in _rows(sheet, header.decimal) if row[0] >= header.first_line)
         while some := list(islice(rows, CELLS_IN_A_BLOCK // width)):
             for line, cells in some:
                 if not is_blank(cells[width:]):
@@ -85,8 +87,7 @@ def _table(sheet: Any, name: str, options: Options) -> Table:
             yield Block.of([_fitted(c, width) for _, c in some], [n for n, _ in some], width)
 
     form = f"xlsx, sheet {sheet.title}"
-    # A number in a cell is written out with a point, whatever the workbook shows.
-    return table_of(blocks, header, first_rows, Lines(name, "row"), options, form, typed=True)
+    return table_of(blocks, header, Lines(name, "row"), options, form)
 
 
 def _fitted(cells: list[str], width: int) -> list[str]:

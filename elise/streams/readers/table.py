@@ -4,7 +4,7 @@ import unicodedata
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from pathlib import Path
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from elise.core import limits
 from elise.core.errors import EliseError, suggest
-from elise.streams.readers.columns import Column, Numbers, concatenate
+from elise.streams.readers.columns import Column, Numbers, Text, concatenate
 
 MISSING = ("?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N")
 
@@ -92,6 +92,12 @@ def blank(n_rows: int) -> Numbers:
     return Numbers(np.broadcast_to(np.nan, n_rows))
 
 
+def text_in_some(tables: Sequence[Table]) -> tuple[str, ...]:
+    """Return the columns that are text in one table, but were read as numbers in another."""
+    kinds = [{folded(name): type(column) for name, column in t.columns.items()} for t in tables]
+    return tuple(name for name in kinds[0] if {Text, Numbers} <= {kind.get(name) for kind in kinds})
+
+
 def stack(main: Table, tables: Sequence[Table]) -> Table:
     """Return tables one below the other, with the columns of `main`. Absent ones are blank."""
     if len(tables) == 1:
@@ -107,4 +113,4 @@ def stack(main: Table, tables: Sequence[Table]) -> Table:
         return tables[index].where(row - starts[index])
 
     columns = {name: concatenate([part(table, name) for table in tables]) for name in main.columns}
-    return Table(**vars(main) | {"columns": columns, "n_rows": starts[-1], "where": where})
+    return replace(main, columns=columns, n_rows=starts[-1], where=where)
