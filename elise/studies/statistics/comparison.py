@@ -21,8 +21,10 @@ from elise.core.arrays import Floats
 from elise.core.errors import EliseError, suggest
 from elise.studies.statistics import paired, wording
 from elise.studies.statistics.ranks import Friedman, friedman, mean_ranks, nemenyi, rank
+from elise.studies.stored_runs import ABSENT
 
 _REPEAT = ["seed", "repeat"]
+_SHARES = ("accuracy", "precision", "recall", "f1", "lost_to")
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +61,11 @@ class Comparison:
     @property
     def unit(self) -> str:
         return "data set" if self.blocks.index.unique("data_set").size > 1 else "repeat"
+
+    @property
+    def is_share(self) -> bool:
+        """Whether the metric is best shown as a percentage."""
+        return any(word in self.metric.partition(":")[0] for word in _SHARES)
 
     @cached_property
     def blocks(self) -> pd.DataFrame:
@@ -134,18 +141,24 @@ class Comparison:
         return [*self.remarks, *wording.notes(self)]
 
     def per(self, setting: str) -> dict[Any, Comparison]:
-        """Return a separate comparison for each value of a condition, or for each "stream"."""
-        column = "data_set" if setting == "stream" else setting
-        if column not in ("data_set", *self.conditions):
+        """Return a separate comparison for each value of a condition, or of a table of them."""
+        columns = [key for key in self.conditions if f".{setting}." in f".{key}."]
+        columns = ["data_set"] * (setting == "stream") + columns
+        if not columns:
             raise EliseError(
                 f"These runs cannot be split by {setting!r}. "
                 + suggest(setting, ["stream", *self.conditions])
             )
-        conditions = [key for key in self.conditions if key != column]
+        conditions = [key for key in self.conditions if key not in columns]
         return {
-            value: replace(self, scores=rows, conditions=conditions, remarks=())
-            for value, rows in self.scores.groupby(column, sort=False)
-            if self.against is None or self.against in set(rows.dropna(subset="score")["method"])
+            _title(columns, values): replace(
+                self,
+                scores=rows,
+                conditions=conditions,
+                against=self.against if self.against in set(rows.dropna()["method"]) else None,
+                remarks=(),
+            )
+            for values, rows in self.scores.groupby(columns, sort=False)
         }
 
     def as_dict(self) -> dict[str, Any]:
@@ -194,6 +207,13 @@ class Comparison:
             return [math.nan] * len(pairs)
         p_values, place = nemenyi(self._merits), self.methods.index
         return [float(p_values[place(first), place(second)]) for first, second in pairs]
+
+
+def _title(columns: list[str], values: tuple[Any, ...]) -> Any:
+    if len(values) == 1:
+        return values[0]
+    given = [(key, value) for key, value in zip(columns, values, strict=True) if value != ABSENT]
+    return ", ".join(f"{key.rpartition('.')[2]}={value}" for key, value in given) or ABSENT
 
 
 def _balanced(blocks: pd.DataFrame) -> pd.DataFrame:

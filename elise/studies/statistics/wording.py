@@ -53,7 +53,9 @@ def verdict(comparison: Comparison) -> str:
     if won.all():
         return f"{opening}, and is significantly better than {listed(rivals['second'])} {test}."
     if not won.any():
-        return f"{opening}, but no lead of its is significant {test}."
+        if len(comparison.units) < fewest_for_holm(len(comparison.pairs), comparison.alpha):
+            return f"{opening}, which are too few to show a significant lead {test}."
+        return f"{opening}, but has no significant lead {test}."
     return (
         f"{opening}. It is significantly better than {listed(rivals['second'][won])}, "
         f"but not than {listed(rivals['second'][~won])} {test}."

@@ -1,0 +1,43 @@
+"""Comparing the runs of a result."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from elise.api.result import Result
+    from elise.studies.statistics.comparison import Comparison
+
+
+def compare(
+    result: Result,
+    by: str | Sequence[str] = (),
+    metric: str = "accuracy",
+    where: Mapping[str, Any] | None = None,
+    against: str | None = None,
+    alpha: float = 0.05,
+) -> Comparison:
+    """Rank methods and test their differences. docs/compare.md explains the outcome.
+
+    `by` names the settings that make a method; by default, the learners and strategies.
+    `where` keeps the runs with a value, or one of a list: `{"verification.mean": 500}`.
+    `against` names one method with which to compare each of the others.
+    """
+    from elise.studies.statistics.stored import compare_runs
+
+    with result.store as store:
+        return compare_runs(store, by, metric, where, result.run_ids, against, alpha)
+
+
+def drifts(result: Result, share: float = 0.95) -> pd.DataFrame:
+    """Return a row for each drift of each run: the lowest accuracy, the recovery and the losses.
+
+    A run has recovered once it is back at `share` of its accuracy before the first drift.
+    """
+    from elise.studies.drift import drift_measures
+
+    with result.store as store:
+        return drift_measures(store, result.run_ids, share)

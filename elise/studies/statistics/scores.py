@@ -1,0 +1,100 @@
+"""The number on which runs are compared, by its name."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import pandas as pd
+
+from elise.base import study_queries
+from elise.base.store import Store
+from elise.core.errors import EliseError, suggest
+from elise.metrics.tally import LOWER_IS_BETTER, METRICS, PER_CLASS
+from elise.studies.drift import accuracy_lost, drift_measures
+from elise.studies.statistics.wording import counted
+from elise.studies.stored_runs import StoredRun
+
+_OF_RUNS = ("accuracy", "test_accuracy", "spent")
+_LOSSES = ("lost_to_twin", "lost_to_bayes")
+_OF_DRIFTS = ("lowest_accuracy", "recovery_time")
+_NAMES = dict.fromkeys([*METRICS, *_OF_RUNS, "mean_test_accuracy", *_OF_DRIFTS, *_LOSSES])
+_LOWER_IS_BETTER = (*LOWER_IS_BETTER, *_LOSSES, "recovery_time", "spent")
+
+_UNTESTED = "It needs held-out examples: see episodes.test."
+_NO_DRIFT = "It needs drift points within the stream."
+_WHY_ABSENT = {
+    "test_accuracy": _UNTESTED,
+    "mean_test_accuracy": _UNTESTED,
+    "lowest_accuracy": _NO_DRIFT,
+    "recovery_time": _NO_DRIFT,
+    "lost_to_twin": "Run the scenario again on this base with instant = true.",
+    "lost_to_bayes": "The Bayes rate of this stream is not known.",
+    "cost": "Give costs under [metrics].",
+    "total_cost": "Give costs under [metrics].",
+}
+
+
+class Scores(NamedTuple):
+    values: pd.Series  # by run id
+    lower_is_better: bool
+    remarks: list[str]
+
+
+def read_scores(store: Store, runs: Sequence[StoredRun], metric: str) -> Scores:
+    """Read a metric such as "kappa", "recall:fraud" or "observed_accuracy"."""
+    full_name, _, class_name = metric.partition(":")
+    name = full_name.removeprefix("observed_")
+    if name not in (_NAMES if name == full_name else METRICS):
+        raise EliseError(f"There is no metric {full_name!r}. {suggest(name, _NAMES)}")
+    if class_name and name not in PER_CLASS:
+        raise EliseError(f"{name} is not measured for each class. Leave out ':{class_name}'.")
+    ids, remarks, why = [run.id for run in runs], [], _WHY_ABSENT.get(name, "")
+    if full_name in _OF_RUNS:
+        values = pd.Series([run.row[name] for run in runs], ids, dtype=float)
+    elif name == "mean_test_accuracy":
+        values = _mean_test_accuracy(store, runs)
+    elif name in _LOSSES:
+        values = accuracy_lost(store, ids).set_index("run_id")[name]
+    elif name == "lowest_accuracy":
+        values = drift_measures(store, ids).groupby("run_id")["lowest"].min()
+    elif name == "recovery_time":
+        values, remarks = _recovery_times(drift_measures(store, ids))
+    else:
+        reading = "true" if name == full_name else "observed"
+        rows = study_queries.metric_values(store, ids, reading, name)
+        values = _of_class(rows, name, class_name)
+        why = next((f"In these runs, {row['reason']}." for row in rows if row["reason"]), why)
+    if values.isna().all():
+        raise EliseError(f"None of these runs has a value for {metric}. {why}".strip())
+    return Scores(values.astype(float), name in _LOWER_IS_BETTER, remarks)
+
+
+def _of_class(rows: list[dict], name: str, class_name: str) -> pd.Series:
+    classes = dict.fromkeys(row["class"] for row in rows)
+    if name in PER_CLASS and rows and class_name not in classes:
+        raise EliseError(
+            f"{name} needs one of the classes, as in {name}:{next(iter(classes))}. "
+            + suggest(class_name, classes)
+        )
+    values = {row["run_id"]: row["value"] for row in rows if row["class"] == (class_name or None)}
+    return pd.Series(values, dtype=float)
+
+
+def _mean_test_accuracy(store: Store, runs: Sequence[StoredRun]) -> pd.Series:
+    """Without `until`, later labels mean more episodes, so only the stream's own time counts."""
+    tests = study_queries.tests(store, [run.id for run in runs])
+    ends = {run.id: run.settings.get("until", run.row["last_at"]) for run in runs}
+    ends = {run.id: run.row["last_at"] if run.row["dated"] else ends[run.id] for run in runs}
+    tests = tests[tests["at"] <= tests["run_id"].map(ends).astype(float)]
+    return tests.groupby(tests["run_id"].astype(int))["accuracy"].mean()
+
+
+def _recovery_times(drifts: pd.DataFrame) -> tuple[pd.Series, list[str]]:
+    """Leaving out the runs that never recovered would flatter the worst methods."""
+    never = drifts["recovered"].eq(False)
+    longest = drifts.groupby(["drift", "at"])["watched_for"].transform("max")
+    times = drifts["recovery_time"].mask(never, longest).groupby(drifts["run_id"]).mean()
+    remark = (
+        f"After {never.sum():,} of {counted(len(drifts), 'drift')} the run never recovered. Each "
+        "counts as the longest time for which that drift was watched, so means are too low."
+    )
+    return times, [remark] * bool(never.any())

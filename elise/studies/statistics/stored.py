@@ -1,0 +1,125 @@
+"""Comparing the runs of a base."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from elise.base.store import Store
+from elise.base.study_queries import unrepaired_failures
+from elise.core.errors import EliseError
+from elise.studies.statistics.comparison import Comparison
+from elise.studies.statistics.design import Design, data_set_of, read_design
+from elise.studies.statistics.scores import read_scores
+from elise.studies.statistics.wording import counted, listed
+from elise.studies.stored_runs import StoredRun, matching, stored_runs
+
+
+def compare_runs(
+    store: Store,
+    by: str | Sequence[str] = (),
+    metric: str = "accuracy",
+    where: Mapping[str, Any] | None = None,
+    run_ids: Sequence[int] | None = None,
+    against: str | None = None,
+    alpha: float = 0.05,
+) -> Comparison:
+    """Compare the methods that the settings `by` make; by default, learners and strategies."""
+    runs, design, remarks = choose_runs(store, by, where, run_ids)
+    scores = read_scores(store, runs, metric)
+    table = design.table.assign(score=design.table["run_id"].map(scores.values))
+    table, repeated = once_each(table, design, "score")
+    return Comparison(
+        scores=table,
+        metric=metric,
+        by=design.by,
+        conditions=design.conditions,
+        lower_is_better=scores.lower_is_better,
+        against=None if against is None else str(against),
+        alpha=alpha,
+        remarks=[*remarks, *repeated, *scores.remarks],
+    )
+
+
+def choose_runs(
+    store: Store,
+    by: str | Sequence[str],
+    where: Mapping[str, Any] | None,
+    run_ids: Sequence[int] | None,
+) -> tuple[list[StoredRun], Design, list[str]]:
+    """Return the runs to compare and their design, with sentences on what was left out."""
+    by, where = [by] if isinstance(by, str) else list(by), where or {}
+    found = matching(stored_runs(store, run_ids), where)
+    if not found:
+        raise EliseError("There are no runs to compare. Run a scenario first.")
+    runs, remarks = found, []
+    if not {"scenario", "run_id"} & {*by, *where}:
+        runs, remarks = _one_study(found, by)
+
+    real = [run for run in runs if "instant" not in run.settings]
+    if "instant" not in {*by, *where} and len(real) < len(runs) and (by or _vary(real)) and real:
+        twins = counted(len(runs) - len(real), "twin")
+        runs = real
+        remarks.append(f"Left out {twins} with instant labels. To see them, compare by instant.")
+    design = read_design(runs, by)
+    if design.confounded:
+        remarks.append(
+            f"The methods also differ in {listed(design.confounded)}, "
+            "whose effect cannot be told from theirs."
+        )
+    scenarios = {run.row["scenario"] for run in runs}
+    if failed := [row for row in unrepaired_failures(store) if row["scenario"] in scenarios]:
+        remarks.append(
+            f"{counted(len(failed), 'run')} of this scenario failed (see the table failures): "
+            f"{listed(dict.fromkeys(row['variant'] for row in failed), '; ')}."
+        )
+    return runs, design, remarks
+
+
+def once_each(table: pd.DataFrame, design: Design, value: str) -> tuple[pd.DataFrame, list[str]]:
+    """Count a run that was stored twice once, as it was stored last."""
+    same = ["method", "data_set", *design.conditions, "seed", "repeat"]
+    kept = table.drop_duplicates(same, keep="last")
+    remarks = []
+    if len(kept) < len(table):
+        remarks.append(f"Left out {counted(len(table) - len(kept), 'run')} stored again later.")
+    if n_changed := len(table.drop_duplicates([*same, value])) - len(kept):
+        remarks.append(
+            f"{n_changed:,} of them scored differently under the same settings, so a file, a "
+            "Python object or a version has changed. Only the later runs are compared."
+        )
+    return kept.sort_values("run_id", ignore_index=True), remarks
+
+
+def _one_study(runs: list[StoredRun], by: Sequence[str]) -> tuple[list[StoredRun], list[str]]:
+    """Of several scenarios, take the latest that holds something to compare."""
+    names = list(dict.fromkeys(run.row["scenario"] for run in reversed(runs)))
+    if len(names) == 1:
+        return runs, []
+    candidates = list(_candidates(runs, names))
+    chosen = next((some for some in candidates if _comparable(some, by)), candidates[0])
+    taken = list(dict.fromkeys(run.row["scenario"] for run in chosen))
+    others = [name for name in names if name not in taken]
+    remark = f"These are the runs of {listed(taken)}."
+    if others:
+        remark += f" The base also holds {listed(others)}; pick one by a filter on scenario."
+    return chosen, [remark]
+
+
+def _candidates(runs: list[StoredRun], names: list[str]) -> Iterator[list[StoredRun]]:
+    for name in names:
+        own = [run for run in runs if run.row["scenario"] == name]
+        yield own
+        if not _vary(own):  # perhaps each method has a scenario file of its own
+            yield [run for run in runs if data_set_of(run) == data_set_of(own[0])]
+
+
+def _comparable(runs: list[StoredRun], by: Sequence[str]) -> bool:
+    try:
+        return read_design(runs, by).table["method"].nunique() > 1
+    except EliseError:  # these runs lack a setting of `by`
+        return False
+
+
+def _vary(runs: Sequence[StoredRun]) -> bool:
+    return len({run.flat for run in runs}) > 1
