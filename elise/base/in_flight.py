@@ -12,7 +12,7 @@ class InFlight:
     """A pool of labels. A slot is free once its due time is infinite."""
 
     def __init__(self, no_labels: Labels) -> None:
-        self._pool = no_labels
+        self._pool = no_labels.take(np.arange(0))  # a copy that can be written
         self._end = 0
         self.size = 0
 

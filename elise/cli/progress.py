@@ -15,9 +15,9 @@ _SECONDS_BETWEEN_LINES = 10
 def progress_bar(label: str) -> Iterator[Callable[[float, int], None]]:
     """Give a function that takes the runs done so far, with fractions, and the runs in all."""
     notice = "Compiling. This happens only once, and takes some seconds."
-    with _bar(label) if sys.stderr.isatty() else _lines(label) as (update, tell):
-        with compiling.announced(lambda: tell(notice)):
-            yield update
+    display = _bar if sys.stderr.isatty() else _lines
+    with display(label) as (update, tell), compiling.announced(lambda: tell(notice)):
+        yield update
 
 
 @contextmanager

@@ -73,6 +73,6 @@ def purged_ids(answer: Any, learner: str) -> Ints:
         ids = np.array(None)
     if ids.ndim != 1 or (ids.size and ids.dtype.kind not in "iu"):
         raise EliseError(
-            f"{learner}.learn returned {answer!r:.60}. Return None, or the ids of examples to purge."
+            f"{learner}.learn returned {answer!r:.60}. Return None, or the ids to purge."
         )
     return ids

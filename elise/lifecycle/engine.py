@@ -62,6 +62,8 @@ class LifeCycle:
             )
         except BaseException as copy:
             raise _original(copy) from _original(copy).__cause__
+        if self._reviewers:
+            self._reviewers.stop()
         self._settle_reviews()
         return self._recorder.finish()
 

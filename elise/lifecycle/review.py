@@ -80,6 +80,12 @@ class Reviewers:
         else:
             self._shortlist(cases, review.days)
 
+    def stop(self) -> None:
+        """At the end of a run, drop the cases that had already waited too long."""
+        for _, _, leaves_at, case in self._queue.items:
+            if leaves_at < self._clock.now:
+                self._close(case, np.inf)
+
     def settle(self) -> Iterator[tuple[Block, Ints]]:
         """Write the latest events into their blocks. Yield the rows that are verified sooner."""
         for block, row, queued_at in self._queued:

@@ -1,0 +1,184 @@
+"""The life cycle and the example base, beside River and plain SimPy models."""
+
+import sqlite3
+import tempfile
+import tracemalloc
+from collections import deque
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import simpy
+from river import dummy, evaluate, metrics, stream
+from sklearn.tree import DecisionTreeClassifier
+
+import elise
+from benchmarks.timing import Row, best_of, show
+from elise.scenario.loading import load_scenario
+from elise.scenario.planning import build_stream
+
+LATENCY = {"distribution": "exponential", "mean": 2000}
+
+
+def stored(scenario, **options):
+    """Run a scenario into a new base on disk."""
+    with tempfile.TemporaryDirectory() as folder:
+        elise.run(scenario, base=Path(folder) / "bench.db", **options)
+
+
+def nominal_frame(n_rows):
+    rng = np.random.default_rng(0)
+    columns = {f"a{j}": rng.integers(0, 2 + j % 4, n_rows) for j in range(10)}
+    columns["class"] = rng.integers(0, 4, n_rows)
+    names = ["v1", "v2", "v3", "v4", "v5"]
+    return pd.DataFrame({k: pd.Categorical.from_codes(v, names) for k, v in columns.items()})
+
+
+def river_rows(frame):
+    """The rows as River takes them, made before the clock starts."""
+    features = frame.drop(columns="class").to_dict("records")
+    return list(zip(features, frame["class"].tolist(), strict=True))
+
+
+def majority_rows(n_rows):
+    frame = nominal_frame(n_rows)
+    rows, delays = river_rows(frame), np.random.default_rng(1).exponential(2000, n_rows).tolist()
+
+    def river():
+        following = iter(delays)
+        evaluate.progressive_val_score(
+            rows, dummy.PriorClassifier(), metrics.Accuracy(), delay=lambda x, y: next(following)
+        )
+
+    theirs = best_of(river, 2)
+    scenario = {"verification": LATENCY, "learner": "majority", "episodes": {"every": 500}}
+    for record, kept, target in (("summary", "summary only", 20), ("examples", "all stored", 4)):
+        ours = best_of(lambda r=record: stored(scenario | {"record": r}, stream=frame))
+        work = f"{n_rows:,} examples, majority, {kept}"
+        yield Row(work, "River, prior classifier", ours, theirs, target if n_rows >= 10**6 else 2)
+
+
+def plain_two_drifts(source, path):
+    """A SimPy process for each example, scikit-learn's tree, and `executemany`."""
+    times = np.r_[np.zeros(1000), np.arange(1.0, 9001)]
+    examples = source.examples(0, times)
+    codes, classes = examples.codes.astype(np.float32), examples.classes
+    delays = np.random.default_rng(0).exponential(2000, 10_000).tolist()
+    env, arrived, rows, episodes = simpy.Environment(1), list(range(1000)), [], []
+    predicted = np.zeros(10_000, int)
+
+    def example(row):
+        yield env.timeout(delays[row])
+        arrived.append(row)
+        rows.append((row, times[row], env.now, int(predicted[row]), int(classes[row])))
+
+    def arrivals():
+        for row in range(1000, 10_000):
+            env.process(example(row))
+            yield env.timeout(1)
+
+    def learner():
+        n_learned = 0
+        while True:
+            if len(arrived) > n_learned:
+                n_learned = len(arrived)
+                tree = DecisionTreeClassifier(criterion="entropy")
+                tree.fit(codes[arrived], classes[arrived])
+            coming = slice(999 + env.now, 1499 + env.now)
+            if len(codes[coming]):
+                predicted[coming] = tree.predict(codes[coming])
+            ((_, test),) = source.held_out(env.now, 10_000)
+            episodes.append((env.now, float((tree.predict(test.codes) == test.classes).mean())))
+            yield env.timeout(500)
+
+    env.process(learner())
+    env.process(arrivals())
+    env.run(22_002)
+    with sqlite3.connect(path) as base:
+        for name, table in (("examples", rows), ("episodes", episodes), ("x", codes.tolist())):
+            width = len(table[0])
+            base.execute(f"create table {name} ({', '.join(f'c{n}' for n in range(width))})")
+            base.executemany(f"insert into {name} values ({', '.join('?' * width)})", table)
+    base.close()
+
+
+def two_drifts_row():
+    def plain():
+        with tempfile.TemporaryDirectory() as folder:
+            plain_two_drifts(build_stream(load_scenario("two-drifts")), Path(folder) / "plain.db")
+
+    ours = best_of(lambda: stored("two-drifts"), 7)
+    return Row("a `two-drifts` run, stored", "SimPy and scikit-learn", ours, best_of(plain), 10)
+
+
+def peak_megabytes(work):
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def memory_row(n_in_flight=200_000):
+    """The growth in peak memory when the latency goes from 1 to 200,000."""
+    frame = nominal_frame(3 * n_in_flight)
+    rows = river_rows(frame)
+
+    def ours(latency):
+        scenario = {"verification": latency, "learner": "majority", "record": "summary"}
+        return peak_megabytes(lambda: stored(scenario | {"episodes": {"every": 500}}, stream=frame))
+
+    def theirs(latency):
+        fresh = ((dict(x), y) for x, y in rows)  # as a reader would make them
+        return peak_megabytes(lambda: deque(stream.simulate_qa(fresh, None, latency, False), 0))
+
+    grown = [side(n_in_flight) - side(1) for side in (ours, theirs)]
+    return Row("memory for 200,000 labels in flight", "River", *grown, 5, "MB")
+
+
+def queue_row(n_cases=100_000, staff=3):
+    service = {"distribution": "exponential", "mean": 2.7}
+    scenario = {
+        "stream": {"universes": ["u1"], "examples": n_cases},
+        "arrivals": service | {"mean": 1},
+        "review": {"staff": staff, "service": service},
+        "learner": "majority",
+        "episodes": {"test": 0},
+        "record": "summary",
+    }
+
+    def plain():
+        gaps, services = np.random.default_rng(0).exponential([[1], [2.7]], (2, n_cases)).tolist()
+        env, verified_at = simpy.Environment(), []
+        reviewers = simpy.Resource(env, staff)
+
+        def case(length):
+            with reviewers.request() as turn:
+                yield turn
+                yield env.timeout(length)
+            verified_at.append(env.now)
+
+        def arrivals():
+            for gap, length in zip(gaps, services, strict=True):
+                env.process(case(length))
+                yield env.timeout(gap)
+
+        env.process(arrivals())
+        env.run()
+
+    ours = best_of(lambda: stored(scenario))
+    return Row(
+        "100,000 cases through 3 reviewers", "the queue alone in SimPy", ours, best_of(plain), 1
+    )
+
+
+def rows():
+    yield from majority_rows(1_000_000)
+    yield from majority_rows(20_000)
+    yield two_drifts_row()
+    yield memory_row()
+    yield queue_row()
+
+
+if __name__ == "__main__":
+    show(rows())
