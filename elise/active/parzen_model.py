@@ -1,12 +1,10 @@
 """Class counts of the Parzen classifier on the training set of an outlook, without a refit."""
 
-import math
-
 import numpy as np
 
 from elise.active.outlook import Outlook
 from elise.base.labels import Labels
-from elise.core.arrays import Array, Floats
+from elise.core.arrays import Array, Floats, Ints
 from elise.core.compiled import Part, Vector, floats, integers, kernel
 from elise.learners.parzen.window import ParzenWindow
 
@@ -38,6 +36,9 @@ class ParzenModel(Part):
         size = max(len(self.outlook.coming), len(self.parzen.distances))
         if len(self.distances) < size:
             self.nearness, self.distances = np.empty((2, size))
+
+    def purge(self, ids: Ints) -> None:
+        """The classifier purges nothing."""
 
     def labelled(self) -> Labels:
         return self.parzen.labelled.labels(self.first)
@@ -92,7 +93,7 @@ class ParzenModel(Part):
         for i in range(outlook.n_simulated):
             slot = outlook.coming[i]
             parzen.metric.measure(x, outlook.pending.codes[slot : slot + 1], self.distances)
-            self.nearness[i] = math.exp(-self.gamma * self.distances[0])
+            self.nearness[i] = parzen.metric.nearness(self.distances[0], self.gamma)
             self._guess(outlook.pending.codes[slot], outlook.guesses[i])
 
     @kernel

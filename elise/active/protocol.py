@@ -3,6 +3,7 @@
 from typing import Protocol
 
 from elise.base.labels import Labels
+from elise.core.arrays import Ints
 from elise.learners.steps import Stretch
 
 
@@ -21,6 +22,9 @@ class Selector(Protocol):
 
     def learn(self, labels: Labels, now: float) -> None:
         """Note the labels of an episode between two stretches, initial examples included."""
+
+    def purge(self, ids: Ints) -> None:
+        """Note that the learner has purged these examples."""
 
     def steps(self, stretch: Stretch) -> SelectorSteps:
         """Prepare for a stretch."""

@@ -100,6 +100,7 @@ class RefittedModel:
         self._gives_counts = getattr(learner, "counts", None) is not None
         self._observes = hasattr(learner, "observe")
         self._kept = Kept(len(context.attributes))
+        self._purged: list[int] = []
         self._current = Fitted(None, context)
         self._state: Any = None  # what the training set depends on
         self._fitted: Fitted | None = None
@@ -117,11 +118,13 @@ class RefittedModel:
             self._current = Fitted(self._learner, self._context)
 
     def purge(self, ids: Array) -> None:
-        for id_ in np.sort(ids).tolist():
-            self._kept.remove(id_)
+        self._purged += ids.tolist()  # their batch may not have reached `learn` yet
 
     def focus(self) -> None:
         outlook, kept = self._outlook, self._kept
+        for id_ in sorted(self._purged):
+            kept.remove(id_)
+        self._purged.clear()
         if not outlook.period:
             kept.slide(outlook.now - outlook.window, outlook.most)
         self._first = kept.first_kept(outlook.horizon, outlook.room)

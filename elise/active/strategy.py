@@ -5,6 +5,7 @@ from elise.active.outlook import Outlook
 from elise.active.parzen_model import ParzenModel
 from elise.active.utilities import Utility
 from elise.base.labels import Labels
+from elise.core.arrays import Ints
 from elise.core.compiled import Part, kernel
 from elise.learners.steps import Stretch
 
@@ -28,7 +29,8 @@ class Strategy(Part):
     @kernel
     def learn(self, now: float, first: int, last: int) -> None:
         self.outlook.learn(now, first, last)
-        self.model.learn(now, first, last)
+        if self.uses_model:
+            self.model.learn(now, first, last)
 
     @kernel
     def query(self, row: int, path: int) -> bool:
@@ -71,6 +73,10 @@ class ActiveSelector:
         self.strategy.outlook.labels.hold(labels)
         self.strategy.model.prepare(labels)
         self.strategy.learn(now, 0, labels.size)
+
+    def purge(self, ids: Ints) -> None:
+        if self.strategy.uses_model:
+            self.strategy.model.purge(ids)
 
     def steps(self, stretch: Stretch) -> Strategy:
         outlook = self.strategy.outlook

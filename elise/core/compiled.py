@@ -32,6 +32,9 @@ from numba.core import cgutils
 from numba.core.typing import templates
 
 from elise.core.arrays import Floats, Ints, Mask
+from elise.core.compiling import watch
+
+watch()
 
 Vector: TypeAlias = Annotated[Floats, types.float64[::1]]
 Matrix: TypeAlias = Annotated[Floats, types.float64[:, ::1]]

@@ -4,8 +4,12 @@ import math
 
 import numpy as np
 
-from elise.core.compiled import Flags, Integers, Matrix, Part, Vector, kernel
+from elise.core.compiled import Integers, Matrix, Part, Vector, kernel
 from elise.streams.schema import Schema
+
+_LOG2_E = math.log2(math.e)
+_FARTHEST = 1e200  # leaves room to scale and add squares without overflow
+_LEAST_VARIANCE = 1e-100
 
 
 class Metric(Part):
@@ -14,23 +18,22 @@ class Metric(Part):
     A missing value is as far from anything as two values of the window are on average.
     """
 
-    nominal: Flags
     scaled: bool
-    plain: bool  # no attribute is nominal or scaled
+    farthest: Vector  # the largest squared difference of each attribute
     variances: Vector  # over the window
     scales: Vector  # what each squared difference is multiplied by
 
     def __init__(self, schema: Schema, scaled: bool) -> None:
-        self.nominal = np.array([a.nominal for a in schema.attributes], dtype=bool)
-        self.scaled, self.plain = scaled, not (scaled or self.nominal.any())
-        self.variances, self.scales = np.zeros(len(self.nominal)), np.ones(len(self.nominal))
+        self.scaled = scaled
+        self.farthest = np.array([1.0 if a.nominal else _FARTHEST for a in schema.attributes])
+        self.variances, self.scales = np.zeros_like(self.farthest), np.ones_like(self.farthest)
 
     @kernel
     def rescale(self) -> None:
         """Follow a change of `variances`."""
         if self.scaled:
-            for j in range(len(self.scales)):
-                self.scales[j] = 1 / self.variances[j] if self.variances[j] > 1e-300 else 0.0
+            for j, variance in enumerate(self.variances):
+                self.scales[j] = 1 / variance if variance > _LEAST_VARIANCE else 0.0
 
     @kernel
     def total(self, variances: Vector) -> float:
@@ -42,30 +45,27 @@ class Metric(Part):
     @kernel
     def measure(self, x: Vector, rows: Matrix, distances: Vector) -> None:
         """Fill in the squared distance from `x` to each row."""
-        plain = self.plain
         for i in range(len(rows)):
-            distance = 0.0
-            if plain:
-                for j in range(len(x)):
-                    distance += (x[j] - rows[i, j]) ** 2
-            distances[i] = distance if plain and distance < math.inf else self._between(x, rows[i])
+            distances[i] = 0.0
+        for j in range(len(x)):  # with the rows innermost, no sum waits for the one before
+            value, scale, farthest = x[j], self.scales[j], self.farthest[j]
+            missing = 2 * self.variances[j]
+            for i in range(len(rows)):
+                square = (value - rows[i, j]) ** 2
+                square = square if square == square else missing
+                distances[i] += scale * (square if square < farthest else farthest)
 
     @kernel
-    def _between(self, x: Vector, other: Vector) -> float:
-        nominal, variances, scales = self.nominal, self.variances, self.scales
-        distance = 0.0
-        for j in range(len(x)):
-            square = (x[j] - other[j]) ** 2
-            square = 1.0 if nominal[j] and square > 0 else square
-            distance += scales[j] * (square if square < math.inf else 2 * variances[j])
-        return min(distance, 1e300)
+    def nearness(self, distance: float, gamma: float) -> float:
+        """Return exp(-gamma * distance). The C library's exp2 is as exact, and a third faster."""
+        return np.exp2(-gamma * _LOG2_E * distance)
 
     @kernel
     def count(
         self, distances: Vector, classes: Integers, weights: Vector, gamma: float, counts: Vector
     ) -> None:
-        """Fill in the weighted sum of exp(-gamma * distance) for each class."""
+        """Fill in the weighted sum of the nearness of each class's rows."""
         for class_ in range(len(counts)):
             counts[class_] = 0.0
         for i in range(len(classes)):
-            counts[classes[i]] += weights[i] * math.exp(-gamma * distances[i])
+            counts[np.uint64(classes[i])] += weights[i] * self.nearness(distances[i], gamma)
