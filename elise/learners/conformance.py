@@ -101,13 +101,11 @@ def _is_repeatable(rehearse: Rehearse) -> str | None:
 def _classifies_without_changing(rehearse: Rehearse) -> str | None:
     advice = "How often ELISE asks must not matter: change state only in learn or observe."
     asked = rehearse().play(ask=True)
-    asked.answers(slice(0, 1))  # fitting on the first question after an episode is harmless
-    before = _state(asked.learner)
-    answers = asked.answers()
-    after = _state(asked.learner)
+    answers, before = asked.answers(), _state(asked.learner)  # by now, caches are filled
+    again, after = asked.answers(), _state(asked.learner)
     if changed := [name for name in after if before.get(name) != after[name]]:
         return f"classifying changed self.{changed[0]}. {advice}"
-    if _differ(answers, asked.answers()):
+    if _differ(answers, again):
         return f"the same rows got other answers the second time. {advice}"
     if not _is_repeatable(rehearse) and _differ(answers, rehearse().play().answers()):
         return f"extra questions between episodes changed later answers. {advice}"

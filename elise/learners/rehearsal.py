@@ -8,11 +8,13 @@ from elise.base.labels import Labels
 from elise.base.live import LiveBase
 from elise.base.retained import Window
 from elise.core.arrays import Array, Ints, read_only
+from elise.core.errors import EliseError
 from elise.learners.answers import purged_ids
 from elise.learners.classifier import Classifier, start
 from elise.learners.protocol import Context
 from elise.metrics.scoring import Scoring
 from elise.streams.schema import Attribute, Schema
+from elise.streams.stream import Stream
 
 SAMPLE_ROWS = 400
 _FIRST_ID = 1001  # so that a position in a batch is never an id
@@ -48,6 +50,19 @@ def made_up_samples() -> list[Sample]:
         Sample(name, Schema(attributes, ("no", "yes")), codes, classes)
         for name, (attributes, codes) in kinds.items()
     ]
+
+
+def sample_of(stream: Stream) -> Sample:
+    """Return labelled rows from the start of a stream, spread out so that classes mix."""
+    n_rows = min(stream.n_rows, 250 * SAMPLE_ROWS)
+    times = np.arange(n_rows, dtype=float) if stream.times is None else stream.times[:n_rows]
+    examples = stream.examples(0, times)
+    rows = np.random.default_rng(0).permutation((examples.classes >= 0).nonzero()[0])[:SAMPLE_ROWS]
+    if len(rows) < 10:
+        raise EliseError(f"{stream.name} has {len(rows)} labelled rows. Give at least 10.")
+    return Sample(
+        stream.name, stream.schema, examples.codes[rows], examples.classes[rows].astype(int)
+    )
 
 
 class Rehearsal:

@@ -29,7 +29,7 @@ def adapt(thing: Any, options: dict[str, Any]) -> Any:
         if unused := ours if is_maker else options:
             advice = "Remove it." if is_maker else "Set it where the instance is made."
             raise EliseError(f"learner.{next(iter(unused))} cannot be given to {name}. {advice}")
-        return model if isinstance(thing, type) else _copied(model, name)
+        return model if isinstance(thing, type) else _copied(model, name, must=not is_maker)
     for key, value in ours.items():
         if not isinstance(value, bool):
             raise EliseError(f"learner.{key} is {value!r}. Give true or false.")
@@ -89,10 +89,13 @@ def _made(maker: Callable[..., Any], name: str, options: dict[str, Any]) -> Any:
         raise plugin_failed(f"Making the learner {name}", error) from error
 
 
-def _copied(learner: Any, name: str) -> Any:
+def _copied(learner: Any, name: str, must: bool) -> Any:
+    """Even a function's learner is copied if it can be, in case it is the same one each time."""
     try:
         return copy.deepcopy(learner)
     except Exception as error:
+        if not must:
+            return learner
         raise EliseError(
             f"The learner {name} cannot be copied ({error}), and each run needs its own. "
             "Give its class instead."

@@ -1,0 +1,105 @@
+"""What `elise evaluate` prints, before and after its runs."""
+
+import textwrap
+from collections import defaultdict
+from pathlib import Path
+
+from elise.api.evaluate import Evaluation
+from elise.cli.terminal import percent, say, say_table
+from elise.metrics.tally import PER_CLASS, Score
+from elise.studies.evaluation.design import Design
+from elise.studies.evaluation.outcome import Outcome
+
+_WIDTH = 100
+_MOST_CLASSES = 15
+_HEADINGS = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced",
+    "kappa": "kappa",
+    "kappa_temporal": "kappa-t",
+    "roc_auc": "ROC AUC",
+    "average_precision": "avg prec",
+    "log_loss": "log loss",
+    "cost": "cost",
+}
+_READINGS = {
+    "true": "True: every row whose class is known",
+    "observed": "Observed: only the labels back when the log ends",
+    "weighted": "Weighted: those labels, by the inverse of their chance",
+}
+
+
+def show_design(design: Design, path: Path) -> None:
+    say("\n".join(design.stream.reading.lines()) + "\n")
+    if design.maturity and design.maturity.delays_by_class != design.stream.reading.delays_by_class:
+        say("Simulated delays")
+        for name, delays in design.maturity.delays_by_class.items():
+            say(f"  {name}: {delays.text(design.stream.dated)}")
+        say()
+    if strongest := design.strongest:
+        header = ["column", f"balanced accuracy alone (a guess: {strongest[0].chance:.0%})"]
+        rows = [[column.name, percent(column.balanced_accuracy)] for column in strongest]
+        title = "The strongest columns. Is each known at the event time? If not, --ignore it."
+        say_table(header, rows, title)
+        say()
+    say(f"The scenario is in {path}, which `elise run` takes:\n")
+    say(textwrap.indent(path.read_text("utf-8"), "    "))
+
+
+def show_evaluation(evaluation: Evaluation) -> None:
+    asked = [outcome.learner for outcome in evaluation.outcomes]
+    outcomes = sorted(evaluation.outcomes, key=lambda outcome: asked.index(outcome.learner))
+    undefined: dict[str, dict[str, None]] = defaultdict(dict)  # the metrics for each reason
+    for reading, title in _READINGS.items():
+        own = [o for o in outcomes if reading in o.scores and (reading == "true" or _is_late(o))]
+        if own:
+            _show_scores(own, reading, title, undefined)
+    _show_classes(evaluation, undefined)
+    for reason, metrics in undefined.items():
+        say(f"Undefined where {reason}: {', '.join(metrics)}.")
+    if undefined:
+        say()
+    for paragraph in evaluation.verdict.split("\n\n"):
+        say(textwrap.fill(paragraph, _WIDTH, break_on_hyphens=False) + "\n")
+
+
+def _is_late(outcome: Outcome) -> bool:
+    return outcome.labels != "instant" and outcome.role != "baseline"
+
+
+def _show_scores(outcomes: list[Outcome], reading: str, title: str, undefined: dict) -> None:
+    stored = {score.metric for score in outcomes[0].scores["true"]}
+    metrics = [metric for metric in _HEADINGS if metric in stored]
+    rows = []
+    for outcome in outcomes:
+        coverage = outcome.score("accuracy", reading).coverage
+        cells = [_cell(outcome.score(metric, reading), coverage, undefined) for metric in metrics]
+        rows.append([outcome.learner, outcome.labels, *cells, percent(coverage)])
+    say_table(["learner", "labels", *map(_HEADINGS.get, metrics), "covers"], rows, title)
+    say()
+
+
+def _show_classes(evaluation: Evaluation, undefined: dict) -> None:
+    counts = evaluation.reading.classes
+    names = sorted(counts, key=lambda name: -counts[name])[:_MOST_CLASSES]
+    positive = evaluation.scenario.metrics.positive
+    rows = [
+        [outcome.learner, name + " (positive)" * (name == positive)]
+        + [_cell(outcome.score(metric, "true", name), None, undefined) for metric in PER_CLASS]
+        for outcome in evaluation.outcomes
+        if outcome.role == "asked"
+        for name in names
+    ]
+    title = "By class" + f", the {_MOST_CLASSES} commonest" * (len(counts) > _MOST_CLASSES)
+    say_table(["learner", "class", "precision", "recall", "F1"], rows, title)
+    say()
+
+
+def _cell(score: Score, coverage: float | None, undefined: dict) -> str:
+    """Return a value, with its own coverage where that is not the row's."""
+    if score.value is None:
+        undefined[score.reason][_HEADINGS.get(score.metric, score.metric)] = None
+        return "-"
+    is_share = score.metric in ("accuracy", "balanced_accuracy", *PER_CLASS)
+    text = percent(score.value) if is_share else f"{round(score.value, 3) + 0.0:,.3f}"
+    return text if coverage in (None, score.coverage) else f"{text} ({score.coverage:.0%})"

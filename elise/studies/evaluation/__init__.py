@@ -1,0 +1,1 @@
+"""A log replayed with its delays, beside instant labels and baselines."""

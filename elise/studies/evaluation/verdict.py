@@ -1,0 +1,103 @@
+"""The result of an evaluation in plain words."""
+
+from collections.abc import Iterator
+
+from elise.studies.evaluation.design import Design
+from elise.studies.evaluation.outcome import Outcome
+
+_NOTABLE_POINTS = 0.05
+_NOTABLE_COLD_SHARE = 0.02
+
+
+def verdict(design: Design, outcomes: list[Outcome]) -> list[str]:
+    """Return short paragraphs: one for each learner, then what holds for all."""
+    asked = [outcome for outcome in outcomes if outcome.role == "asked"]
+    if not asked or asked[0].value("accuracy") is None:
+        return ["No scored row has a known class, so nothing can be said."]
+    paragraphs = [" ".join(_about(outcome, outcomes)) for outcome in asked]
+    if len(asked) > 1:
+        best, second = sorted(asked, key=_accuracy, reverse=True)[:2]
+        gap = _gap(_accuracy(best), _accuracy(second))
+        paragraphs.append(f"The most accurate is {best.learner}: {gap} {second.learner}.")
+    return [*paragraphs, *_about_delays(design, outcomes)]
+
+
+def _about(outcome: Outcome, outcomes: list[Outcome]) -> Iterator[str]:
+    accuracy, coverage = _accuracy(outcome), outcome.score("accuracy").coverage
+    rows = f"{outcome.scored:,} rows" + " whose class is known" * (coverage < 1)
+    how = "With its labels delayed" if outcome.labels == "delayed" else "With instant labels"
+    yield f"{how}, {outcome.learner} is right on {accuracy:.1%} of the {rows}."
+    if coverage < 1:
+        low, high = outcome.value("accuracy_low"), outcome.value("accuracy_high")
+        yield f"Over all rows, its accuracy lies between {low:.1%} and {high:.1%}."
+    if twin := _relative(outcome, "twin", outcomes):
+        yield from _against_twin(outcome, twin)
+    if baselines := [other for other in outcomes if other.role == "baseline"]:
+        best = max(baselines, key=_accuracy)
+        gap = _gap(accuracy, _accuracy(best))
+        yield f"It is {gap} the best baseline, {best.learner} ({_accuracy(best):.1%})."
+    observed = outcome.score("accuracy", "observed")
+    if observed.value is not None and abs(observed.value - accuracy) >= 0.005:
+        yield f"From the labels back when the log ends, you would measure {observed.value:.1%}."
+    if (cold := _cold_share(outcome)) >= _NOTABLE_COLD_SHARE:
+        yield (
+            f"It had learned nothing yet for {cold:.0%} of the rows; "
+            "set metrics.score_from to leave that start out."
+        )
+
+
+def _against_twin(outcome: Outcome, twin: Outcome) -> Iterator[str]:
+    points = 100 * (_accuracy(twin) - _accuracy(outcome))
+    effect = "the delay makes no difference to accuracy"
+    if points >= _NOTABLE_POINTS:
+        effect = f"an ordinary evaluation flatters it by {points:.1f} points"
+    elif points <= -_NOTABLE_POINTS:
+        effect = f"an ordinary evaluation understates it by {-points:.1f} points"
+    yield f"With instant labels it would score {_accuracy(twin):.1%}, so {effect}."
+    delayed, instant = outcome.value("roc_auc"), twin.value("roc_auc")
+    if delayed is not None and instant is not None and abs(instant - delayed) >= 0.005:
+        yield f"Its ROC AUC is {delayed:.3f}, against {instant:.3f} with instant labels."
+
+
+def _about_delays(design: Design, outcomes: list[Outcome]) -> Iterator[str]:
+    if all(outcome.labels == "instant" for outcome in outcomes):
+        yield (
+            "No delay was given. Name the column of label times, or a delay to simulate, to see "
+            "what late labels cost."
+        )
+    if design.maturity is None:
+        return
+    unfair = "Delays differ by class, so the first labels back are not a fair sample."
+    pairs = [(o, _relative(o, "mature", outcomes)) for o in outcomes if o.role == "asked"]
+    results = [
+        f"{asked.learner} scores {_accuracy(mature):.1%} in place of {_accuracy(asked):.1%}"
+        for asked, mature in pairs
+        if mature
+    ]
+    if (age := design.maturity.mature_after) is None:
+        yield f"{unfair} The log is too short to wait until they are."
+    elif first := pairs[0][1]:
+        yield (
+            f"{unfair} With learner.mature_after = {age}, which withholds younger examples, "
+            f"{', and '.join(results)}. Waiting so long leaves {_cold_share(first):.0%} of the "
+            "rows to a learner that has learned nothing."
+        )
+
+
+def _cold_share(outcome: Outcome) -> float:
+    return outcome.cold * outcome.score("accuracy").coverage / outcome.scored
+
+
+def _relative(outcome: Outcome, role: str, outcomes: list[Outcome]) -> Outcome | None:
+    return next((o for o in outcomes if (o.learner, o.role) == (outcome.learner, role)), None)
+
+
+def _accuracy(outcome: Outcome) -> float:
+    return outcome.value("accuracy") or 0.0
+
+
+def _gap(accuracy: float, other: float) -> str:
+    points = 100 * (accuracy - other)
+    if abs(points) < _NOTABLE_POINTS:
+        return "level with"
+    return f"{abs(points):.1f} points {'above' if points > 0 else 'below'}"
