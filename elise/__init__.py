@@ -8,6 +8,7 @@ from elise.core.version import __version__ as __version__
 # Each name is imported when it is first used, so that commands start quickly.
 _HOMES = {
     "api.running": "run open",
+    "api.evaluate": "evaluate Evaluation",
     "api.result": "Result",
     "core.errors": "EliseError PluginError",
     "learners.conformance": "conformance",

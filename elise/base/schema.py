@@ -25,9 +25,9 @@ runs = _table(
     "runs",
     key="run_id",
     integers="""run_id repeat seed examples initial scored cold arrived unselected untrackable
-        pending offered spent purged dated replayable""",
+        pending offered spent purged dated replayable replay_of""",
     texts="""scenario stream learner strategy variant study record attributes_view classes
-        drift_points settings versions fingerprint""",
+        drift_points settings versions inputs fingerprint""",
     reals="accuracy observed_accuracy test_accuracy budget first_at last_at period",
 )
 failures = _table(

@@ -1,6 +1,7 @@
 """The engine's side of a learner: it calls the protocol, and trusts no answer unchecked."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,7 @@ class Classifier:
         self.gives_probabilities = gives_probabilities(learner)
         self.codes = ClassCodes(context.classes, base.form, self.name)
         self.first_learned_at = np.inf
+        self.on_purge: Callable[[Ints], None] | None = None
         self._cold_class = context.tie_order[0]
         self._both = getattr(learner, "classify_with_probabilities", None)
         self._accuracies: dict[HeldOut, float] = {}
@@ -62,7 +64,11 @@ class Classifier:
 
     def purge(self, answer: Any, now: float) -> int:
         ids = purged_ids(answer, self.name)
-        return self.base.purge(ids, now) if ids.size else 0
+        if not ids.size:
+            return 0
+        if self.on_purge is not None:
+            self.on_purge(ids)
+        return self.base.purge(ids, now)
 
     def features(self, codes: Array) -> Any:
         return sliceable_features(self.base.schema, codes, self.base.form)

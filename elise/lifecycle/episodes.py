@@ -49,9 +49,9 @@ class Episodes:
             labels = labels.where(base.window.holds(labels.classified_at, now))
         purged = 0
         if labels.size:
-            purged = self._classifier.learn(labels, now)
             if plan.selector is not None:
                 plan.selector.learn(labels, now)
+            purged = self._classifier.learn(labels, now)
         accuracy = bayes_rate = None
         if plan.test_size:
             tests = plan.stream.held_out(now, plan.test_size)

@@ -115,5 +115,5 @@ def test_a_run_that_would_take_hours_is_refused():
 
     with pytest.raises(elise.EliseError, match="Set `until`"):
         run(**endless)
-    with pytest.raises(elise.EliseError, match="Make episodes.every longer"):
+    with pytest.raises(elise.EliseError, match=r"Make episodes.every longer"):
         run(**refitting)

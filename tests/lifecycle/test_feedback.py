@@ -212,5 +212,5 @@ def test_waits_agree_with_the_mmc_formulas(staff, load):
 
 
 def test_a_score_needs_probabilities():
-    with pytest.raises(elise.EliseError, match="review.score needs probabilities"):
+    with pytest.raises(elise.EliseError, match=r"review.score needs probabilities"):
         run(stream=log("ab"), review={"top": 1, "per": 1, "score": "a"}, learner=Diary)

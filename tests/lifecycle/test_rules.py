@@ -240,7 +240,7 @@ def test_a_failing_run_leaves_no_row_and_a_second_run_overwrites_nothing():
     scenario = {"stream": log("abbab"), "episodes": {"every": 1}}
     first = elise.run(scenario, learner=Diary).examples
 
-    with pytest.raises(elise.PluginError, match="Failing.learn raised RuntimeError: out of luck"):
+    with pytest.raises(elise.PluginError, match=r"Failing.learn raised RuntimeError: out of luck"):
         elise.run(scenario, learner=Failing)
     elise.run(scenario, learner="majority")
 
