@@ -1,13 +1,17 @@
 """Running a scenario, and opening a base."""
 
 import os
+import warnings
 from typing import Any
 
 from elise.api.result import Result
 from elise.base.store import Store
 from elise.scenario.learner import Learner
 from elise.scenario.loading import ScenarioLike, load_scenario
-from elise.studies.running import Progress, Variant, run_variants
+from elise.scenario.scenario import Scenario
+from elise.studies.estimating import Estimate, estimate_study
+from elise.studies.running import Progress, run_scenario
+from elise.studies.sweep import variants_of
 
 DEFAULT_BASE = "elise.db"
 
@@ -19,6 +23,9 @@ def run(
     learner: Any = None,
     stream: Any = None,
     set: dict[str, Any] | None = None,
+    sweep: dict[str, Any] | None = None,
+    jobs: int | None = None,
+    cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Result:
     """Play a scenario and add its runs to a base. `base=":memory:"` writes no file.
@@ -26,18 +33,43 @@ def run(
     `scenario` is a built-in name, a path, a dict shaped like the file, or a `Scenario`.
     `learner` is a name, a class or an instance; the scenario's window stays in force.
     `stream` is a DataFrame, a path or a whole table. `set` changes values by dotted keys.
+
+    `sweep` takes the place of the table [sweep]. A sweep plays only the runs that the base lacks,
+    and returns them all. If some fail it warns, and `.failures` has their errors.
+    `jobs` is the number of workers, by default all cores for a sweep, and `cluster` is the
+    address of a Dask scheduler.
     """
-    changes = {} if stream is None else {"stream": stream}
-    if isinstance(learner, dict | Learner):
-        changes["learner"] = learner
-    elif learner is not None:
-        changes["learner.name"] = learner
-    loaded = load_scenario(scenario, changes | (set or {}))
-    with Store(base, write=True) as store:
-        return Result(store, run_variants([Variant(loaded)], store, progress))
+    loaded, changes = _loaded(scenario, learner, stream, set, sweep)
+    outcome = run_scenario(loaded, changes, base, progress, jobs=jobs, cluster=cluster)
+    if outcome.failures:
+        warnings.warn(outcome.failures_in_words(), RuntimeWarning, stacklevel=2)
+    return Result(outcome.store, outcome.run_ids)
+
+
+def dry_run(
+    scenario: ScenarioLike,
+    *,
+    base: str | os.PathLike[str] = DEFAULT_BASE,
+    learner: Any = None,
+    stream: Any = None,
+    set: dict[str, Any] | None = None,
+    sweep: dict[str, Any] | None = None,
+) -> Estimate:
+    """Check what `run` would play, count it, and estimate its time and disk. Nothing is stored."""
+    loaded, changes = _loaded(scenario, learner, stream, set, sweep)
+    return estimate_study(variants_of(loaded, changes), base, resume=bool(loaded.sweep))
 
 
 def open(base: str | os.PathLike[str] = DEFAULT_BASE) -> Result:
     """Return all the runs of a base, for reading."""
     with Store(base) as store:
         return Result(store)
+
+
+def _loaded(
+    scenario: ScenarioLike, learner: Any, stream: Any, set: dict[str, Any] | None, sweep: Any
+) -> tuple[Scenario, dict[str, Any]]:
+    given = {"stream": stream, "sweep": sweep}
+    given["learner" if isinstance(learner, dict | Learner) else "learner.name"] = learner
+    changes = {key: value for key, value in given.items() if value is not None} | (set or {})
+    return load_scenario(scenario, changes), changes

@@ -80,13 +80,17 @@ def read_connection(path: Path) -> Connection:
     return connection
 
 
-def write_connection(path: Path) -> Connection:
-    """Open a base for writing, and create it if there is none."""
+def refuse_unwritable(path: Path) -> None:
     if path.is_dir() or not _writable(path.parent) or (path.exists() and not _writable(path)):
         raise EliseError(
             f"Cannot write the base {path}. Name a file that you may change, "
             "in a folder that exists and that you may write to."
         )
+
+
+def write_connection(path: Path) -> Connection:
+    """Open a base for writing, and create it if there is none."""
+    refuse_unwritable(path)
     with explained(path):
         exists = path.exists() and _holds_a_base(path, frozen=False)
         connection = _connect(_address(path, "rwc"))

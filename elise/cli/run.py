@@ -1,11 +1,24 @@
 """elise run"""
 
-from typing import Annotated
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from elise.cli.options import DEFAULT_BASE, BaseOption, SetOption, changes_from
-from elise.cli.terminal import JsonOption, note
+from elise.cli.terminal import JsonOption, note, say, say_json
+
+if TYPE_CHECKING:
+    from elise.studies.estimating import Estimate
+
+JobsOption = Annotated[
+    int | None,
+    typer.Option("--jobs", metavar="N", help="Workers on this machine. A sweep uses all cores."),
+]
+ClusterOption = Annotated[
+    str | None,
+    typer.Option("--cluster", metavar="ADDRESS", help="Play on the workers of a Dask scheduler."),
+]
 
 
 def command(
@@ -14,19 +27,73 @@ def command(
     ],
     base: BaseOption = DEFAULT_BASE,
     assignments: SetOption = None,
+    jobs: JobsOption = None,
+    cluster: ClusterOption = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Count the runs, and estimate their time and disk.")
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Play a scenario, and add its runs to a base."""
-    from elise.api.running import run
+    """Play a scenario, and add its runs to a base.
+
+    A sweep plays only the runs that the base lacks. If any of them fails, the exit status is 1.
+    """
+    from elise.api.result import Result
     from elise.cli.progress import progress_bar
     from elise.cli.summary import show_result
     from elise.scenario.loading import load_scenario
     from elise.scenario.planning import build_stream
+    from elise.studies.estimating import estimate_study
+    from elise.studies.running import run_scenario
+    from elise.studies.sweep import variants_of
 
-    loaded = load_scenario(scenario, changes_from(assignments))
+    changes = changes_from(assignments)
+    loaded = load_scenario(scenario, changes)
     if hasattr(loaded.stream, "file") and not loaded.sweep:
         note("\n".join(build_stream(loaded).reading.lines()) + "\n")  # type: ignore[attr-defined]
+    if dry_run:
+        with progress_bar(loaded.name):
+            estimate = estimate_study(variants_of(loaded, changes), base, bool(loaded.sweep))
+        _show_estimate(estimate, as_json, jobs or (None if loaded.sweep else 1))
+        return
     with progress_bar(loaded.name) as progress:
-        result = run(loaded, base=base, progress=progress)
-    with result:
-        show_result(result, as_json)
+        outcome = run_scenario(
+            loaded, changes, base, progress, jobs=jobs, cluster=cluster, tell=note
+        )
+    with Result(outcome.store, outcome.run_ids) as result:
+        if outcome.run_ids or as_json:
+            show_result(result, as_json)
+    if outcome.failures:
+        note(outcome.failures_in_words())
+        raise typer.Exit(1)
+
+
+def _show_estimate(estimate: "Estimate", as_json: bool, jobs: int | None) -> None:
+    from joblib import cpu_count
+    from rich.filesize import decimal
+
+    if as_json:
+        say_json(asdict(estimate))
+        return
+    left = estimate.runs - estimate.finished
+    say(f"Variants:             {estimate.variants:,}")
+    say(f"Runs:                 {estimate.runs:,}")
+    say(f"Already in the base:  {estimate.finished:,}")
+    say(f"To play:              {left:,}")
+    if left:
+        workers = min(jobs or cpu_count(), left)
+        shared = f", {_roughly(estimate.seconds / workers)} on {workers}" * (workers > 1)
+        say(f"Time:                 about {_roughly(estimate.seconds)} on one worker{shared}")
+        say(f"Disk:                 about {decimal(estimate.bytes)}")
+        failed = f", of which {estimate.failed} failed" * bool(estimate.failed)
+        say(f"Estimated from {estimate.tried} of the runs{failed}. Nothing was stored.")
+
+
+def _roughly(seconds: float) -> str:
+    """
+    >>> _roughly(0.31), _roughly(150), _roughly(90_000)
+    ('0.3 s', '2.5 min', '25 h')
+    """
+    unit, size = ("h", 3_600) if seconds >= 7_200 else ("min", 60) if seconds >= 120 else ("s", 1)
+    amount = max(0.1, seconds / size)
+    return f"{amount:,.{0 if amount >= 10 else 1}f} {unit}"

@@ -1,0 +1,104 @@
+"""Storing results as they come back: in the study's order, and many to a transaction."""
+
+import json
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from elise.base.ledger import Ledger
+from elise.base.record import RunRecord
+from elise.studies.identity.fingerprints import Inputs
+from elise.studies.tasks import Failure, Played, Task
+
+_SECONDS_BETWEEN_COMMITS = 0.5
+# Results wait for a slow run before them, but a kill must not lose many, nor memory fill up.
+_SECONDS_OUT_OF_TURN = 30
+_MOST_OUT_OF_TURN = 2_000
+_MOST_EXAMPLES_HELD = 2_000_000
+
+
+class Collector:
+    def __init__(self, ledger: Ledger, inputs: Inputs, tasks: Sequence[Task], resume: bool) -> None:
+        self.run_ids: dict[int, int] = {}  # by the number of the task
+        self.failures: list[dict[str, Any]] = []  # rows of the table
+        self.n_done = 0
+        self._ledger, self._inputs, self._resume = ledger, inputs, resume
+        self._turns = deque(task.number for task in tasks)
+        self._held: dict[int, tuple[Task, Played | None]] = {}
+        self._back: set[int] = set()
+        self._examples_held = 0
+        self._committed_at = self._in_turn_at = time.monotonic()
+        self._own_study: str | None = None
+
+    def wanted(self, task: Task) -> bool:
+        """Tell whether a run is still missing. Another command may have stored it by now."""
+        return not (self._resume and task.fingerprint in self._ledger.finished)
+
+    def add(self, task: Task, result: Played | None) -> None:
+        """Take a result, or None for a run that is not wanted."""
+        self._held[task.number] = task, result
+        self._back.add(task.number)
+        self._examples_held += _examples_in(result)
+        self.n_done += 1
+
+    def commit_if_due(self) -> None:
+        now, full = time.monotonic(), self._examples_held > _MOST_EXAMPLES_HELD
+        if now - self._committed_at < _SECONDS_BETWEEN_COMMITS and not full:
+            return
+        while self._turns and self._turns[0] in self._back:
+            self._back.remove(self._turns.popleft())
+        in_turn = [n for n in self._held if not self._turns or n < self._turns[0]]
+        if in_turn or not self._held:
+            self._in_turn_at = now
+        crowded = len(self._held) - len(in_turn) > _MOST_OUT_OF_TURN
+        if full or crowded or now - self._in_turn_at > _SECONDS_OUT_OF_TURN:
+            self.commit()
+        else:
+            self._commit(in_turn)
+
+    def commit(self) -> None:
+        """Store all that has come back, in turn or not."""
+        self._commit(list(self._held))
+
+    def _commit(self, numbers: list[int]) -> None:
+        batch = [self._held.pop(number) for number in sorted(numbers)]
+        self._examples_held -= sum(_examples_in(result) for _, result in batch)
+        played = [(task, result) for task, result in batch if result is not None]
+        for task in (task for task, result in batch if result is None):
+            self.run_ids[task.number] = self._ledger.finished[task.fingerprint or ""]
+        if played:
+            self._inputs.refuse_changes()
+            rows: list[Any] = []
+            run_ids = self._ledger.add(self._rows(played, rows), once=self._resume)
+            for (task, _), row, run_id in zip(played, rows, run_ids, strict=True):
+                if run_id is None:
+                    self.failures.append(row)
+                else:
+                    self.run_ids[task.number] = run_id
+        self._committed_at = time.monotonic()
+
+    def _rows(self, played: list[tuple[Task, Played]], rows: list[Any]) -> Iterator[Any]:
+        for task, result in played:
+            point = task.point
+            columns = point.columns | {"repeat": task.repeat, "fingerprint": task.fingerprint}
+            columns["study"] = point.variant.study or self._study(point.scenario.name)
+            if isinstance(result, Failure):
+                now = datetime.now(UTC).isoformat(timespec="seconds")
+                rows.append(columns | vars(result) | {"failed_at": now})
+            else:
+                result.run |= columns | {"inputs": json.dumps(point.identity.files)}
+                rows.append(result)
+            yield rows[-1]
+
+    def _study(self, name: str) -> str:
+        """Name the runs of one command after the first of them, unless they can be resumed."""
+        if self._own_study is None:
+            self._own_study = name if self._resume else f"{name}-run-{self._ledger.next_run_id()}"
+        return self._own_study
+
+
+def _examples_in(result: Played | None) -> int:
+    whole = isinstance(result, RunRecord) and result.run["record"] == "examples"
+    return result.run["examples"] if whole else 0  # type: ignore[union-attr]

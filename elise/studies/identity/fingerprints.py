@@ -1,0 +1,192 @@
+"""What a run depends on, and the fingerprint by which a sweep knows that it is finished."""
+
+import hashlib
+import json
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from elise.core import version
+from elise.core.errors import EliseError
+from elise.core.plugins import plugin_file
+from elise.core.shipped import shipped
+from elise.learners.builtin import BUILT_IN
+from elise.scenario.learner import Learner
+from elise.scenario.plugins import ENTRY_POINT_GROUP
+from elise.scenario.scenario import Scenario
+from elise.scenario.settings import Settings
+from elise.scenario.sources.data import Data
+from elise.scenario.sources.universes import Universes
+from elise.studies.identity.objects import ObjectDigest
+from elise.studies.identity.sources import Sources
+
+_DIGITS = 32
+_PLAIN = (type(None), bool, int, float)
+
+
+@dataclass
+class Identity:
+    """Some settings, with every file and Python object among them replaced by its content."""
+
+    digest: str | None = None  # None if it cannot be told whether they have changed
+    files: dict[str, str] = field(default_factory=dict)  # digests by path
+    has_own_code: bool = False
+
+
+class Inputs:
+    """The files and objects that some scenarios use. Each is read once."""
+
+    def __init__(self) -> None:
+        self.files: dict[str, str] = {}
+        self.objects: dict[int, tuple[Any, ObjectDigest]] = {}
+        self.code = Sources()
+        self._stamps: dict[str, Any] = {}
+        self._named: dict[str, Sources] = {}
+        self._tables: dict[int, tuple[Any, Identity]] = {}
+
+    def identify(self, scenario: Scenario) -> Identity:
+        """Return what decides the runs of a scenario, however many repeats it has."""
+        whole, parts = Identity(), {}
+        for name, value in vars(scenario).items():
+            if name not in ("repeats", "sweep") and value is not None:
+                part = self._table(value)
+                parts[name] = part.digest
+                whole.files |= part.files
+                whole.has_own_code |= part.has_own_code
+        if None not in parts.values():
+            whole.digest = digest_of([version.__version__, parts])
+        return whole
+
+    def refuse_changes(self) -> None:
+        """A run that read a file after it was edited must not be stored under its old content."""
+        for path, digest in self.files.items():
+            stamp = _stamp(path)
+            if stamp != self._stamps[path] and file_digest(path) != digest:
+                raise EliseError(
+                    f"{path} changed while the runs were being played, so the latest were not "
+                    "stored. Run the command again."
+                )
+            self._stamps[path] = stamp
+
+    def _table(self, value: Any) -> Identity:
+        if id(value) not in self._tables:  # variants share the tables that they do not vary
+            found = Identity(digest="")
+            described = self._describe(value, found) if type(value) is not str else value
+            implied = self._describe(_implied_by(value), found)
+            if found.digest is not None:
+                found.digest = digest_of([described, implied])
+            self._tables[id(value)] = value, found
+        return self._tables[id(value)][1]
+
+    def _describe(self, value: Any, found: Identity) -> Any:
+        if isinstance(value, Settings):
+            return {name: self._describe(item, found) for name, item in value}
+        if type(value) is dict:
+            return [[repr(key), self._describe(item, found)] for key, item in value.items()]
+        if type(value) in (list, tuple):
+            return [self._describe(item, found) for item in value]
+        if type(value) in _PLAIN:
+            return value
+        if isinstance(value, Path):
+            return [value.name, self._add_file(value, found)]
+        if isinstance(value, str):
+            return self._describe_code(value, found) if ":" in value else value
+        if id(value) not in self.objects:
+            self.objects[id(value)] = value, ObjectDigest(value)
+        known = self.objects[id(value)][1]
+        found.has_own_code |= type(value).__name__ not in ("DataFrame", "Universe")
+        if known.digest is None:
+            found.digest = None
+        return [known.digest, self._add_sources(known.sources, found)]
+
+    def _describe_code(self, name: str, found: Identity) -> Any:
+        """Text that only looks like the name of some code leads to no file."""
+        file, (module, _, member) = plugin_file(name), name.rpartition(":")
+        if name not in self._named:
+            sources = self._named[name] = Sources()
+            if file:
+                sources.add_file(Path(file[0]), [str(Path(file[0]).parent)])
+            elif all(part.isidentifier() for part in module.split(".")):
+                sources.add_module(module)
+        sources = self._named[name]
+        found.has_own_code |= bool(sources.files or sources.libraries)
+        return [Path(module).name if file else module, member, self._add_sources(sources, found)]
+
+    def _add_sources(self, sources: Sources, found: Identity) -> Any:
+        self.code.files |= sources.files
+        self.code.roots |= sources.roots
+        contents = [self._add_file(path, found) for path in sorted(sources.files)]
+        return [contents, sorted(sources.libraries)]
+
+    def _add_file(self, file: Path, found: Identity) -> str:
+        path = str(file.absolute())
+        if path not in self.files:
+            self._stamps[path], self.files[path] = _stamp(path), file_digest(path)
+        found.files[path] = self.files[path]
+        return self.files[path]
+
+
+def fingerprint(variant: str | None, repeat: int) -> str | None:
+    """Return a run's fingerprint, from the digest of its variant."""
+    return variant and hashlib.sha256(f"{variant} {repeat}".encode()).hexdigest()[:_DIGITS]
+
+
+def study_name(shared: Scenario, keys: list[str]) -> str:
+    """Name a sweep by all but its lists and repeats, so that it stays one study as they grow."""
+    return f"{shared.name}-{digest_of([Inputs().identify(shared).digest, sorted(keys)])[:8]}"
+
+
+def digest_of(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:_DIGITS]
+
+
+def file_digest(path: str) -> str:
+    if not os.path.isfile(path):
+        return "missing"
+    try:
+        with open(path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return "unreadable"
+
+
+def _stamp(path: str) -> Any:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size
+
+
+def _implied_by(table: Any) -> list[Any]:
+    """Return the files and the code that a table uses without spelling them out."""
+    if isinstance(table, Data):
+        sources = (table.file, table.initial_file, *table.test_files)
+        return [_c45_files(path) for path in sources if isinstance(path, Path)]
+    if isinstance(table, Universes):
+        built_in = shipped("universes")
+        return [built_in[name] for name in table.universes if isinstance(name, str)]
+    if isinstance(table, Learner):
+        options = (table.model_extra or {}).values()
+        files = [Path(text) for text in options if type(text) is str and os.path.isfile(text)]
+        return [*files, *_installed(table.name)]
+    return []
+
+
+def _installed(name: Any) -> list[str]:
+    if not isinstance(name, str) or ":" in name or name in BUILT_IN:
+        return []
+    from importlib.metadata import entry_points
+
+    return [f"{p.module}:{p.attr}" for p in entry_points(group=ENTRY_POINT_GROUP, name=name)]
+
+
+def _c45_files(path: Path) -> list[Path]:
+    """Return the other half of a pair of .data and .names files."""
+    from elise.streams.readers.c45 import names_file
+    from elise.streams.readers.table import Options
+
+    other = path.with_suffix(".data") if path.suffix.lower() == ".names" else None
+    other = other or names_file(path, Options())
+    return [other] if other else []

@@ -1,0 +1,117 @@
+"""Finding the files of a user's code, and the versions of the libraries that it uses."""
+
+import ast
+import os
+import site
+import sys
+import sysconfig
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.machinery import PathFinder
+from pathlib import Path
+
+
+@dataclass
+class Sources:
+    """What some code is made of, as far as its import statements tell. Nothing is run."""
+
+    files: set[Path] = field(default_factory=set)
+    roots: set[Path] = field(default_factory=set)  # the folders from which they are imported
+    libraries: set[str] = field(default_factory=set)
+
+    def add_file(self, path: Path, beside: Sequence[str] = (), package: str = "") -> None:
+        if path in self.files:
+            return
+        self.files.add(path)
+        for name in _imports(path, package):
+            self.add_module(name, beside)
+
+    def add_module(self, name: str, beside: Sequence[str] = ()) -> None:
+        """Add a module and the packages that it is in. `beside` is searched after `sys.path`."""
+        top = name.partition(".")[0]
+        if top == "elise" or top in sys.stdlib_module_names:
+            return
+        folders, found = [*sys.path, *beside, *_editable_root(top)], ""
+        for part in name.split("."):
+            spec = PathFinder.find_spec(part, folders)
+            if spec is None:
+                return
+            inside = _folders(spec.submodule_search_locations)
+            place = Path(spec.origin or inside[0]).absolute()
+            if is_installed(place):
+                self.libraries.add(library(top))
+                return
+            if not found:
+                self.roots.add(place.parents[1 if inside and spec.origin else 0])
+            package, found = found, f"{found}.{part}".lstrip(".")
+            if spec.origin:
+                self.add_file(place, beside, found if inside else package)
+            folders = inside
+
+
+def is_installed(path: str | os.PathLike[str]) -> bool:
+    """Tell whether a file belongs to Python, to ELISE or to an installed library."""
+    return os.path.realpath(path).startswith(_library_folders())
+
+
+@cache
+def library(top: str) -> str:
+    """Return the name of a top-level module with its version."""
+    if top == "elise" or top in sys.stdlib_module_names:
+        return top
+    from importlib import metadata
+
+    try:
+        versions = [metadata.version({"sklearn": "scikit-learn"}.get(top, top))]
+    except metadata.PackageNotFoundError:
+        versions = sorted(map(metadata.version, _distributions().get(top, ())))
+    return " ".join([top, *versions])
+
+
+@cache
+def _distributions() -> dict[str, list[str]]:
+    from importlib.metadata import packages_distributions
+
+    return dict(packages_distributions())
+
+
+@cache
+def _library_folders() -> tuple[str, ...]:
+    folders = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
+    folders += [*site.getsitepackages(), site.getusersitepackages(), str(Path(__file__).parents[2])]
+    return tuple(os.path.realpath(folder) + os.sep for folder in folders)
+
+
+def _editable_root(top: str) -> list[str]:
+    """Return the folder of a package that an import hook finds, as in an editable install."""
+    for finder in sys.meta_path:
+        spec = None if finder is PathFinder else finder.find_spec(top, None)
+        if spec and spec.has_location and spec.origin:
+            return [str(Path(spec.origin).parents[1 if spec.submodule_search_locations else 0])]
+    return []
+
+
+def _folders(locations: object) -> list[str]:
+    # Iterating over the path of a namespace package would look for its parent among the imported.
+    return list(getattr(locations, "_path", locations) or ())  # type: ignore[call-overload]
+
+
+def _imports(path: Path, package: str) -> Iterator[str]:
+    """Yield all that a file may import, also inside functions."""
+    try:
+        tree = ast.parse(path.read_bytes())
+    except (OSError, SyntaxError, ValueError):  # loading the file will say so
+        return
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            parents = package.split(".")
+            start = parents[: len(parents) - node.level + 1] if node.level else []
+            for alias in node.names:
+                yield ".".join(filter(None, [*start, node.module, alias.name]))
+        elif isinstance(node, ast.Call) and node.args and isinstance(node.args[0], ast.Constant):
+            called = getattr(node.func, "attr", getattr(node.func, "id", ""))
+            if called in ("import_module", "__import__"):
+                yield str(node.args[0].value)

@@ -1,0 +1,1 @@
+"""Playing runs in other processes, on this machine or on a cluster."""
