@@ -1,0 +1,217 @@
+"""Summing up stored runs: fates, latencies, batches and purges. Nothing here imports pandas."""
+
+import json
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from elise.base.attributes import quoted
+from elise.base.record import FATES
+from elise.base.store import Store
+from elise.core.arrays import Floats, Ints, Mask
+from elise.core.time import parse_duration
+
+_CHOSEN = "run_id IN (SELECT value FROM json_each(?))"
+# Read in one pass, since nearly every summary needs them
+_USUAL = ("concept", "true_code", "fate_code", "classified_at", "arrived_at")
+
+
+class ByConcept(NamedTuple):
+    """Examples counted for each stored episode. Concept 0 stands for an unknown one."""
+
+    at: Floats
+    concepts: list[int]
+    counts: Ints  # [episode, concept]
+
+
+class Spread(NamedTuple):
+    count: int
+    mean: float
+    quantiles: Floats
+
+
+class Lives:
+    """The examples of one run as arrays, in stream order, with NaN for NULL.
+
+    `lives["arrived_at"]` is a column of the table `classifications`, initial examples included.
+    A run that was recorded as a summary has no examples.
+    """
+
+    def __init__(self, store: Store, run_id: int) -> None:
+        self._store, self._run_id = store, run_id
+        (self.run,) = store.rows("SELECT * FROM runs WHERE run_id = ?", (run_id,))
+        self.classes: list[str] = json.loads(self.run["classes"])
+        self._settings = json.loads(self.run["settings"])
+        self._columns: dict[str, Floats] = {}
+
+    def __getitem__(self, name: str) -> Floats:
+        if name not in self._columns:
+            names = _USUAL if name in _USUAL else (name,)
+            query = f"SELECT {', '.join(names)} FROM classifications WHERE run_id = ?"
+            columns = _numbers(self._store, f"{query} ORDER BY example_id", (self._run_id,))
+            self._columns.update(zip(names, columns, strict=True))
+        return self._columns[name]
+
+    @cached_property
+    def streamed(self) -> Mask:
+        """Which examples are not initial ones."""
+        return np.arange(len(self["fate_code"])) >= self.run["initial"]
+
+    @cached_property
+    def latency(self) -> Floats:
+        """The wait for the verified label. It is NaN if none came, and for initial examples."""
+        return np.where(self.streamed, self["arrived_at"] - self["classified_at"], np.nan)
+
+    @cached_property
+    def episodes(self) -> dict[str, Floats]:
+        names = ("at", "batch_size", "retained", "purged")
+        query = f"SELECT {', '.join(names)} FROM episodes WHERE run_id = ? ORDER BY at"
+        return dict(zip(names, _numbers(self._store, query, (self._run_id,)), strict=True))
+
+    def learner_span(self, key: str) -> float | None:
+        """Return the learner's `window` or `mature_after` in the stream's units."""
+        span = self._settings.get("learner", {}).get(key)
+        return parse_duration(span) if isinstance(span, str) else span
+
+    def fates(self) -> dict[str | None, dict[str, int]]:
+        """Count fates by true class, without initial examples. None is an unknown class."""
+        names = [*self.classes, None]
+        codes = np.nan_to_num(self["true_code"], nan=len(self.classes))
+        cells = (codes * len(FATES) + self["fate_code"])[self.streamed].astype(int)
+        counts = np.bincount(cells, minlength=len(names) * len(FATES)).reshape(len(names), -1)
+        return {
+            name: dict(zip(FATES, row, strict=True))
+            for name, row in zip(names, counts.tolist(), strict=True)
+            if any(row)
+        }
+
+    def latency_quantiles(self, shares: Sequence[float] | Floats) -> dict[str, Spread]:
+        """Return each true class's latencies, over the labels that came before the run ended."""
+        came = ~np.isnan(self.latency)
+        codes = self["true_code"][came].astype(np.int16)
+        ends = np.bincount(codes, minlength=len(self.classes)).cumsum()
+        parts = np.split(self.latency[came][codes.argsort(kind="stable")], ends[:-1])
+        return {
+            name: Spread(len(part), float(part.mean()), np.quantile(part, shares))
+            for name, part in zip(self.classes, parts, strict=True)
+            if len(part)
+        }
+
+    def batches(self) -> ByConcept:
+        """Return the make-up of each batch. Each row adds up to the episode's `batch_size`."""
+        at, classified_at = self.episodes["at"], self["classified_at"]
+        window = self.learner_span("window") or np.inf
+        counted = self._by_concept(np.empty(0, int), np.empty(0))
+        for arrived_at in self._deliveries():
+            episodes = at.searchsorted(self._due(arrived_at), side="right")  # NaN sorts last
+            learned = classified_at >= np.append(at - window, np.inf)[episodes]
+            more = self._by_concept(episodes[learned], self["concept"][learned])
+            counted = more._replace(counts=counted.counts + more.counts)
+        return counted
+
+    def purges(self) -> ByConcept:
+        """Return how many examples of each concept each episode purged."""
+        query = "SELECT example_id, purged_at FROM purges WHERE run_id = ?"
+        ids, purged_at = _numbers(self._store, query, (self._run_id,))
+        episodes = self.episodes["at"].searchsorted(purged_at)
+        return self._by_concept(episodes, self["concept"][ids.astype(int) - 1])
+
+    def attribute(self, column: str) -> Floats:
+        """Return a numeric attribute, by its name in the stream's view."""
+        view = quoted(self.run["attributes_view"])
+        query = f"SELECT {quoted(column)} FROM {view} ORDER BY example_id"
+        return _numbers(self._store, query, ())[0]
+
+    def numeric_attributes(self) -> dict[str, str]:
+        """Return the column in the stream's view of each numeric attribute."""
+        query = "SELECT attributes FROM streams WHERE 'attributes_' || stream_id = ?"
+        (stream,) = self._store.rows(query, (self.run["attributes_view"],))
+        listed = json.loads(stream["attributes"])
+        return {item["name"]: item["column"] for item in listed if not item["nominal"]}
+
+    @cached_property
+    def oracle_codes(self) -> Floats:
+        """The class that the oracle gave, which is the true one unless there is noise."""
+        if not self._settings.get("noise"):
+            return self["true_code"]
+        return np.where(np.isnan(self["oracle_code"]), self["true_code"], self["oracle_code"])
+
+    def _deliveries(self) -> list[Floats]:
+        """A verified label that only confirms a provisional one is not delivered to the learner."""
+        if "provisional" not in self._settings:
+            return [self["arrived_at"]]
+        assumed = ~np.isnan(self["provisional_at"])
+        confirms = assumed & (self.oracle_codes == self["provisional_code"])
+        return [self["provisional_at"], np.where(confirms, np.nan, self["arrived_at"])]
+
+    def _due(self, arrived_at: Floats) -> Floats:
+        """Initial examples need not mature, unless they have times of their own."""
+        wait = self.learner_span("mature_after")
+        if wait is None or self._settings.get("instant"):
+            return arrived_at
+        mature_at = np.nextafter(self["classified_at"] + wait, -np.inf)
+        waits = self.streamed | ("time" in self._settings["stream"])
+        return np.where(waits, np.maximum(arrived_at, mature_at), arrived_at)
+
+    @cached_property
+    def _concepts(self) -> Ints:
+        return np.bincount(np.nan_to_num(self["concept"]).astype(int)).nonzero()[0]
+
+    def _by_concept(self, episodes: Ints, concepts: Floats) -> ByConcept:
+        at, known = self.episodes["at"], self._concepts
+        cells = episodes * len(known) + known.searchsorted(np.nan_to_num(concepts))
+        counts = np.bincount(cells, minlength=len(at) * len(known))
+        return ByConcept(at, known.tolist(), counts.reshape(len(at), len(known)))
+
+
+def curve_columns(store: Store, run_ids: Sequence[int], names: Sequence[str]) -> dict[str, Floats]:
+    """Return columns of `curve_counts` as [run, point]. A shorter curve ends in NaN."""
+    query = f"SELECT run_id, point, {', '.join(names)} FROM curve_counts WHERE {_CHOSEN}"
+    runs, points, *columns = _numbers(store, query, (json.dumps(list(run_ids)),))
+    rows = np.unique(runs, return_inverse=True)[1]
+    tables = np.full((len(names), rows.max() + 1, int(points.max()) + 1), np.nan)
+    tables[:, rows, points.astype(int)] = columns
+    return dict(zip(names, tables, strict=True))
+
+
+def tested_episodes(store: Store, run_ids: Sequence[int]) -> list[Floats]:
+    """Return, for each run, three rows: the time, the test accuracy and the Bayes rate."""
+    query = f"""SELECT run_id, at, test_accuracy, bayes_rate FROM episodes
+        WHERE {_CHOSEN} AND test_accuracy IS NOT NULL ORDER BY run_id, at"""
+    table = _numbers(store, query, (json.dumps(list(run_ids)),))
+    return np.split(table[1:], np.unique(table[0], return_index=True)[1], axis=1)[1:]
+
+
+def episode_note(store: Store, run_id: int, key: str) -> Floats:
+    """Return two rows: the times of the episodes, and a number from their notes or NaN."""
+    query = """SELECT at, CASE WHEN json_valid(notes) THEN
+            CASE WHEN json_type(notes, :path) IN ('real', 'integer')
+            THEN json_extract(notes, :path) END END
+        FROM episodes WHERE run_id = :run ORDER BY at"""
+    return _numbers(store, query, {"run": run_id, "path": f"$.{key}"})
+
+
+def runs_with_note(store: Store, run_ids: Sequence[int], key: str) -> set[int]:
+    query = f"SELECT DISTINCT run_id FROM episodes WHERE {_CHOSEN} AND instr(notes, ?)"
+    rows = store.rows(query, (json.dumps(list(run_ids)), f'"{key}":'))
+    return {row["run_id"] for row in rows}
+
+
+def failure_groups(store: Store) -> list[dict[str, Any]]:
+    """Return the runs that failed and were never stored, counted by scenario and error."""
+    return store.rows(
+        """SELECT scenario, error, min(variant) AS variant, count(*) AS runs FROM failures
+        WHERE failure_id IN (SELECT max(failure_id) FROM failures GROUP BY settings, repeat)
+            AND (settings, repeat) NOT IN (SELECT settings, repeat FROM runs)
+        GROUP BY scenario, error ORDER BY min(failure_id)"""
+    )
+
+
+def _numbers(store: Store, query: str, parameters: Any) -> Floats:
+    """Return the result of a query as [column, row]."""
+    with store.cursor(query, parameters) as rows:
+        values = np.fromiter(chain.from_iterable(rows), float)
+        return values.reshape(-1, len(rows.description)).T
