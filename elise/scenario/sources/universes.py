@@ -180,7 +180,7 @@ class Universes(Source):
         seed = int(seeds.rng("triple").integers(2**63)) if self.triple == "fresh" else self.triple
         fresh = {} if seed is None else dict(zip(NAMES, generate_triple(seed), strict=True))
         named = dict.fromkeys(entry for entry in self.universes if isinstance(entry, str | Path))
-        known = {entry: fresh.get(entry) or read_universe(entry) for entry in named}
+        known = {entry: fresh.get(str(entry)) or read_universe(entry) for entry in named}
         universes: list[Universe] = []
         for number, entry in enumerate(self.universes, 1):
             if not isinstance(entry, Drift):

@@ -33,6 +33,8 @@ Change: TypeAlias = Literal["rules", "population", "both"]
 _XCR_TOLERANCE = 0.0002
 _SHARE_TOLERANCE = 0.005
 _ATTEMPTS = 12
+_TILTS = 40
+_TILT_STRENGTH = 10
 
 
 def drift_universe(
@@ -158,7 +160,8 @@ def _tuned(
         misses.append((np.abs(reached - wanted).max(initial=0), reached, candidate, outcomes))
     error, reached, candidate, outcomes = min(misses, key=lambda miss: miss[0])
     if error > tolerance:
-        raise _out_of_reach("An XCR", wanted, reached, "Only whole rules change their class")
+        why = "Only whole rules change their class, and a mild drift cannot change rules or length"
+        raise _out_of_reach("An XCR", wanted, reached, why)
     return replace(candidate, outcomes=outcomes)
 
 
@@ -182,25 +185,22 @@ def _tilted(universe: Universe, wanted: float, tolerance: float) -> Universe:
 
     With the rules unchanged the old best classifier is still the best, so that is the XCR.
     """
-    clarity = universe.coverage * (universe.outcomes.max(axis=1) - universe.bayes_rate)
-    slopes = []
-    for factor in universe.factors:
-        covers = universe.covers(factor)
-        slopes.append(clarity / np.maximum(covers @ factor.table.ravel(), 1e-300) @ covers)
-
-    def tilt(strength: float) -> Universe:
-        factors = []
-        for factor, slope in zip(universe.factors, slopes, strict=True):
-            table = factor.table.ravel() * np.exp(strength * slope)
-            table = rounded(table[None] / table.sum()).reshape(factor.table.shape)
-            factors.append(Factor(factor.columns, table) if np.ptp(slope) > 1e-12 else factor)
-        return replace(universe, factors=tuple(factors))
-
-    low, high = -300.0, 300.0
-    for _ in range(40):
-        middle = (low + high) / 2
-        tilted = tilt(middle)
-        low, high = (middle, high) if tilted.bayes_rate < wanted else (low, middle)
+    clarity = universe.outcomes.max(axis=1)
+    tables = [factor.table.ravel() for factor in universe.factors]
+    covers = [universe.covers(factor) for factor in universe.factors]
+    masses = np.array([cover @ table for cover, table in zip(covers, tables, strict=True)])
+    for index in [*range(len(tables))] * _TILTS:
+        # The rate is linear in one factor's table, so a step never goes the wrong way or too far.
+        rate_of_cell = np.delete(masses, index, axis=0).prod(axis=0) * clarity @ covers[index]
+        table, gap = tables[index], wanted - rate_of_cell @ tables[index]
+        leaning = table * np.exp(np.sign(gap) * _TILT_STRENGTH * rate_of_cell)
+        step = leaning / leaning.sum() - table
+        if abs(gain := rate_of_cell @ step) > 1e-12:
+            tables[index] = rounded((table + min(gap / gain, 1) * step)[None])[0]
+            masses[index] = covers[index] @ tables[index]
+    pairs = zip(universe.factors, tables, strict=True)
+    factors = tuple(Factor(f.columns, table.reshape(f.table.shape)) for f, table in pairs)
+    tilted = replace(universe, factors=factors)
     if abs(tilted.bayes_rate - wanted) > tolerance:
         why = "While the rules stay, the old classifier is still the best"
         raise _out_of_reach("An XCR", wanted, tilted.bayes_rate, why)

@@ -100,7 +100,7 @@ def test_a_drift_reaches_severe_and_mild_xcrs_and_keeps_the_bayes_rate(wanted):
     assert new.bayes_rate == pytest.approx(0.786, abs=1e-5)
 
 
-@pytest.mark.parametrize("wanted", [None, 0.76, 0.81])
+@pytest.mark.parametrize("wanted", [None, 0.7, 0.76, 0.81, 0.86])
 def test_a_population_drift_keeps_the_rules_and_the_noise_attributes(wanted):
     old = read_universe("u1")
     new = drift_universe(old, change="population", xcr=wanted)
