@@ -41,12 +41,15 @@ class Draws(Part):
     @kernel
     def class_from(self, probabilities: Vector) -> int:
         """Draw a class as NumPy's `multinomial(1, probabilities)` does, with the same uniforms."""
-        rest = 1.0
-        for class_ in range(len(probabilities) - 1):
+        rest, last = 1.0, len(probabilities) - 1
+        for class_ in range(last):
             chance = probabilities[class_] / rest
             if chance > 0:
                 draw = self.uniform()
-                if (draw > 1 - chance) if chance <= 0.5 else (draw <= chance):
+                hit = ((chance <= 0.5) & (draw > 1 - chance)) | ((chance > 0.5) & (draw <= chance))
+                if class_ == last - 1:  # so that two classes need no branch on a random value
+                    return last - hit
+                if hit:
                     return class_
             rest -= probabilities[class_]
-        return len(probabilities) - 1
+        return last

@@ -21,6 +21,7 @@ class ParzenModel(Part):
     real_counts: Vector
     nearness: Vector  # the kernel between the example and each simulated label
     variances: Vector
+    pending_x: Vector
     distances: Vector
 
     def __init__(
@@ -29,7 +30,7 @@ class ParzenModel(Part):
         self.parzen, self.outlook = parzen, outlook
         self.prior, self.refits_bandwidth = prior, refits_bandwidth
         self.real_counts = np.zeros(len(parzen.counts))
-        self.variances = np.zeros(len(parzen.metric.variances))
+        self.variances, self.pending_x = np.zeros((2, len(parzen.metric.variances)))
         self.nearness, self.distances = np.empty((2, 0))
 
     def prepare(self, labels: Labels) -> None:
@@ -45,19 +46,22 @@ class ParzenModel(Part):
 
     def counts_from(self, labels: Labels, codes: Array) -> Floats:
         metric, distances = self.parzen.metric, np.empty(labels.size)
-        rows, weights = floats(labels.codes), floats(labels.weights)
+        columns, weights = floats(labels.codes.T), floats(labels.weights)
         counts = np.empty((len(codes), len(self.real_counts)))
         for x, row in zip(floats(codes), counts, strict=True):
-            metric.measure(x, rows, distances)
+            metric.measure(x, columns, 0, labels.size, distances)
             metric.count(distances, integers(labels.classes), weights, self.gamma, row)
         return counts
 
     def probabilities_from(self, labels: Labels, codes: Array) -> Floats:
-        return shares(self.counts_from(labels, codes))
+        shares = self.counts_from(labels, codes)
+        for row in shares:
+            self.parzen.normalise(row, row)
+        return shares
 
     def probabilities(self) -> Floats:
-        self.estimate()
-        return shares(self.outlook.counts)
+        self.estimate_shares()
+        return self.outlook.counts.copy()
 
     def counts(self) -> Floats:
         self.estimate()
@@ -71,9 +75,8 @@ class ParzenModel(Part):
     def focus(self) -> None:
         """Do what all bags of the current example share."""
         parzen, outlook, labelled = self.parzen, self.outlook, self.parzen.labelled
-        x = outlook.stretch.codes[outlook.row]
         if parzen.counted_row != outlook.row:
-            parzen.count(x)
+            parzen.count_row(outlook.row)
         self.first = labelled.first_kept(outlook.horizon, outlook.room)
         self.gamma = parzen.gamma
         if self.refits_bandwidth and outlook.horizon > outlook.now - parzen.window:
@@ -90,11 +93,8 @@ class ParzenModel(Part):
                 labelled.weights[first:stop], self.gamma, self.real_counts,
             )  # fmt: skip
 
-        for i in range(outlook.n_simulated):
-            slot = outlook.coming[i]
-            parzen.metric.measure(x, outlook.pending.codes[slot : slot + 1], self.distances)
-            self.nearness[i] = parzen.metric.nearness(self.distances[0], self.gamma)
-            self._guess(outlook.pending.codes[slot], outlook.guesses[i])
+        if outlook.n_simulated:
+            self._simulate(outlook.stretch.codes[outlook.row])
 
     @kernel
     def estimate(self) -> None:
@@ -107,25 +107,24 @@ class ParzenModel(Part):
             counts[class_] = count
 
     @kernel
-    def _guess(self, x: Vector, guess: Vector) -> None:
-        """Fill in the class probabilities of a pending example, from all of today's labels."""
-        parzen, labelled = self.parzen, self.parzen.labelled
-        start, stop = labelled.start, labelled.stop
-        parzen.metric.measure(x, labelled.codes[start:stop], self.distances)
-        parzen.metric.count(
-            self.distances, labelled.classes[start:stop], labelled.weights[start:stop],
-            parzen.gamma, guess,
-        )  # fmt: skip
-        total = self.prior * len(guess)
-        for count in guess:
-            total += count
-        for class_ in range(len(guess)):
-            guess[class_] = (guess[class_] + self.prior) / total
+    def estimate_shares(self) -> None:
+        self.estimate()
+        self.parzen.normalise(self.outlook.counts, self.outlook.counts)
 
-
-def shares(counts: Floats) -> Floats:
-    """Return counts as probabilities, which are equal where all counts are zero."""
-    totals = counts.sum(axis=-1, keepdims=True)
-    return np.divide(
-        counts, totals, out=np.full(counts.shape, 1 / counts.shape[-1]), where=totals > 0
-    )
+    @kernel
+    def _simulate(self, x: Vector) -> None:
+        """Guess the class of each coming label from all of today's, and weigh it by nearness."""
+        parzen, outlook, pending = self.parzen, self.outlook, self.outlook.pending
+        first = outlook.coming[0]
+        parzen.metric.measure(x, pending.columns, first, pending.stop, self.distances)
+        for i in range(outlook.n_simulated):
+            distance = self.distances[outlook.coming[i] - first]
+            self.nearness[i] = parzen.metric.nearness(distance, self.gamma)
+        for i in range(outlook.n_simulated):
+            guess = outlook.guesses[i]
+            for j in range(len(x)):
+                self.pending_x[j] = pending.columns[j, outlook.coming[i]]
+            parzen.count(self.pending_x, self.distances, guess)
+            for class_ in range(len(guess)):
+                guess[class_] += self.prior
+            parzen.normalise(guess, guess)

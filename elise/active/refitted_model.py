@@ -137,7 +137,7 @@ class RefittedModel:
             self._state, self._fitted = state, None
             self._answers.clear()
             if len(coming):
-                self._guesses = self._guess(outlook.pending.codes[coming])
+                self._guesses = self._guess(outlook.pending.codes(coming))
         if len(coming):
             outlook.guesses[: len(coming)] = self._guesses
 

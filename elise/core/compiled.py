@@ -44,6 +44,7 @@ FlagMatrix: TypeAlias = Annotated[Mask, types.boolean[:, ::1]]
 
 _SCALARS = {float: types.float64, int: types.int64, bool: types.boolean, type(None): types.none}
 _WORDS = {types.float64: ctypes.c_double, types.int64: ctypes.c_int64, types.boolean: ctypes.c_bool}
+_DTYPES = {kind: np.dtype(word) for kind, word in _WORDS.items()}
 _OWN_SOURCE = Path(__file__).read_bytes()
 _PARTS: dict[str, type[Part]] = {}
 
@@ -112,7 +113,7 @@ def _checked(kind: Any, value: Any) -> Any:
             raise TypeError(f"expected {kind}, found {value._numba_type_}")
         return value.handle
     if isinstance(kind, types.Array) and not (
-        value.dtype == kind.dtype.name and value.ndim == kind.ndim and value.flags.c_contiguous
+        value.dtype == _DTYPES[kind.dtype] and value.ndim == kind.ndim and value.flags.c_contiguous
     ):
         raise TypeError(f"expected {kind}, found {numba.typeof(value)}")
     return value

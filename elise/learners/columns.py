@@ -3,7 +3,7 @@
 import numpy as np
 
 from elise.base.labels import Labels
-from elise.core.arrays import Array
+from elise.core.arrays import Array, Floats, Ints
 from elise.core.compiled import (
     FlagMatrix,
     Flags,
@@ -76,7 +76,7 @@ class Kept(Part):
     """Examples in classification order, in the slots from `start` to `stop`."""
 
     ids: Integers
-    codes: Matrix
+    columns: Matrix  # [attribute, slot], so that distances to many slots are taken at once
     classes: Integers
     weights: Vector
     classified_at: Vector
@@ -88,20 +88,26 @@ class Kept(Part):
     def __init__(self, n_attributes: int) -> None:
         self.ids, self.classes = np.empty((2, 0), dtype=np.int64)
         self.weights, self.classified_at, self.due_at = np.empty((3, 0))
-        self.codes = np.empty((0, n_attributes))
+        self.columns = np.empty((n_attributes, 0))
 
     def reserve(self, n_more: int) -> None:
         """Make room for that many calls of `put`."""
         if self.stop + n_more > len(self.ids):
-            for name in ("ids", "codes", "classes", "weights", "classified_at", "due_at"):
+            for name in ("ids", "classes", "weights", "classified_at", "due_at"):
                 setattr(self, name, with_room(getattr(self, name), self.stop, self.stop + n_more))
+            columns = np.empty((len(self.columns), len(self.ids)))
+            columns[:, : self.stop] = self.columns[:, : self.stop]
+            self.columns = columns
+
+    def codes(self, slots: Ints) -> Floats:
+        return floats(self.columns[:, slots].T)
 
     def labels(self, first: int) -> Labels:
         """Return a copy of the examples from slot `first` on."""
         slots = np.arange(first, self.stop)
         due_at = self.due_at[slots]
         return Labels(
-            self.ids[slots], self.codes[slots], self.classes[slots], self.weights[slots],
+            self.ids[slots], self.codes(slots), self.classes[slots], self.weights[slots],
             self.classified_at[slots], due_at, due_at, np.zeros(len(slots), dtype=bool),
         )  # fmt: skip
 
@@ -122,7 +128,7 @@ class Kept(Part):
         self.ids[slot], self.classes[slot], self.weights[slot] = id_, class_, weight
         self.classified_at[slot], self.due_at[slot] = classified_at, due_at
         for j in range(len(x)):
-            self.codes[slot, j] = x[j]
+            self.columns[j, slot] = x[j]
         self.n_changes += 1
 
     @kernel
@@ -164,12 +170,12 @@ class Kept(Part):
 
     @kernel
     def _move(self, first: int, last: int, by: int) -> None:
-        ids, codes, classes, weights = self.ids, self.codes, self.classes, self.weights
+        ids, columns, classes, weights = self.ids, self.columns, self.classes, self.weights
         classified_at, due_at = self.classified_at, self.due_at
         for i in range(last - first):
             old = last - 1 - i if by > 0 else first + i
             new = old + by
             ids[new], classes[new], weights[new] = ids[old], classes[old], weights[old]
             classified_at[new], due_at[new] = classified_at[old], due_at[old]
-            for j in range(codes.shape[1]):
-                codes[new, j] = codes[old, j]
+            for j in range(len(columns)):
+                columns[j, new] = columns[j, old]

@@ -43,15 +43,15 @@ class Metric(Part):
         return total
 
     @kernel
-    def measure(self, x: Vector, rows: Matrix, distances: Vector) -> None:
-        """Fill in the squared distance from `x` to each row."""
-        for i in range(len(rows)):
+    def measure(self, x: Vector, columns: Matrix, first: int, last: int, distances: Vector) -> None:
+        """Fill in the squared distance from `x` to the examples `columns[:, first:last]`."""
+        for i in range(last - first):
             distances[i] = 0.0
-        for j in range(len(x)):  # with the rows innermost, no sum waits for the one before
+        for j in range(len(x)):
             value, scale, farthest = x[j], self.scales[j], self.farthest[j]
-            missing = 2 * self.variances[j]
-            for i in range(len(rows)):
-                square = (value - rows[i, j]) ** 2
+            missing, column = 2 * self.variances[j], columns[j, first:last]
+            for i in range(len(column)):
+                square = (value - column[i]) ** 2
                 square = square if square == square else missing
                 distances[i] += scale * (square if square < farthest else farthest)
 

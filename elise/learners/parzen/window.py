@@ -76,11 +76,10 @@ class ParzenWindow(Part):
         stretch = self.stretch
         self.move_to(stretch.times[start])
         for row in range(start, stop):
-            self.count(stretch.codes[row])
-            stretch.predicted[row] = self._likeliest()
+            self.count_row(row)
+            stretch.predicted[row] = self._likeliest(self.counts)
             if len(stretch.probabilities):
-                self._normalise(stretch.probabilities[row])
-        self.counted_row = stop - 1
+                self.normalise(self.counts, stretch.probabilities[row])
 
     @kernel
     def observe(self, start: int, stop: int) -> None:
@@ -97,12 +96,11 @@ class ParzenWindow(Part):
     def classify_rows(
         self, codes: Matrix, predicted: Integers, probabilities: Matrix, counts: Matrix
     ) -> None:
+        self.counted_row = -1
         for row in range(len(codes)):
-            self.count(codes[row])
-            predicted[row] = self._likeliest()
-            self._normalise(probabilities[row])
-            for class_ in range(len(self.counts)):
-                counts[row, class_] = self.counts[class_]
+            self.count(codes[row], self.distances, counts[row])
+            predicted[row] = self._likeliest(counts[row])
+            self.normalise(counts[row], probabilities[row])
 
     @kernel
     def move_to(self, now: float) -> None:
@@ -134,15 +132,19 @@ class ParzenWindow(Part):
         return self.gamma_times_variance / total if total > 1e-300 else 0.0
 
     @kernel
-    def count(self, x: Vector) -> None:
-        """Fill in `distances` and `counts` for `x`."""
+    def count(self, x: Vector, distances: Vector, counts: Vector) -> None:
+        """Fill in the squared distance from `x` to each label, and the count of each class."""
         labelled, start, stop = self.labelled, self.labelled.start, self.labelled.stop
-        self.metric.measure(x, labelled.codes[start:stop], self.distances)
+        self.metric.measure(x, labelled.columns, start, stop, distances)
         self.metric.count(
-            self.distances, labelled.classes[start:stop], labelled.weights[start:stop],
-            self.gamma, self.counts,
+            distances, labelled.classes[start:stop], labelled.weights[start:stop],
+            self.gamma, counts,
         )  # fmt: skip
-        self.counted_row = -1
+
+    @kernel
+    def count_row(self, row: int) -> None:
+        self.count(self.stretch.codes[row], self.distances, self.counts)
+        self.counted_row = row
 
     @kernel
     def _expected_labels(self, now: float) -> float:
@@ -162,15 +164,16 @@ class ParzenWindow(Part):
             self.spread.add(x, time)
 
     @kernel
-    def _likeliest(self) -> int:
-        counts, best = self.counts, self.tie_order[0]
+    def _likeliest(self, counts: Vector) -> int:
+        best = self.tie_order[0]
         for class_ in self.tie_order:
             best = class_ if counts[class_] > counts[best] else best
         return best
 
     @kernel
-    def _normalise(self, probabilities: Vector) -> None:
-        counts, total = self.counts, 0.0
+    def normalise(self, counts: Vector, probabilities: Vector) -> None:
+        """Fill in the counts as shares, which are equal if all counts are zero."""
+        total = 0.0
         for count in counts:
             total += count
         for class_ in range(len(counts)):
