@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,9 +12,9 @@ from elise.base.spool import Columns
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
-_VALUES_IN_A_STATEMENT = 2000
-_MOST_ROWS_IN_A_STATEMENT = 200
-_FEW_ROWS = 400  # below this, preparing a long statement costs more than it saves
+_VALUES_IN_A_STATEMENT = 300  # more takes longer to prepare than it saves
+_ROWS_LISTED_AT_ONCE = 1000
+_MANY_ROWS = 400
 
 
 def insert(connection: Connection, table: str, columns: Columns) -> None:
@@ -24,21 +24,25 @@ def insert(connection: Connection, table: str, columns: Columns) -> None:
     share is bound once for the statement.
     """
     n_rows = max(len(values) for values in columns.values() if _is_column(values))
-    if n_rows >= _FEW_ROWS:
+    if n_rows >= _MANY_ROWS:
         columns = {name: _shared_value(values) for name, values in columns.items()}
     varying = {name: values for name, values in columns.items() if _is_column(values)}
     shared = {k: v for k, v in columns.items() if k not in varying and v is not None}
-    if n_rows < _FEW_ROWS:
-        size = 1
-    else:
-        size = max(1, min(_MOST_ROWS_IN_A_STATEMENT, _VALUES_IN_A_STATEMENT // len(varying)))
-
+    size = max(1, _VALUES_IN_A_STATEMENT // len(varying)) if n_rows >= _MANY_ROWS else 1
     n_whole = n_rows - n_rows % size
-    for start, stop, rows in ((0, n_whole, size), (n_whole, n_rows, 1)):
+    for start, stop, n_each in ((0, n_whole, size), (n_whole, n_rows, 1)):
         if stop > start:
-            statement = _statement(table, tuple(shared), tuple(varying), rows)
-            values = _parameters(list(shared.values()), list(varying.values()), start, stop, rows)
-            connection.connection.cursor().executemany(statement, values)
+            connection.connection.cursor().executemany(
+                _statement(table, list(shared), list(varying), n_each),
+                _parameters(list(shared.values()), list(varying.values()), start, stop, n_each),
+            )
+
+
+def _statement(table: str, shared: list[str], varying: list[str], n_rows: int) -> str:
+    """Each row names the shared parameters by number, and then takes the next free ones."""
+    row = ", ".join([f"?{number + 1}" for number in range(len(shared))] + ["?"] * len(varying))
+    rows = ", ".join([f"({row})"] * n_rows)
+    return f"INSERT INTO {table} ({', '.join(shared + varying)}) VALUES {rows}"
 
 
 def _is_column(values: Any) -> bool:
@@ -53,29 +57,21 @@ def _shared_value(values: Any) -> Any:
     return values[0].item() if values[0] == values[-1] and (values == values[0]).all() else values
 
 
-def _parameters(shared: list[Any], varying: list[Any], start: int, stop: int, rows: int) -> Any:
-    # NumPy scalars would be stored as blobs, and booleans are slow to bind.
-    columns = [c.view(np.int8) if getattr(c, "dtype", None) == np.bool_ else c for c in varying]
-    for first in (
-        range(start, stop, max(rows, _FEW_ROWS)) if rows == 1 else range(start, stop, rows)
-    ):
-        last = min(stop, first + (_FEW_ROWS if rows == 1 else rows))
-        parts = [
-            c[first:last].tolist() if isinstance(c, np.ndarray) else c[first:last] for c in columns
-        ]
-        if rows == 1:
-            yield from ((*shared, *row) for row in zip(*parts, strict=True))
-        else:
-            values = list(shared)
-            for part in parts:
-                values += part
-            yield values
+def _parameters(
+    shared: list[Any], varying: list[Any], start: int, stop: int, n_each: int
+) -> Iterator[list[Any]]:
+    width, step = len(varying), _ROWS_LISTED_AT_ONCE // n_each * n_each
+    for first in range(start, stop, step):
+        last = min(first + step, stop)
+        values: list[Any] = [None] * ((last - first) * width)
+        for position, column in enumerate(varying):
+            values[position::width] = _listed(column[first:last])
+        for offset in range(0, len(values), n_each * width):
+            yield shared + values[offset : offset + n_each * width]
 
 
-@lru_cache(maxsize=256)
-def _statement(table: str, shared: tuple[str, ...], varying: tuple[str, ...], rows: int) -> str:
-    """Return an INSERT whose parameters are the shared values, then one column after another."""
-    common = [f"?{number + 1}" for number in range(len(shared))]
-    firsts = [len(shared) + 1 + column * rows for column in range(len(varying))]
-    tuples = [", ".join(common + [f"?{first + row}" for first in firsts]) for row in range(rows)]
-    return f"INSERT INTO {table} ({', '.join(shared + varying)}) VALUES ({'), ('.join(tuples)})"
+def _listed(values: Any) -> Any:
+    """NumPy's scalars would be stored as blobs, and booleans are slow to bind."""
+    if not isinstance(values, np.ndarray):
+        return values
+    return (values.view(np.int8) if values.dtype == np.bool_ else values).tolist()

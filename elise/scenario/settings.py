@@ -5,7 +5,7 @@ import os
 import re
 from datetime import UTC, date, datetime
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import (
     BaseModel,
@@ -25,7 +25,13 @@ from elise.core.time import parse_duration
 _BRANCH = re.compile(r"\[|^(constrained-)?(int|float|str|bool)$")
 
 
-class _RaisesOwnErrors(type(BaseModel)):  # type: ignore[misc]
+if TYPE_CHECKING:
+    from pydantic._internal._model_construction import ModelMetaclass
+else:
+    ModelMetaclass = type(BaseModel)
+
+
+class _RaisesOwnErrors(ModelMetaclass):
     def __call__(cls, *args: Any, **keys: Any) -> Any:
         try:
             return super().__call__(*args, **keys)

@@ -26,7 +26,10 @@ class Curve:
     def add(self, outcomes: Outcomes) -> None:
         block, counts = outcomes.block, self._counts
         classes = block.examples.classes
-        starts = self._points(block.times).searchsorted(np.arange(self._n_points + 1))
+        bounds = self._points(block.times).searchsorted(np.arange(self._n_points + 1))
+        sizes = bounds[1:] - bounds[:-1]
+        points = sizes.nonzero()[0]
+        starts = bounds[points]
         expected = (outcomes.fates == ARRIVED) | (outcomes.fates == PENDING)
         for name, mask in {
             "scored": outcomes.scored & (classes >= 0),
@@ -35,10 +38,12 @@ class Curve:
             "spent": outcomes.bought,
             "sent": expected,
         }.items():
-            for point in np.flatnonzero(np.diff(starts)):
-                counts[name][point] += np.count_nonzero(mask[starts[point] : starts[point + 1]])
-        counts["examples"] += np.diff(starts)
+            counts[name][points] += np.add.reduceat(mask, starts, dtype=np.int32)
+        counts["examples"] += sizes
+        self._add_arrivals(outcomes)
 
+    def _add_arrivals(self, outcomes: Outcomes) -> None:
+        block, counts = outcomes.block, self._counts
         arrivals = self._points(outcomes.first_arrived_at)
         counts["arrived"] += self._count(arrivals)
         verified, provisional = outcomes.verified, outcomes.provisional
