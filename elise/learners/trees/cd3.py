@@ -22,6 +22,7 @@ class CD3(PlainTree):
     """
 
     context_attributes: tuple[ContextAttribute, ...] = (STAMP,)
+    least_k = 1
 
     def __init__(self) -> None:
         # Gain ratio would favour the stamp whenever a batch is small, and purge nearly everything.

@@ -19,7 +19,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
+from elise.core import compiling
 from elise.core.arrays import Array, Floats
+
+compiling.watch()
 
 MAX_DEPTH = 200  # numeric splits can peel off a few rows at a time, which takes quadratic time
 LEAF = -1
@@ -62,7 +65,7 @@ class Training(NamedTuple):
     classes: Array
     weights: Floats  # all positive
     n_log_n: Floats  # a table for whole weights; empty if there are others
-    n_classes: int
+    k: int  # the number of classes that pruning assumes
     gain_ratio: bool
 
 
@@ -75,6 +78,7 @@ class Scratch(NamedTuple):
     unused: Array  # [nominal column]
     in_class: Floats  # [slot]
     in_all: Floats  # [slot]
+    cells: Floats  # [slot]: the sum over classes of n log n
     branches: Array  # [slot]
     cursor: Array  # [slot]
     present: Array  # [class]: the classes in a node
@@ -90,7 +94,7 @@ class Scratch(NamedTuple):
 # Nothing here allocates, and counting references to the arrays would take most of the time.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _kernel = njit(cache=True, **_OPTIONS)
-_part = njit(**_OPTIONS | {"no_cpython_wrapper": True})  # only called by kernels
+_part = njit(**dict[str, Any](_OPTIONS, no_cpython_wrapper=True, forceinline=True))
 
 
 @_kernel
@@ -147,7 +151,7 @@ def _plant(data: Training, work: Scratch, nodes: Array) -> None:
     ends = work.present
     for label in data.classes:
         ends[label] += 1
-    for label in range(1, data.n_classes):
+    for label in range(1, len(ends)):
         ends[label] += ends[label - 1]
     for row in range(len(data.classes) - 1, -1, -1):
         ends[data.classes[row]] -= 1
@@ -161,7 +165,7 @@ def _plant(data: Training, work: Scratch, nodes: Array) -> None:
 @_part
 def _make_leaf(data: Training, work: Scratch, node: Any, parent_class: int) -> None:
     """Find a new node's class, its credit and a bound on the credit of any subtree."""
-    k = data.n_classes
+    k = data.k
     # At best each class has a pure leaf, or each example adds this much to another class's leaf.
     as_minority = k / (4 * max(k - 1, 1))
     total = most = bound = 0.0
@@ -184,22 +188,20 @@ def _make_leaf(data: Training, work: Scratch, node: Any, parent_class: int) -> N
 def _best_attribute(data: Training, work: Scratch, node: Any) -> int:
     """Return the first attribute with the best score, or LEAF if none has any gain."""
     for attribute in range(len(work.gains)):
-        work.gains[attribute] = work.spreads[attribute] = 0.0
+        work.gains[attribute] = 0.0
     whole = _n_log_n(data.n_log_n, node.weight)
     entropy, n_present = whole, 0
     start = node.start
     while start < node.stop:
         stop, n = _count_class(data, work, node, start)
-        _collect(data, work, node, start, stop, work.in_class, work.gains)
+        _close_class(data, work, node, start, stop)
         entropy -= _n_log_n(data.n_log_n, n)
         label = data.classes[work.rows[start]]
         work.present[n_present], work.in_node[label] = label, n
         n_present += 1
         start = stop
-    _collect(data, work, node, node.start, node.stop, work.in_all, work.spreads)
     for index in range(node.n_unused):
-        attribute = data.nominal[work.unused[index]]
-        work.gains[attribute] += entropy - work.spreads[attribute]
+        _score_nominal(data, work, node, work.unused[index], entropy)
     for column in range(len(data.numeric)):
         _score_numeric(data, work, node, column, n_present, entropy)
 
@@ -227,24 +229,41 @@ def _count_class(data: Training, work: Scratch, node: Any, start: int) -> tuple[
 
 
 @_part
-def _collect(
-    data: Training, work: Scratch, node: Any, start: int, stop: int, counts: Floats, sums: Floats
-) -> None:
-    """Add each attribute's n log n over `counts` to `sums`, and empty `counts` into `in_all`."""
-    for index in range(node.n_unused):
-        column = work.unused[index]
-        first = data.first_slot[column]
-        n_slots = data.first_slot[column + 1] - first
-        total = 0.0
-        few_rows = stop - start < n_slots  # then finding the slots by row is the shorter way
-        for step in range(stop - start if few_rows else n_slots):
-            at = np.uint32(start + step)
-            slot = data.slots[work.rows[at], column] if few_rows else np.uint32(first + step)
-            n = counts[slot]
-            total += _n_log_n(data.n_log_n, n)
-            work.in_all[slot] += n
-            counts[slot] = 0.0
-        sums[data.nominal[column]] += total
+def _close_class(data: Training, work: Scratch, node: Any, start: int, stop: int) -> None:
+    """Move one class's counts into the sums over classes, finding the slots the shorter way."""
+    n_slots = data.first_slot[-1]
+    if (stop - start) * node.n_unused < n_slots:
+        for at in range(start, stop):
+            for index in range(node.n_unused):
+                _close_slot(data, work, data.slots[work.rows[at], work.unused[index]])
+    else:
+        for slot in range(n_slots):
+            _close_slot(data, work, np.uint32(slot))
+
+
+@_part
+def _close_slot(data: Training, work: Scratch, slot: int) -> None:
+    n, work.in_class[slot] = work.in_class[slot], 0.0
+    work.in_all[slot] += n
+    work.cells[slot] += _n_log_n(data.n_log_n, n)
+
+
+@_part
+def _score_nominal(data: Training, work: Scratch, node: Any, column: int, entropy: float) -> None:
+    """Turn a nominal attribute's sums into its gain, and clear them."""
+    first, n_rows = data.first_slot[column], np.int64(node.stop - node.start)
+    n_slots = data.first_slot[column + 1] - first
+    by_row = 4 * n_rows < n_slots
+    cells = spread = 0.0
+    for step in range(n_rows if by_row else n_slots):
+        slot = (
+            data.slots[work.rows[node.start + step], column] if by_row else np.uint32(first + step)
+        )
+        cells += work.cells[slot]
+        spread += _n_log_n(data.n_log_n, work.in_all[slot])
+        work.cells[slot] = work.in_all[slot] = 0.0
+    attribute = data.nominal[column]
+    work.gains[attribute], work.spreads[attribute] = entropy + cells - spread, spread
 
 
 @_part

@@ -4,7 +4,7 @@ from elise.base.batch import Batch
 from elise.core.arrays import Array, Floats, Ints
 from elise.learners.protocol import Context
 from elise.learners.trees.rules import listing, rules_of
-from elise.learners.trees.tree import ContextAttribute, Grower, Tree, check_criterion
+from elise.learners.trees.tree import LEAST_K, ContextAttribute, Grower, Tree, check_criterion
 
 
 class PlainTree:
@@ -17,12 +17,13 @@ class PlainTree:
     uses_sql = False
     uses_weights = True
     context_attributes: tuple[ContextAttribute, ...] = ()
+    least_k = LEAST_K
 
     def __init__(self, criterion: str = "gain-ratio") -> None:
         self.criterion = check_criterion(criterion)
 
     def start(self, context: Context) -> None:
-        self.grower = Grower(context.schema, self.criterion, self.context_attributes)
+        self.grower = Grower(context.schema, self.criterion, self.context_attributes, self.least_k)
         self.tree: Tree
 
     def learn(self, batch: Batch) -> Ints | None:
@@ -34,7 +35,7 @@ class PlainTree:
         return self.tree.classes_at(self.tree.reach(features))
 
     def probabilities(self, features: Array) -> Floats:
-        return self.tree.probabilities_at(self.tree.reach(features))
+        return self.classify_with_probabilities(features)[1]
 
     def classify_with_probabilities(self, features: Array) -> tuple[Ints, Floats]:
         reached = self.tree.reach(features)

@@ -14,6 +14,8 @@ from elise.learners.trees import growing, walking
 from elise.streams.schema import Attribute, Schema
 
 CRITERIA = ("gain", "gain-ratio")
+# With two classes, Niblett and Bratko's rule trusts a leaf of one example, and hardly prunes.
+LEAST_K = 4
 _LARGEST_TABLE = 1 << 24
 _NO_TABLE = np.empty(0)
 
@@ -38,8 +40,9 @@ class Tree:
 
     def reach(self, codes: Array) -> Ints:
         """Return the node that decides each row."""
-        grower = self.grower
-        return walking.walk(self.nodes, grower.missing_code, _plain(codes), grower.present)
+        grower, reached = self.grower, np.zeros(len(codes), np.intp)
+        walking.walk(self.nodes, grower.missing_code, _plain(codes), grower.present, reached)
+        return reached
 
     def classes_at(self, reached: Ints) -> Ints:
         return self.nodes["majority"].astype(np.intp).take(reached)
@@ -65,16 +68,24 @@ class Tree:
 
 
 class Grower:
-    """Grows trees on the attributes of a schema, followed by any context attributes."""
+    """Grows trees on the attributes of a schema, followed by any context attributes.
+
+    Pruning reckons with the schema's number of classes, or `least_k` if that is more.
+    """
 
     def __init__(
-        self, schema: Schema, criterion: str = "gain", context: Sequence[ContextAttribute] = ()
+        self,
+        schema: Schema,
+        criterion: str = "gain",
+        context: Sequence[ContextAttribute] = (),
+        least_k: int = LEAST_K,
     ) -> None:
         self.attributes = (*schema.attributes, *(each.attribute for each in context))
         self.classes = schema.classes
         self.present = np.array([each.present for each in context], dtype=float)
         self.missing_code = np.array([len(each.values or ()) for each in self.attributes], np.int64)
         self._gain_ratio = check_criterion(criterion) == "gain-ratio"
+        self._k = max(len(schema.classes), least_k)
         self._n_own = len(schema.attributes)
         is_nominal = np.array([each.nominal for each in self.attributes], dtype=bool)
         self._nominal = np.flatnonzero(is_nominal).astype(np.uint32)
@@ -123,7 +134,7 @@ class Grower:
             classes=classes.astype(np.uint32),
             weights=read_only(np.ascontiguousarray(weights, dtype=float)),
             n_log_n=_table_for(weights),
-            n_classes=len(self.classes),
+            k=self._k,
             gain_ratio=self._gain_ratio,
         )
 
@@ -137,6 +148,7 @@ class Grower:
             unused=np.arange(len(self._nominal), dtype=np.uint32),
             in_class=np.zeros(n_slots),
             in_all=np.zeros(n_slots),
+            cells=np.zeros(n_slots),
             branches=np.empty(n_slots, np.uint32),
             cursor=np.zeros(n_slots, np.uint32),
             present=np.zeros(n_classes, np.uint32),

@@ -1,6 +1,7 @@
 """Taking examples down a grown tree, compiled."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -8,41 +9,54 @@ from numba import njit
 from elise.core.arrays import Array, Floats
 from elise.learners.trees.growing import LEAF, MISSING
 
+_BLOCK = 512  # rows that go down together, so that the processor can overlap their steps
+
 
 @njit(cache=True)
-def walk(nodes: Array, missing_code: Array, codes: Array, context: Floats) -> Array:
-    """Return the node at which each row stops: a leaf, or a node with no branch for its value.
+def walk(nodes: Array, missing_code: Array, codes: Array, context: Floats, reached: Array) -> None:
+    """Move each row from the root to a leaf, or to a node with no branch for its value.
 
-    Attributes past the columns of `codes` take their values from `context`.
+    `reached` starts as zeros. Attributes past the columns of `codes` are read from `context`.
     """
-    reached = np.empty(len(codes), np.intp)
-    n_columns = codes.shape[1]
-    for row in range(len(codes)):
-        at = np.uint32(0)
-        while nodes[at].attribute != LEAF:
-            node = nodes[at]
-            attribute = np.uint32(node.attribute)
-            value = (
-                codes[row, attribute] if attribute < n_columns else context[attribute - n_columns]
-            )
-            if math.isnan(node.threshold):
-                branch = missing_code[attribute] if math.isnan(value) else int(value)
-            else:
-                branch = MISSING if math.isnan(value) else int(value > node.threshold)
-            # Where every value has a branch, the first guess is right.
-            low, child = node.first_child, node.first_child + min(branch, node.n_children - 1)
-            if nodes[np.uint32(child)].branch != branch:
-                while low < child:
-                    middle = (low + child) // 2
-                    if nodes[middle].branch < branch:
-                        low = middle + 1
-                    else:
-                        child = middle
+    if nodes[0].attribute == LEAF:
+        return
+    n_moving: Any
+    moving, n_own = np.empty(_BLOCK, np.uint32), codes.shape[1]
+    for first in range(0, len(codes), _BLOCK):
+        n_moving = min(_BLOCK, len(codes) - first)
+        for index in range(n_moving):
+            moving[index] = first + index
+        while n_moving:
+            n_inner = np.uint32(0)
+            for index in range(n_moving):
+                row = moving[index]
+                node = nodes[np.uint32(reached[row])]
+                tested = np.uint32(node.attribute)
+                value = codes[row, tested] if tested < n_own else context[tested - n_own]
+                if math.isnan(node.threshold):
+                    branch = missing_code[tested] if math.isnan(value) else int(value)
+                else:
+                    branch = MISSING if math.isnan(value) else int(value > node.threshold)
+                # Where every value has a branch, this guess is right.
+                child = np.uint32(node.first_child + min(branch, node.n_children - 1))
                 if nodes[child].branch != branch:
-                    break
-            at = np.uint32(child)
-        reached[row] = at
-    return reached
+                    child = _search(nodes, node.first_child, child, branch)
+                if nodes[child].branch == branch:
+                    reached[row], moving[n_inner] = child, row
+                    n_inner = np.uint32(n_inner + (nodes[child].attribute != LEAF))
+            n_moving = n_inner
+
+
+@njit
+def _search(nodes: Array, low: int, high: Any, branch: int) -> Any:
+    """Return the first node from `low` to `high` with this branch or a later one, else `high`."""
+    while low < high:
+        middle = (low + high) // 2
+        if nodes[middle].branch < branch:
+            low = middle + 1
+        else:
+            high = middle
+    return np.uint32(high)
 
 
 @njit(cache=True)

@@ -134,7 +134,7 @@ def test_tree_is_the_one_that_plain_id3_grows_and_then_prunes(
         examples = list(zip(codes.tolist(), classes.tolist(), weights.tolist(), strict=True))
         expected, _ = id3(examples, sizes, k, criterion == "gain-ratio")
 
-        tree = Grower(schema_of(sizes, k), criterion).grow(codes, classes, weights)
+        tree = Grower(schema_of(sizes, k), criterion, least_k=1).grow(codes, classes, weights)
 
         cases = np.vstack([codes, sample(rng, sizes, k, 100, missing=0.1)[0]])
         nodes = [decide(expected, x) for x in cases.tolist()]
