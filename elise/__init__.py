@@ -7,8 +7,9 @@ from elise.core.version import __version__ as __version__
 
 # Each name is imported when it is first used, so that commands start quickly.
 _HOMES = {
-    "api.running": "run open",
+    "api.running": "run dry_run open",
     "api.evaluate": "evaluate Evaluation",
+    "api.replay": "replay",
     "api.result": "Result",
     "core.errors": "EliseError PluginError",
     "learners.conformance": "conformance",

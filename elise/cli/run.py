@@ -56,10 +56,15 @@ def command(
             estimate = estimate_study(variants_of(loaded, changes), base, bool(loaded.sweep))
         _show_estimate(estimate, as_json, jobs or (None if loaded.sweep else 1))
         return
-    with progress_bar(loaded.name) as progress:
-        outcome = run_scenario(
-            loaded, changes, base, progress, jobs=jobs, cluster=cluster, tell=note
-        )
+    try:
+        with progress_bar(loaded.name) as progress:
+            outcome = run_scenario(
+                loaded, changes, base, progress, jobs=jobs, cluster=cluster, tell=note
+            )
+    except KeyboardInterrupt:
+        resumes = " The same command plays the rest." * bool(loaded.sweep)
+        note(f"Stopped. The runs that had finished are stored.{resumes}")
+        raise
     with Result(outcome.store, outcome.run_ids) as result:
         if outcome.run_ids or as_json:
             show_result(result, as_json)

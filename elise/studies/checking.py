@@ -1,40 +1,43 @@
 """Finding the mistakes that show only when a run is built, before a study starts."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 
 from elise.core.errors import EliseError, PluginError
-from elise.scenario.planning import build_plan
+from elise.scenario.playing import plan_of
 from elise.scenario.plugins import find_learner
-from elise.scenario.scenario import Scenario
 from elise.studies.sweep import in_variant
 from elise.studies.tasks import Task
+from elise.studies.variant import Variant
 
 _ALL_ARE_BUILT_UP_TO = 100
 
 
 def check(tasks: Sequence[Task]) -> None:
-    """Build one run of each variant. In a large study, of enough to show each swept value."""
+    """Build a run of each variant, or in a large study of those that stand for the rest."""
     variants = [point.variant for point in dict.fromkeys(task.point for task in tasks)]
-    seen: set[str] = set()
-    for variant in variants:
-        scenario = variant.scenario
-        shown = {f"{key}={value}" for key, value in variant.values.items() if key != "seed"}
-        if len(variants) <= _ALL_ARE_BUILT_UP_TO or not shown <= seen:
-            seen |= shown
-            if error := mistake_in(scenario):
-                raise in_variant(error, variant.values) if variant.values else error
+    for variant in variants if len(variants) <= _ALL_ARE_BUILT_UP_TO else _covering(variants):
+        try:
+            find_learner(variant.scenario.learner.name)
+            with suppress(PluginError):  # code that loads and then raises is one run's failure
+                plan_of(variant.scenario)
+        except EliseError as error:
+            if variant.values:
+                raise in_variant(error, variant.values) from error.__cause__
+            raise
 
 
-def mistake_in(scenario: Scenario, repeat: int = 0) -> EliseError | None:
-    """Return what is wrong with the settings. A plug-in that loads and then fails is no mistake."""
-    try:
-        find_learner(scenario.learner.name)
-    except EliseError as error:
-        return error
-    try:
-        build_plan(scenario, repeat)
-    except PluginError:
-        return None
-    except EliseError as error:
-        return EliseError(f"{scenario.file}: {error}" if scenario.file else str(error))
-    return None
+def _covering(variants: list[Variant]) -> list[Variant]:
+    """Return the first variant with each swept name, and with the ends of each range of numbers."""
+    first: dict[str, dict[Any, int]] = {}
+    for number, variant in enumerate(variants):
+        for key, value in variant.values.items():
+            plain = value if isinstance(value, int | float) else str(value)
+            first.setdefault(key, {}).setdefault(plain, number)
+    chosen = {0}
+    for places in first.values():
+        numbers = sorted(value for value in places if not isinstance(value, str))
+        inner = set(numbers[1:-1]) if len(numbers) > _ALL_ARE_BUILT_UP_TO else set()
+        chosen |= {place for value, place in places.items() if value not in inner}
+    return [variants[number] for number in sorted(chosen)]

@@ -9,6 +9,7 @@ from typing import Any
 
 from elise.base.ledger import Ledger
 from elise.base.record import RunRecord
+from elise.core.errors import EliseError
 from elise.studies.identity.fingerprints import Inputs
 from elise.studies.tasks import Failure, Played, Task
 
@@ -69,7 +70,7 @@ class Collector:
         for task in (task for task, result in batch if result is None):
             self.run_ids[task.number] = self._ledger.finished[task.fingerprint or ""]
         if played:
-            self._inputs.refuse_changes()
+            played = self._as_read(played)
             rows: list[Any] = []
             run_ids = self._ledger.add(self._rows(played, rows), once=self._resume)
             for (task, _), row, run_id in zip(played, rows, run_ids, strict=True):
@@ -78,6 +79,16 @@ class Collector:
                 else:
                     self.run_ids[task.number] = run_id
         self._committed_at = time.monotonic()
+
+    def _as_read(self, played: list[tuple[Task, Played]]) -> list[tuple[Task, Played]]:
+        """A run that may have read an edited file must not pass for one of its old content."""
+        edited = self._inputs.edited_file()
+        if edited and self._resume:
+            raise EliseError(
+                f"{edited} was changed while the sweep was running. The runs from before that "
+                "are stored. Run the sweep again."
+            )
+        return [(task._replace(fingerprint=None), r) for task, r in played] if edited else played
 
     def _rows(self, played: list[tuple[Task, Played]], rows: list[Any]) -> Iterator[Any]:
         for task, result in played:

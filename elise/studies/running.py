@@ -11,9 +11,9 @@ from typing import Any
 from elise.base.ledger import Ledger
 from elise.base.store import Store
 from elise.core.errors import EliseError, PluginError
-from elise.scenario.playing import play
+from elise.scenario.playing import Refused, play
 from elise.scenario.scenario import Scenario
-from elise.studies.checking import check, mistake_in
+from elise.studies.checking import check
 from elise.studies.collecting import Collector
 from elise.studies.identity.fingerprints import Inputs
 from elise.studies.sweep import describe, variants_of
@@ -24,7 +24,8 @@ Progress = Callable[[float, int], None]  # runs done, with fractions, and runs i
 
 MOST_JOBS = 1_024
 _MOST_ERRORS_SHOWN = 5
-_SECONDS_WORTH_WORKERS = 2.0  # about what it takes to start them
+_SECONDS_WORTH_WORKERS = 3.0  # about twice what it takes to start them
+_SECONDS_TO_SEE_THE_PACE = 0.2
 
 
 @dataclass(frozen=True)
@@ -129,6 +130,19 @@ class _WorthWorkers(BaseException):
 
 
 @dataclass
+class _Impatience:
+    n_tasks: int
+    start: tuple[float, float] | None = None  # after the first stretch, which loads the kernels
+
+    def watch(self, done: float) -> None:
+        self.start = self.start or (time.monotonic(), done)
+        spent, made = time.monotonic() - self.start[0], done - self.start[1]
+        long_way = spent * (self.n_tasks - done) > _SECONDS_WORTH_WORKERS * made
+        if long_way and spent > _SECONDS_TO_SEE_THE_PACE and done < self.n_tasks - 1:
+            raise _WorthWorkers
+
+
+@dataclass
 class _Player:
     collector: Collector
     inputs: Inputs
@@ -148,7 +162,7 @@ class _Player:
         """Spare a small study the start of workers, but keep a user's code out of the caller."""
         if not any(task.point.identity.has_own_code for task in tasks):
             try:
-                self._play_here(tasks, patience=_SECONDS_WORTH_WORKERS)
+                self._play_here(tasks, _Impatience(self.n_tasks).watch)
                 return
             except _WorthWorkers:
                 tasks = tasks[self.collector.n_done :]
@@ -161,16 +175,10 @@ class _Player:
         except CannotBeSent:
             self._play_here(tasks)
 
-    def _play_here(self, tasks: list[Task], patience: float | None = None) -> None:
-        started = time.monotonic()
-
+    def _play_here(self, tasks: list[Task], watch: Callable[[float], None] | None = None) -> None:
         def within(done: float, total: int) -> None:
-            share = (self.collector.n_done + done / total) / self.n_tasks
-            spent = time.monotonic() - started
-            # A tenth of the patience gives a fair idea of the time that the rest would take.
-            if patience and spent > patience / 10 and spent * (1 - share) > patience * share:
-                if self.collector.n_done + 1 < self.n_tasks:
-                    raise _WorthWorkers
+            if watch:
+                watch(self.collector.n_done + done / total)
             self._show(done / total)
 
         for task in tasks:
@@ -184,11 +192,10 @@ class _Player:
             self._show()
 
     def _play_or_raise(self, task: Task, within: Progress) -> None:
-        scenario = task.point.scenario
         try:
-            self.collector.add(task, play(scenario, task.repeat, within))
+            self.collector.add(task, play(task.point.scenario, task.repeat, within))
         except Exception as error:
-            if isinstance(error, PluginError) or not mistake_in(scenario, task.repeat):
+            if not isinstance(error, Refused):
                 self.collector.add(task, Failure.of(error))
             raise
 

@@ -21,10 +21,11 @@ class Point:
 
     def __init__(self, variant: Variant, inputs: Inputs) -> None:
         self.variant, self.scenario = variant, variant.scenario
+        self._inputs = inputs
         self.identity = inputs.identify(variant.scenario)
         self.values, _ = to_json(variant.values)
         # A run counts only for its own place in its own study, where comparisons look for it.
-        place = [variant.study, sorted(json.loads(self.values).items())]
+        place = [variant.study, json.loads(self.values)]
         self.digest = self.identity.digest and digest_of([self.identity.digest, place])
 
     @cached_property
@@ -34,7 +35,7 @@ class Point:
             "scenario": self.scenario.name,
             "seed": self.scenario.seed,
             "variant": self.values,
-            "settings": settings_json(self.scenario)[0],
+            "settings": settings_json(self.scenario, self._inputs.name_of)[0],
         }
 
 

@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from elise.core import version
-from elise.core.errors import EliseError
 from elise.core.plugins import plugin_file
 from elise.core.shipped import shipped
 from elise.learners.builtin import BUILT_IN
 from elise.scenario.learner import Learner
-from elise.scenario.plugins import ENTRY_POINT_GROUP
+from elise.scenario.plugins import ENTRY_POINT_GROUP, short_name
 from elise.scenario.scenario import Scenario
 from elise.scenario.settings import Settings
 from elise.scenario.sources.data import Data
 from elise.scenario.sources.universes import Universes
+from elise.streams.universes.universe import Universe
 from elise.studies.identity.objects import ObjectDigest
 from elise.studies.identity.sources import Sources
 
@@ -47,9 +47,13 @@ class Inputs:
 
     def identify(self, scenario: Scenario) -> Identity:
         """Return what decides the runs of a scenario, however many repeats it has."""
-        whole, parts = Identity(), {}
-        for name, value in vars(scenario).items():
-            if name not in ("repeats", "sweep") and value is not None:
+        whole = Identity()
+        parts: dict[str, Any] = {}
+        for name in sorted(scenario.model_fields_set - {"repeats", "sweep"}):
+            value = getattr(scenario, name)
+            if isinstance(value, str | int | float):
+                parts[name] = value
+            elif value is not None:
                 part = self._table(value)
                 parts[name] = part.digest
                 whole.files |= part.files
@@ -58,21 +62,25 @@ class Inputs:
             whole.digest = digest_of([version.__version__, parts])
         return whole
 
-    def refuse_changes(self) -> None:
-        """A run that read a file after it was edited must not be stored under its old content."""
+    def name_of(self, thing: Any) -> str:
+        """Return a name that tells a Python object from others of its class."""
+        known = self.objects.get(id(thing))
+        digest = known[1].digest if known else None
+        return f"{short_name(thing)} {digest[:8] if digest else f'{id(thing):x}'}"
+
+    def edited_file(self) -> str | None:
+        """Return a file whose content has changed since it was read, if there is one."""
         for path, digest in self.files.items():
             stamp = _stamp(path)
             if stamp != self._stamps[path] and file_digest(path) != digest:
-                raise EliseError(
-                    f"{path} changed while the runs were being played, so the latest were not "
-                    "stored. Run the command again."
-                )
+                return path
             self._stamps[path] = stamp
+        return None
 
     def _table(self, value: Any) -> Identity:
         if id(value) not in self._tables:  # variants share the tables that they do not vary
             found = Identity(digest="")
-            described = self._describe(value, found) if type(value) is not str else value
+            described = self._describe(value, found)
             implied = self._describe(_implied_by(value), found)
             if found.digest is not None:
                 found.digest = digest_of([described, implied])
@@ -80,6 +88,9 @@ class Inputs:
         return self._tables[id(value)][1]
 
     def _describe(self, value: Any, found: Identity) -> Any:
+        if isinstance(value, Learner):  # a path among its own options may be one that it writes
+            value = {key: str(item) if isinstance(item, Path) else item for key, item in value}
+            value = dict(sorted(value.items()))
         if isinstance(value, Settings):
             return {name: self._describe(item, found) for name, item in value}
         if type(value) is dict:
@@ -88,6 +99,8 @@ class Inputs:
             return [self._describe(item, found) for item in value]
         if type(value) in _PLAIN:
             return value
+        if isinstance(value, Universe):
+            return [value.name, value.fingerprint]
         if isinstance(value, Path):
             return [value.name, self._add_file(value, found)]
         if isinstance(value, str):
@@ -95,7 +108,7 @@ class Inputs:
         if id(value) not in self.objects:
             self.objects[id(value)] = value, ObjectDigest(value)
         known = self.objects[id(value)][1]
-        found.has_own_code |= type(value).__name__ not in ("DataFrame", "Universe")
+        found.has_own_code |= type(value).__name__ != "DataFrame"
         if known.digest is None:
             found.digest = None
         return [known.digest, self._add_sources(known.sources, found)]
@@ -168,9 +181,7 @@ def _implied_by(table: Any) -> list[Any]:
         built_in = shipped("universes")
         return [built_in[name] for name in table.universes if isinstance(name, str)]
     if isinstance(table, Learner):
-        options = (table.model_extra or {}).values()
-        files = [Path(text) for text in options if type(text) is str and os.path.isfile(text)]
-        return [*files, *_installed(table.name)]
+        return [_installed(table.name)]
     return []
 
 

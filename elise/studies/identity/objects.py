@@ -159,13 +159,15 @@ def _bytes_digest(array: np.ndarray) -> str:
 
 
 def _frame_parts(frame: Any) -> list[Any]:
+    from pandas.api.types import infer_dtype
     from pandas.util import hash_pandas_object
 
     kinds = [(repr(kind), list(getattr(kind, "categories", ()))) for kind in frame.dtypes]
     # pandas hashes a mixed column as text, in which 1 and "1" are alike.
     mixed = [
-        [type(cell).__name__ for cell in column] if column.dtype == object else None
+        [type(cell).__name__ for cell in column]
         for _, column in frame.items()
+        if column.dtype == object and infer_dtype(column) != "string"
     ]
     rows = hash_pandas_object(frame).to_numpy()
     return [list(frame.columns), list(frame.index.names), kinds, repr(mixed), rows]

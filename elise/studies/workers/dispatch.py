@@ -37,20 +37,23 @@ class Dispatcher:
         """Yield what has come back, twice a second or more. None is for a run no longer wanted."""
         while self._waiting or self._out:
             back: list[tuple[Task, Played | None]] = [(task, None) for task in self._hand_out()]
-            for future in self._pool.wait(list(self._out), _SECONDS_BETWEEN_LOOKS):
+            for future in self._pool.wait(
+                list(self._out), _SECONDS_BETWEEN_LOOKS * bool(self._out)
+            ):
                 back += self._take(self._out.pop(future), self._pool.result(future))
             # Workers go on while the caller writes.
             yield back + [(task, None) for task in self._hand_out()]
 
     def _hand_out(self) -> list[Task]:
         """Keep the workers busy, and return the runs that turned out not to be wanted."""
-        unwanted, n_workers = [], self._pool.size()
+        unwanted: list[Task] = []
+        n_workers = self._pool.size()
         # A second batch in line hides the wait for the next. A long run must not queue like that.
         while self._waiting and len(self._out) < n_workers * min(2, self._batch_size):
             first = [batch[0] for batch in self._out.values()]
             if first and any(map(self._plays_alone, [self._waiting[0], *first])):
                 break
-            batch = []
+            batch: list[Task] = []
             for task in self._next_batch(n_workers):
                 (batch if self._wanted(task) else unwanted).append(task)
             if batch:

@@ -52,9 +52,9 @@ class LocalPool:
         slot, worker = self._given.pop(future)
         if not isinstance(future.exception(), BrokenProcessPool):
             return future.result()
+        worker.shutdown(kill_workers=True)
         if self._workers[slot] is worker:
             self._workers[slot] = None
-            worker.shutdown(kill_workers=True)
         return None
 
     def close(self) -> None:

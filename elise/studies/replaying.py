@@ -1,0 +1,116 @@
+"""Playing a stored run again, with every example recorded."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from elise.base.differences import Difference, differences, last_run_id, run_row
+from elise.base.store import Store
+from elise.core.errors import EliseError
+from elise.scenario.playing import play
+from elise.scenario.scenario import Scenario
+from elise.studies.identity.fingerprints import Inputs
+from elise.studies.running import Progress
+
+_MOST_DIFFERENCES_SHOWN = 12
+
+
+@dataclass(frozen=True)
+class Replay:
+    original: int
+    run_id: int | None  # a replay that differs is not stored, since it is not that run
+    differences: list[Difference]
+    changes: list[str]  # in the files and versions since the original was played
+
+    def in_words(self) -> str:
+        if self.run_id is not None:
+            said = f"Run {self.original} was played again and matches its stored summary."
+            stored = f"It is stored as run {self.run_id}, with every example."
+            return "\n".join([f"{said} {stored}", *self.changes])
+        lines = [f"Run {self.original} was played again and differs, so nothing was stored."]
+        lines += [f"  {_in_words(found)}" for found in self.differences[:_MOST_DIFFERENCES_SHOWN]]
+        if (more := len(self.differences) - _MOST_DIFFERENCES_SHOWN) > 0:
+            lines.append(f"  and {more} more columns")
+        unexplained = (
+            "No file or version has changed. Does a plug-in draw random numbers that do not "
+            "come from the generator that it is given?"
+        )
+        return "\n".join([*lines, *(self.changes or [unexplained])])
+
+
+class _Differs(Exception):
+    """Takes a replay out of the base again."""
+
+
+def replay_run(
+    base: Any, run_id: int, changes: dict[str, Any] | None = None, progress: Progress | None = None
+) -> Replay:
+    """Play a run from its stored settings. `changes` may say where a file has moved to."""
+    with Store(base) as store:
+        stored = _replayable(store, run_id)
+    table = json.loads(stored["settings"]) | {"record": "examples"}
+    scenario = Scenario.from_table(table, typed=changes)
+    files = Inputs().identify(scenario).files
+    for path, digest in files.items():
+        if digest == "missing":
+            raise EliseError(
+                f"Run {run_id} read {path}, which is no longer there. Put it back, or say where "
+                "it is now, as in --set stream.file=PATH or --set learner.name=FILE.py:NAME."
+            )
+    known = json.loads(stored["inputs"] or "{}").values()
+    edited = [f"{path} has changed since then." for path in files if files[path] not in known]
+
+    with Store(base, write=True) as store:
+        within = progress and (lambda done, total: progress(done / total, 1))
+        try:
+            record = play(scenario, stored["repeat"], within)
+        except EliseError as error:
+            raise type(error)("\n".join([str(error), *edited])) from error.__cause__
+        record.run |= {"variant": stored["variant"], "study": stored["study"]}
+        record.run |= {"replay_of": stored["replay_of"] or run_id, "inputs": json.dumps(files)}
+        since = [*edited, *_other_versions(stored["versions"], record.run["versions"])]
+        since += [f"The setting {key} was given anew." for key in changes or ()]
+        try:
+            with store.writing():
+                new_id = store.add_run(record)
+                if found := list(differences(store, run_id, new_id)):
+                    raise _Differs
+        except _Differs:
+            return Replay(run_id, None, found, since)
+    return Replay(run_id, new_id, [], since)
+
+
+def _replayable(store: Store, run_id: int) -> dict[str, Any]:
+    last = last_run_id(store)
+    row = run_row(store, int(run_id)) if run_id in range(1, last + 1) else None
+    if row is None:
+        held = f"Its runs are 1 to {last}." if last else "It has no runs."
+        raise EliseError(f"{store.path} has no run {run_id!r}. {held}")
+    if not row["replayable"]:
+        objects = ", ".join(re.findall(r"<Python object ([^\s\"]+)", row["settings"]))
+        raise EliseError(
+            f"Run {run_id} cannot be played again: it used Python objects ({objects}), which a "
+            "base does not store. Run it again from Python with set={'record': 'examples'}. "
+            "A run can be replayed if its data is a file and its code is named as 'file.py:Name'."
+        )
+    return row
+
+
+def _other_versions(then: str, now: str) -> list[str]:
+    old, new = json.loads(then), json.loads(now)
+    return [
+        f"The version of {name} was {old[name]}, and is now {new[name]}."
+        for name in new
+        if old.get(name, new[name]) != new[name]
+    ]
+
+
+def _in_words(found: Difference) -> str:
+    stored, replayed = (
+        "nothing" if value is None else f"{value:.10g}" if isinstance(value, float) else value
+        for value in (found.stored, found.replayed)
+    )
+    where = f" in {found.rows:,} rows, first" if found.rows > 1 else ""
+    where += f" ({found.first})" if found.first else ""
+    return f"{found.table}.{found.column}{where}: stored {stored}, replayed {replayed}"
