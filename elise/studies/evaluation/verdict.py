@@ -39,7 +39,7 @@ def _about(outcome: Outcome, outcomes: list[Outcome]) -> Iterator[str]:
     observed = outcome.score("accuracy", "observed")
     if observed.value is not None and abs(observed.value - accuracy) >= 0.005:
         yield f"From the labels back when the log ends, you would measure {observed.value:.1%}."
-    if (cold := _cold_share(outcome)) >= _NOTABLE_COLD_SHARE:
+    if (cold := outcome.cold_share) >= _NOTABLE_COLD_SHARE:
         yield (
             f"It had learned nothing yet for {cold:.0%} of the rows; "
             "set metrics.score_from to leave that start out."
@@ -79,13 +79,9 @@ def _about_delays(design: Design, outcomes: list[Outcome]) -> Iterator[str]:
     elif first := pairs[0][1]:
         yield (
             f"{unfair} With learner.mature_after = {age}, which withholds younger examples, "
-            f"{', and '.join(results)}. Waiting so long leaves {_cold_share(first):.0%} of the "
+            f"{', and '.join(results)}. Waiting so long leaves {first.cold_share:.0%} of the "
             "rows to a learner that has learned nothing."
         )
-
-
-def _cold_share(outcome: Outcome) -> float:
-    return outcome.cold * outcome.score("accuracy").coverage / outcome.scored
 
 
 def _relative(outcome: Outcome, role: str, outcomes: list[Outcome]) -> Outcome | None:
