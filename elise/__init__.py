@@ -10,6 +10,7 @@ _HOMES = {
     "api.running": "run dry_run open",
     "api.evaluate": "evaluate Evaluation",
     "api.replay": "replay",
+    "api.reproduce": "reproduce Reproduction",
     "api.result": "Result",
     "core.errors": "EliseError PluginError",
     "learners.conformance": "conformance",

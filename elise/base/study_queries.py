@@ -21,7 +21,8 @@ def _chosen(run_ids: Sequence[int], **others: Any) -> dict[str, Any]:
 def run_rows(store: Store) -> list[dict[str, Any]]:
     return store.rows(
         """SELECT run_id, scenario, study, stream, learner, strategy, seed, repeat, settings,
-            record, accuracy, test_accuracy, spent, drift_points, last_at, dated
+            record, accuracy, test_accuracy, spent, drift_points, last_at, dated, variant,
+            inputs, replay_of
         FROM runs ORDER BY run_id"""
     )
 
@@ -71,3 +72,7 @@ def arrivals_by_concept(
         _chosen(run_ids, since=since, before=before),
     )
     return {row["concept"]: row["count"] for row in rows}
+
+
+def scenario_names(store: Store) -> list[str]:
+    return [row["scenario"] for row in store.rows("SELECT DISTINCT scenario FROM runs")]

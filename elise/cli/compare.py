@@ -62,9 +62,11 @@ def command(
         if drift:
             if per or against or metric != "accuracy":
                 raise EliseError("--drift goes with --by and --where only. Leave out the rest.")
-            summary = summarise_drifts(store, names, _filters(where))
+            summary = summarise_drifts(store, names, filters_from(where))
             return say_json(summary.as_dict()) if as_json else _show_drifts(summary)
-        whole = compare_runs(store, names, metric, _filters(where), against=against, alpha=alpha)
+        whole = compare_runs(
+            store, names, metric, filters_from(where), against=against, alpha=alpha
+        )
 
     if per is None:
         return say_json(whole.as_dict()) if as_json else _show(whole, all_pairs)
@@ -79,7 +81,7 @@ def command(
     return say_notes(whole.remarks)
 
 
-def _filters(assignments: list[str] | None) -> dict[str, list[Any]]:
+def filters_from(assignments: list[str] | None) -> dict[str, list[Any]]:
     from elise.scenario.changes import parse_assignment
 
     filters: dict[str, list[Any]] = {}

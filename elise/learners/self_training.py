@@ -17,7 +17,7 @@ class SelfTraining:
     examples. With `rate = 0` nothing unlabelled counts. It suits compact classes that move
     slowly; once it has confused two classes, only labels can put it right.
 
-    Numeric attributes are scaled by their spread among the labels so far. A nominal attribute
+    Numeric attributes are scaled by the labels' spread within their classes. A nominal attribute
     counts as one 0-or-1 column for each value. Missing values are left out of the distance.
     """
 
@@ -43,22 +43,23 @@ class SelfTraining:
         self._means = np.zeros((len(context.classes), len(columns)))
         self._weights = np.zeros_like(self._means)  # of the labels behind each mean
         self._unseen = np.full(len(context.classes), np.inf)  # added to a class's distance
-        self._spread = _Spread(len(columns))
+        self._squares, self._counts = np.zeros((2, len(columns)))  # of labels about their means
+        self._learned = False
         self._precisions = np.ones(len(columns))
 
     def learn(self, batch: Batch) -> None:
         points = self._points(batch.features)
-        self._spread.add(points)
-        self._precisions = np.where(self._numeric, self._spread.precisions(), 1.0)
         for class_ in np.unique(batch.classes):
             rows = batch.classes == class_
             self._learn_class(class_, points[rows], batch.weights[rows])
+        self._rescale()
+        self._learned = True
 
     def classify(self, features: Array) -> Ints:
         return self._nearest(self._points(features))
 
     def observe(self, features: Array, at: Any) -> None:
-        if not self._spread.started:
+        if not self._learned:
             return
         points = self._points(features)
         for point, class_ in zip(points, self._nearest(points).tolist(), strict=True):
@@ -73,6 +74,16 @@ class SelfTraining:
         self._weights[class_] = kept + added
         np.divide(total, kept + added, out=self._means[class_], where=added > 0)
         self._unseen[class_] = 0
+        self._squares += np.nansum((points - self._means[class_]) ** 2, axis=0)
+        self._counts += present.sum(axis=0)
+
+    def _rescale(self) -> None:
+        # The gap between the classes counts as one more label, for when each has only one.
+        means = self._means[self._unseen == 0]
+        variances = (self._squares + means.var(axis=0)) / (self._counts + 1)
+        varies = variances > 1e-24 * (means**2).max(axis=0)  # by more than rounding
+        precisions = np.divide(1, variances, out=np.zeros(len(varies)), where=varies)
+        self._precisions = np.where(self._numeric, precisions, 1.0)
 
     def _nearest(self, points: Floats) -> Ints:
         squares = np.fmax((points[:, None, :] - self._means) ** 2, 0)  # a missing value gives 0
@@ -83,23 +94,3 @@ class SelfTraining:
             return codes
         columns = codes[:, self._sources].astype(float)
         return np.where(self._numeric | np.isnan(columns), columns, columns == self._values)
-
-
-class _Spread:
-    """The variance of each column so far, merged batch by batch (Chan, Golub and LeVeque)."""
-
-    def __init__(self, n_columns: int) -> None:
-        self.started = False
-        self._counts, self._means, self._squares = np.zeros((3, n_columns))
-
-    def add(self, points: Floats) -> None:
-        self.started = True
-        self._counts += (~np.isnan(points)).sum(axis=0)
-        before = points - self._means
-        self._means += np.nansum(before, axis=0) / np.maximum(self._counts, 1)
-        self._squares += np.nansum(before * (points - self._means), axis=0)
-
-    def precisions(self) -> Floats:
-        """Return 1 / variance, or 0 for a column that has not varied."""
-        varied = self._squares > 1e-20 * self._counts * self._means**2 + 1e-300
-        return np.divide(self._counts, self._squares, out=np.zeros(len(varied)), where=varied)

@@ -58,7 +58,7 @@ def drift_measures(
     """Return a row for each drift of each run. Twins are looked for in the whole base."""
     if not 0 < share <= 1:
         raise EliseError(f"The share that counts as recovered is {share}. Give one from 0 to 1.")
-    runs, twins = _runs_and_twins(store, run_ids)
+    runs, twins = runs_and_twins(store, run_ids)
     runs = [run for run in runs if run.row["drift_points"] != "[]"]
     courses = _courses(store, {*runs, *(twins[run] for run in runs if run in twins)})
     rows = [
@@ -78,7 +78,7 @@ def drift_measures(
 
 def accuracy_lost(store: Store, run_ids: Sequence[int] | None = None) -> pd.DataFrame:
     """Return each run's prequential accuracy below its twin's and below the Bayes rate."""
-    runs, twins = _runs_and_twins(store, run_ids)
+    runs, twins = runs_and_twins(store, run_ids)
     curves = study_queries.curves(store, [run.id for run in runs])
     curves["lost"] = (curves["bayes_rate"] - curves["accuracy"]) * curves["scored"]
     sums = curves.groupby("run_id")[["lost", "scored"]].sum(skipna=False)
@@ -190,7 +190,7 @@ def _courses(store: Store, runs: set[StoredRun]) -> dict[int, Course]:
     return courses
 
 
-def _runs_and_twins(
+def runs_and_twins(
     store: Store, run_ids: Sequence[int] | None
 ) -> tuple[list[StoredRun], dict[StoredRun, StoredRun]]:
     """A twin is the same run with no delays or, failing that, with `instant = true`."""

@@ -1,0 +1,184 @@
+"""Pham, Kottke, Krempl and Sick (2021): active learning under latency. See docs/pham2021.md."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from elise.base.store import Store
+from elise.scenario.active import Active
+from elise.scenario.loading import load_scenario
+from elise.studies.papers import pham2021_hypotheses
+from elise.studies.papers.findings import Exhibit, Findings, of_one_setup
+from elise.studies.papers.pham2021_data import LABELS, REAL, find_data_sets, label_of
+from elise.studies.papers.pham2021_hypotheses import STRATEGIES, VARIABLE
+from elise.studies.papers.pham2021_published import RANKS
+from elise.studies.statistics.ranks import mean_ranks, rank
+from elise.studies.stored_runs import StoredRun
+from elise.studies.sweep import variants_of
+from elise.studies.variant import Variant
+
+CITATION = "Pham, Kottke, Krempl and Sick (2021)"
+SCENARIOS = ("pham2021", "pham2021-variable")
+FIGURES = (4, 5, 6, 8, 9)
+
+_BUDGET, _LATENCY, _REPEATS = 0.08, 200, 10  # of the published ranks
+_BLOCK = ["data_set", "budget", "latency", "repeat"]
+
+
+def _wrapped(*wrappers: str) -> list[str]:
+    return [f"{wrapper}{strategy}" for strategy in STRATEGIES for wrapper in wrappers]
+
+
+_TEN = ["random", *_wrapped("", "FS.B+", "FS.F+")]
+_ALGORITHMS = {
+    4: ["random", *STRATEGIES],
+    5: _TEN,
+    6: _TEN,
+    8: ["random", *_wrapped("", "F+", "S.B+", "S.F+", "FS.B+", "FS.F+")],
+    9: _TEN,
+}
+_TITLES = {
+    4: "mean rank against latency, of the strategies as they are",
+    5: "mean rank against latency, with and without FS",
+    6: "mean ranks at latency 200 and budget 8%",
+    8: "mean rank against latency, with F and S apart and together",
+    9: "mean ranks at variable latency and budget 8%",
+}
+
+
+def variants(figures: Sequence[int], data: Path | None, changes: dict[str, Any]) -> list[Variant]:
+    """Return the experiments that some figures need, or the whole grid."""
+    streams = [{}] if data is None else [{}, *find_data_sets(data)]
+    found: list[Variant] = []
+    for stream, name in product(streams, SCENARIOS):
+        own = [figure for figure in figures if (figure == 9) == (name == "pham2021-variable")]
+        if figures and not own:
+            continue
+        typed = changes if name == "pham2021" else _without_constant_latency(changes)
+        every = variants_of(load_scenario(name, stream | typed), typed)
+        found += [each for each in every if not own or any(_shown(each, f) for f in own)]
+    return found
+
+
+def _without_constant_latency(changes: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in changes.items() if "verification.mean" not in key}
+
+
+def _shown(variant: Variant, figure: int) -> bool:
+    active = variant.scenario.active
+    if active is None or active.label() not in _ALGORITHMS[figure]:
+        return False
+    latency = variant.values.get("verification.mean", _LATENCY)
+    return figure not in RANKS or (active.budget, latency) == (_BUDGET, _LATENCY)
+
+
+def findings(store: Store, runs: Sequence[StoredRun]) -> Findings | None:
+    runs = [run for run in runs if run.row["strategy"] and label_of(run.row["stream"])]
+    if not runs:
+        return None
+    runs, notes = of_one_setup(runs, SCENARIOS, _experiment_keys)
+    accuracies = _accuracies(runs)
+    exhibits = {}
+    for figure in FIGURES:
+        table = _by_data_set(accuracies, figure) if figure in RANKS else _curves(accuracies, figure)
+        if len(table):
+            exhibits[f"figure-{figure}"] = Exhibit(f"Figure {figure}: {_TITLES[figure]}", table)
+    claims, verdicts = pham2021_hypotheses.judge(accuracies)
+    notes = [*verdicts, *notes, *_gaps(accuracies)]
+    return Findings("pham2021", CITATION, exhibits, claims, notes)
+
+
+def _experiment_keys(run: StoredRun) -> list[str]:
+    keys = ["verification.mean", "active.budget"]
+    if "stream.file" in run.settings:
+        keys += ["stream.file", "stream.numeric", "stream.induced_drift", "stream.seed"]
+    return keys
+
+
+def _accuracies(runs: Sequence[StoredRun]) -> pd.DataFrame:
+    """Return a row for each block, and a column for each algorithm."""
+    rows = [
+        (
+            label_of(run.row["stream"]),
+            run.settings.get("active.budget", Active.model_fields["budget"].default),
+            run.settings.get("verification.mean", 0)
+            if run.row["scenario"] == "pham2021"
+            else VARIABLE,
+            run.row["repeat"],
+            run.row["strategy"],
+            run.row["accuracy"],
+        )
+        for run in runs
+    ]
+    table = pd.DataFrame(rows, columns=[*_BLOCK, "algorithm", "accuracy"])
+    table = table.drop_duplicates([*_BLOCK, "algorithm"], keep="last")
+    table = table.pivot(index=_BLOCK, columns="algorithm", values="accuracy")
+    return table.reindex(columns=_ALGORITHMS[8])
+
+
+def _ranked(accuracies: pd.DataFrame, figure: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Rank the algorithms of a figure in each block that has them all, as the paper does."""
+    blocks = accuracies[_ALGORITHMS[figure]].dropna()
+    variable = blocks.index.get_level_values("latency") == VARIABLE
+    blocks = blocks[variable == (figure == 9)]
+    return blocks, pd.DataFrame(rank(blocks.to_numpy()), blocks.index, blocks.columns)
+
+
+def _summary(accuracies: pd.DataFrame, ranks: pd.DataFrame) -> pd.DataFrame:
+    """Average over repeats, then over data sets. The error is that of the last step."""
+    if ranks.index.unique("data_set").size > 1:
+        accuracies, ranks = (table.groupby("data_set").mean() for table in (accuracies, ranks))
+    means, errors = mean_ranks(ranks.to_numpy())
+    columns = {"mean_rank": means, "rank_error": errors, "accuracy": accuracies.mean().to_numpy()}
+    return pd.DataFrame({"algorithm": ranks.columns, **columns})
+
+
+def _curves(accuracies: pd.DataFrame, figure: int) -> pd.DataFrame:
+    blocks, ranks = _ranked(accuracies, figure)
+    # Every point of a curve must stand on the same data sets.
+    latencies = blocks.reset_index().groupby(["data_set", "budget"])["latency"].nunique()
+    if blocks.empty or latencies.max() < 2:
+        return pd.DataFrame()
+    whole = latencies.index[latencies == latencies.max()]
+    kept = blocks.index.droplevel(["latency", "repeat"]).isin(whole)
+    blocks, ranks = blocks[kept], ranks[kept]
+    tables = {
+        point: _summary(blocks.iloc[rows], ranks.iloc[rows])
+        for point, rows in sorted(blocks.groupby(["budget", "latency"]).indices.items())
+    }
+    table = pd.concat(tables, names=["budget", "latency", "row"])
+    return table.droplevel("row").reset_index()
+
+
+def _by_data_set(accuracies: pd.DataFrame, figure: int) -> pd.DataFrame:
+    budget, latency = (accuracies.index.get_level_values(key) for key in ("budget", "latency"))
+    wanted = (budget == _BUDGET) & (latency == (_LATENCY if figure == 6 else VARIABLE))
+    blocks, ranks = _ranked(accuracies[wanted], figure)
+    tables = {}
+    for label in [label for label in LABELS if label in blocks.index.unique("data_set")]:
+        table = _summary(blocks.loc[[label]], ranks.loc[[label]])
+        tables[label] = table.assign(published=[RANKS[figure][label, a] for a in blocks.columns])
+    if not tables:
+        return pd.DataFrame()
+    # The paper averages over all twelve. Beside ours stands its average over the same data sets.
+    published = sum(table["published"] for table in tables.values()) / len(tables)
+    tables["average"] = _summary(blocks, ranks).assign(published=published)
+    return pd.concat(tables, names=["data_set", "row"]).droplevel("row").reset_index()
+
+
+def _gaps(accuracies: pd.DataFrame) -> Iterator[str]:
+    present = set(accuracies.index.unique("data_set"))
+    names = {data_set.label: f"{data_set.label} ({data_set.name})" for data_set in REAL}
+    if absent := [names.get(label, label) for label in LABELS if label not in present]:
+        yield (
+            f"Absent: {', '.join(absent)}. Nothing stands in for them, and averages, the "
+            "published ones too, are over the data sets that were run."
+        )
+    repeats = accuracies.groupby(_BLOCK[:-1]).count().stack()
+    counts = sorted(set(repeats[repeats > 0]))
+    if counts != [_REPEATS]:
+        found = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0]
+        yield f"The paper has {_REPEATS} repeats of each experiment, and these runs have {found}."

@@ -1,0 +1,167 @@
+import json
+
+import pytest
+from scipy import stats
+
+import elise
+from elise.api.compare import compare
+from elise.cli.main import main
+from elise.core.errors import EliseError
+
+STUDY = {
+    "name": "study",
+    "repeats": 6,
+    "record": "summary",
+    "stream": {"synthetic": "line", "initial": 50, "examples": 400},
+    "episodes": {"every": 50, "test": 200},
+}
+
+
+def play(base="elise.db", **changes):
+    return elise.run(STUDY, base=base, set={k.replace("__", "."): v for k, v in changes.items()})
+
+
+@pytest.fixture(scope="module")
+def base(tmp_path_factory):
+    path = tmp_path_factory.mktemp("compare") / "study.db"
+    for learner in ("majority", {"name": "tree", "window": 100}):
+        for latency in (0, 80):
+            play(path, learner=learner, verification=latency)
+    return path
+
+
+def command(capsys, *arguments):
+    try:
+        main(["compare", *map(str, arguments)])
+    except SystemExit as stop:
+        printed = capsys.readouterr()
+        return stop.code, printed.out + printed.err
+
+
+def test_with_no_options_learners_are_compared_on_their_means_in_each_repeat(base, capsys):
+    means = elise.open(base).runs.groupby(["learner", "repeat"])["accuracy"].mean()
+
+    found = json.loads(command(capsys, base, "--json")[1])
+
+    assert (found["by"], found["conditions"]) == (["learner"], ["verification.mean"])
+    [pair] = found["pairs"]
+    interval = stats.ttest_rel(means["tree"], means["majority"]).confidence_interval()
+    assert (pair["first"], pair["p_holm"]) == ("tree", 2 / 2**6)
+    assert (pair["low"], pair["high"]) == pytest.approx(interval)
+
+
+def test_any_settings_can_make_the_methods(base):
+    result = elise.open(base)
+
+    latencies = compare(result, "mean", where={"learner": "tree"})
+    assert latencies.methods == ["verification.mean=0", "verification.mean=80"]
+    assert compare(result, ["learner", "verification"]).methods[-1] == "tree, mean=80"
+    assert list(compare(result).per("verification")) == [0, 80]
+
+
+@pytest.mark.parametrize(
+    "metric",
+    ["kappa", "recall:0", "observed_accuracy", "mean_test_accuracy", "lost_to_bayes"],
+)
+def test_the_better_learner_is_first_whichever_way_a_metric_points(base, metric):
+    assert compare(elise.open(base), metric=metric).ranks["method"][0] == "tree"
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ([], "tree ranks first on accuracy over 6 repeats, and is significantly better"),
+        (["--per", "verification.mean"], "== verification.mean: 80"),
+        (["--where", "repeat=[0,1]", "--where", "repeat=2"], "Too few repeats for a test"),
+        (["--by", "learner,verification"], "Friedman: chi-squared"),
+        (["--drift"], "never"),
+        (["--metric", "recovery_time"], "never recovered"),
+    ],
+)
+def test_the_terminal_says_it_in_words(base, capsys, options, words):
+    status, printed = command(capsys, base, *options)
+
+    assert status == 0
+    assert words in " ".join(printed.split())
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--by", "lerner"], "Did you mean 'learner'?"),
+        (["--metric", "kapa"], "Did you mean 'kappa'?"),
+        (["--metric", "recall"], "as in recall:0"),
+        (["--metric", "cost"], "Give costs under [metrics]"),
+        (["--where", "mean=7"], "The choices are: 0, 80."),
+        (["--where", "mean"], "--where 'mean': write KEY=VALUE"),
+        (["--per", "seed"], "cannot be split by 'seed'"),
+        (["--alpha", "5"], "between 0 and 1"),
+    ],
+)
+def test_a_mistake_is_explained(base, capsys, options, words):
+    status, printed = command(capsys, base, *options)
+
+    assert status == 2
+    assert words in printed
+
+
+def test_a_run_stored_twice_counts_once():
+    for learner in ("tree", "majority", "tree", "majority"):
+        play(learner=learner, repeats=3)
+
+    comparison = compare(elise.open())
+
+    assert len(comparison.units) == 3
+    assert "Left out 6 runs stored again later." in comparison.notes
+
+
+def test_the_latest_study_with_something_to_compare_is_taken():
+    for name, learner in [
+        ("old", "cd3"),
+        ("old", "majority"),
+        ("new", "tree"),
+        ("new", "majority"),
+    ]:
+        play(name=name, learner=learner, repeats=1)
+    play(name="lone", stream__synthetic="moving", repeats=1)
+
+    assert compare(elise.open()).methods == ["tree", "majority"]
+    assert "also holds lone, old" in compare(elise.open()).notes[0]
+    assert compare(elise.open(), where={"scenario": "old"}).methods == ["cd3", "majority"]
+
+
+def test_methods_with_a_scenario_each_are_compared_and_other_differences_named():
+    play(name="a", learner="tree", repeats=1)
+    play(name="b", learner="majority", verification=99, repeats=1)
+
+    comparison = compare(elise.open())
+
+    assert comparison.methods == ["tree", "majority"]
+    assert "also differ in verification.mean" in comparison.notes[1]
+
+
+def test_one_source_cut_in_several_ways_is_one_data_set():
+    for learner in ("tree", "majority"):
+        for examples in range(100, 106):
+            play(learner=learner, stream__examples=examples, repeats=1)
+
+    comparison = compare(elise.open())
+
+    assert (comparison.unit, len(comparison.units)) == ("repeat", 1)
+
+
+def test_twins_with_instant_labels_are_not_mixed_with_the_real_runs():
+    for learner in ("tree", "majority"):
+        real = play(learner=learner, verification=80, repeats=1).runs["accuracy"][0]
+        play(learner=learner, verification=80, instant=True, repeats=1)
+
+    assert compare(elise.open()).units["majority"].tolist() == [real]
+    assert len(compare(elise.open(), by="instant").methods) == 2
+
+
+def test_a_result_compares_only_its_own_runs():
+    play(learner="tree", repeats=1)
+
+    assert compare(play(learner="majority", repeats=1)).verdict.startswith("There is only majority")
+    with pytest.raises(EliseError, match="It needs held-out examples"):
+        compare(play(episodes__test=0, repeats=1), metric="test_accuracy")
