@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from benchmarks.timing import Row, best_of, show
 from elise.core.seeds import Seeds
 from elise.scenario.sources.data import Data
 from elise.streams.loading import forget
+from elise.streams.readers.formats import SETTLED_AFTER
 
 N_ROWS = 1_000_000
 NOMINAL = {"region": "category", "channel": "category", "outcome": "category"}
@@ -63,6 +65,7 @@ def read(file: object, **keys: object) -> None:
 
 
 def _beside_read_csv(work: str, path: Path, keys: dict, arguments: dict, rounds: int = 3) -> Row:
+    time.sleep(SETTLED_AFTER)  # as with a user's file, which was not written this instant
     ours = best_of(lambda: read(path, **keys), rounds)
     theirs = best_of(lambda: pd.read_csv(path, dtype=NOMINAL, **arguments), rounds)
     return Row(work, "pandas.read_csv, which checks nothing", ours, theirs, WITHIN_HALF_AGAIN)

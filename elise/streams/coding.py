@@ -1,19 +1,25 @@
-"""Turning the columns of a table into attributes, classes and side columns."""
+"""Turning the columns of a table into attributes and side columns."""
 
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from elise.core import limits
-from elise.core.arrays import Array, Floats, Ints, Mask
+from elise.core.arrays import Array, Floats
 from elise.core.errors import EliseError
 from elise.streams.layout import Layout
-from elise.streams.readers.columns import Column, Numbers, Text, Times, as_text, matches
+from elise.streams.ordering import Rows, part
+from elise.streams.readers.columns import (
+    Column,
+    Numbers,
+    Text,
+    Times,
+    as_text,
+    whole_numbers_merged,
+)
 from elise.streams.readers.dates import (
     UnsettledOrder,
     looks_like_dates,
@@ -21,11 +27,8 @@ from elise.streams.readers.dates import (
     read_dates,
 )
 from elise.streams.readers.numbers import read_numbers
-from elise.streams.readers.table import Table, folded
+from elise.streams.readers.table import Table
 from elise.streams.schema import Attribute
-from elise.streams.stream import UNKNOWN
-
-Rows: TypeAlias = slice | Ints  # some rows of a table, in order
 
 _FEWEST_IDENTIFIERS = 50
 _IDENTIFIER_NAME = re.compile(
@@ -47,18 +50,11 @@ class Coded:
         return self.values[rows] if self.codes is None else self.codes.take(self.values[rows])
 
 
-def part(rows: Rows, start: int, stop: int) -> Rows:
-    """Return those of some rows from position `start` up to `stop`."""
-    if isinstance(rows, slice):
-        return slice(rows.start + start, min(rows.start + stop, rows.stop))
-    return rows[start:stop]
-
-
 def typed(table: Table, name: str, layout: Layout) -> Column:
     """Return a column as the numbers, date-times or text that it holds."""
     column = table.columns[name]
     if name in layout.nominal:
-        return _whole_numbers_merged(as_text(column))
+        return whole_numbers_merged(as_text(column))
     if not isinstance(column, Text):
         return column
     if name in table.date_formats:
@@ -130,71 +126,6 @@ def _refuse_infinite(table: Table, name: str, values: Array) -> None:
             f"{table.where(int(infinite.argmax()))}: the value in the column {name!r} is "
             "infinite. Give a number, leave it empty, or list the column under ignore."
         )
-
-
-def code_classes(table: Table, layout: Layout, known: Mask) -> tuple[tuple[str, ...], Ints]:
-    """Return the sorted classes of the rows that are `known`, and the class of every row."""
-    name = layout.class_
-    assert name is not None
-    text = _whole_numbers_merged(as_text(table.columns[name]))
-    seen = pd.unique(text.codes if known.all() else text.codes[known])
-    seen = seen[seen >= 0]
-    advice = (
-        "ELISE predicts classes, not amounts: set class to another column, or group its values."
-    )
-    what = f"{table.name}: different values in the class column {name!r}"
-    limits.refuse_above(limits.CLASSES, len(seen), what, advice)
-    words = text.words.take(seen)
-    if not len(seen):
-        raise EliseError(
-            f"{table.name}: no row has a class in the column {name!r}"
-            f"{' and a label time' * bool(layout.label_time)}. Check that it is the right column."
-        )
-    if name not in layout.nominal and name not in table.declared:
-        _refuse_odd_classes(table, name, text, seen)
-    classes = sorted(words.to_pylist())
-    codes = np.full(len(text.words), UNKNOWN, np.int16)
-    codes[seen] = [classes.index(word) for word in words.to_pylist()]
-    per_row = text.spread(codes, UNKNOWN)
-    per_row[~known] = UNKNOWN
-    return tuple(classes), per_row
-
-
-def _refuse_odd_classes(table: Table, name: str, text: Text, seen: Ints) -> None:
-    words = text.words.take(seen)
-    escape = f"If these really are the classes, list {name!r} under nominal."
-    amounts = len(seen) > 20 and matches(words, r"-?\d*[.,]\d+(e-?\d+)?").mean() > 0.5
-    if amounts or len(seen) > max(_FEWEST_IDENTIFIERS, table.n_rows / 2):
-        raise EliseError(
-            f"{table.name}: the class column {name!r} has {len(seen):,} different values, such as "
-            f"{words[0].as_py()[:40]!r}, so it looks like an amount or an identifier. Set class to "
-            f"the column to predict. {escape}"
-        )
-    if pair := look_alikes(words.to_pylist()):
-        row, _ = text.first_row(pc.equal(text.words, pair[1]).to_numpy(zero_copy_only=False))
-        raise EliseError(
-            f"{table.where(row)}: the class {pair[1]!r} is also spelled {pair[0]!r}. "
-            f"Spell it one way. {escape}"
-        )
-
-
-def look_alikes(words: list[str] | tuple[str, ...]) -> tuple[str, str] | None:
-    """Return two words that differ only in letter case, width or a closing full stop.
-
-    >>> look_alikes(["A", "a", "yes", "Yes."])
-    ('yes', 'Yes.')
-    """
-    first: dict[str, str] = {}
-    for word in words:
-        key = folded(word).rstrip(".")
-        if (len(key) > 2 or key == "no") and first.setdefault(key, word) != word:
-            return first[key], word
-    return None
-
-
-def _whole_numbers_merged(text: Text) -> Text:
-    """Return text in which 1.0 is 1, as a column of whole numbers with gaps gets saved."""
-    return text.respelled(pc.replace_substring_regex(text.words, r"^(-?\d+)[.,]0{1,2}$", r"\1"))
 
 
 def side_column(table: Table, name: str) -> Floats:

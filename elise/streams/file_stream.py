@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from elise.core.arrays import Array, Floats, Ints, read_only
-from elise.streams.coding import Coded, Rows, part
+from elise.streams.coding import Coded
+from elise.streams.ordering import Rows, length, part
 from elise.streams.reading import Origin, Reading, describe
 from elise.streams.schema import Schema
 from elise.streams.static_drift import InducedDrift
@@ -100,7 +101,7 @@ class FileStream(Stream):
         return [np.nan_to_num(table).astype(np.uint8) for table in tables] or None
 
     def _matrix(self, rows: Rows) -> Array:
-        n_rows = rows.stop - rows.start if isinstance(rows, slice) else len(rows)
+        n_rows = length(rows)
         tables = self._byte_codes
         matrix = np.empty((n_rows, len(self.attributes)), np.uint8 if tables else np.float64)
         for start in range(0, n_rows, self._rows_at_a_time):

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from elise.core.arrays import Array, Floats, Ints, Mask
-from elise.streams.coding import Coded, Rows
+from elise.streams.coding import Coded
+from elise.streams.ordering import Rows, at
 
 _RUNS, _RUN_LENGTH = 4, 1_500  # consecutive rows, since labels overtake their neighbours
 _UNITS = (1, 1e-3, 1e-6, 1e-9, 60, 3_600, 86_400, 604_800)  # in seconds
@@ -29,6 +30,13 @@ class _Sample:
         step = 2.0 ** np.ceil(np.log2(8 * np.spacing(np.abs(self.label_times).max() + 1e-9)))
         delays = self.label_times - self.times
         return delays if np.ptp(delays) > step else np.zeros(len(delays))
+
+    @cached_property
+    def scheduled(self) -> bool:
+        """Whether labels come in batches, as each night, so that the event time tells when."""
+        steps = np.diff(self.label_times)
+        batched = np.count_nonzero(steps) < np.count_nonzero(np.diff(self.times)) / 2
+        return bool(batched and (steps >= 0).all())
 
     @cached_property
     def by_label_time(self) -> Ints:
@@ -73,7 +81,7 @@ def find_leaks(
     if len(picked) > _RUNS * _RUN_LENGTH:
         starts = np.linspace(0, len(picked) - _RUN_LENGTH, _RUNS).astype(int)
         picked = picked[(starts[:, None] + np.arange(_RUN_LENGTH)).ravel()]
-    in_file = picked + rows.start if isinstance(rows, slice) else rows[picked]
+    in_file = at(rows, picked)
     whole = _Sample(times[picked], label_times[picked], dated)
     for coded in attributes:
         values = coded.take(in_file).astype(float)
@@ -87,16 +95,16 @@ def find_leaks(
 
 
 def _filled_with_the_label(attributes: list[Coded], rows: Rows, labelled: Mask) -> list[str]:
-    if labelled.all():
+    if labelled.all() or not attributes:
         return []
-    waiting: Ints = np.flatnonzero(~labelled)
-    waiting = waiting + rows.start if isinstance(rows, slice) else rows[waiting]
-    waiting = waiting[:: 1 + len(waiting) // 100_000]
+    positions = np.flatnonzero(~labelled)
+    waiting = at(rows, positions[:: 1 + len(positions) // 20_000])
     empty = np.array([np.isnan(coded.take(waiting)) for coded in attributes], bool)
     if len(attributes) > 1:
         empty = empty[:, ~empty.all(axis=0)]  # a row with nothing in it says nothing
     # A column that was dropped lately is empty in the waiting rows, but in their neighbours too.
-    peers = labelled & (np.arange(len(labelled)) > labelled.argmin())
+    peers = labelled.copy()
+    peers[: positions[0]] = False
     peers = peers if peers.any() else labelled
     found = []
     for coded, gaps in zip(attributes, empty, strict=True):
@@ -115,6 +123,8 @@ def _restated(values: Floats, numeric: bool, sample: _Sample) -> str | None:
         return None
     if numeric and (what := _same_in_some_unit(values, distinct, sample)):
         return what
+    if sample.scheduled:
+        return None
     if distinct >= 4 and _follows(values, sample.by_label_time, numeric):
         return "the label time"
     if distinct < _MANY_VALUES or not sample.delays.any():

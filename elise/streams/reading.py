@@ -7,13 +7,15 @@ import numpy as np
 
 from elise.core.arrays import Floats
 from elise.core.time import format_moment, format_span
-from elise.streams.coding import Coded, look_alikes
+from elise.streams.classes import look_alikes
+from elise.streams.coding import Coded
 from elise.streams.layout import Layout
 from elise.streams.stream import UNKNOWN
 
 if TYPE_CHECKING:
     from elise.streams.file_stream import FileStream
 
+HIDDEN = "the induced drift hides it"
 _MOST_LISTED = 12
 
 
@@ -34,8 +36,8 @@ class Origin:
     names: list[str]
     layout: Layout
     date_format: str | None = None
-    left_out: list[LeftOut] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -105,8 +107,8 @@ class Reading:
     def _class_entries(self) -> list[tuple[str, str]]:
         labelled = max(1, self.rows - self.labels_missing)
         common = sorted(self.classes.items(), key=lambda item: -item[1])
-        counts = [f"{name} {count:,} ({count / labelled:.1%})" for name, count in common]
-        missing = f"{self.labels_missing:,} rows ({self.labels_missing / self.rows:.1%})"
+        counts = [f"{name!r} {count / labelled:.1%} ({count:,})" for name, count in common]
+        missing = f"{self.labels_missing / self.rows:.1%} of the rows ({self.labels_missing:,})"
         return [
             ("class", f"{self._named('class')}: {_listed(counts)}"),
             ("no label", missing * bool(self.labels_missing)),
@@ -123,7 +125,9 @@ class Reading:
         if self.delays is not None:
             entries.append(("delay", self.delays.text(self.dated)))
         common = sorted(self.delays_by_class, key=lambda name: -self.classes[name])[:_MOST_LISTED]
-        return entries + [("", f"{c}: {self.delays_by_class[c].text(self.dated)}") for c in common]
+        return entries + [
+            ("", f"{c!r}: {self.delays_by_class[c].text(self.dated)}") for c in common
+        ]
 
     def _column_entries(self) -> list[tuple[str, str]]:
         attributes = [column for column in self.columns if column.role == "attribute"]
@@ -135,7 +139,8 @@ class Reading:
         for column in self.left_out:
             label = "leak" if column.leak else "left out"
             entries.append((label, f"{column.name}{' is left out' * column.leak}: {column.reason}"))
-        return [*entries, ("", "To use such a column, list it under keep." * bool(self.left_out))]
+        can_keep = any(column.reason != HIDDEN for column in self.left_out)
+        return [*entries, ("", "To use such a column, list it under keep." * can_keep)]
 
 
 def _with_counts(column: ColumnReading) -> str:

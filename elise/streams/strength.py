@@ -9,6 +9,7 @@ import numpy as np
 
 from elise.core.arrays import Array, Ints
 from elise.streams.file_stream import FileStream
+from elise.streams.ordering import at
 from elise.streams.stream import UNKNOWN
 
 _MOST_ROWS = 50_000
@@ -40,7 +41,7 @@ def strongest_columns(stream: FileStream, n: int = 5) -> list[Strength]:
         return []
     by_class = np.argsort(classes, kind="stable")  # so that alternate rows halve every class
     picked, classes = picked[by_class], classes[by_class]
-    rows = picked if isinstance(stream.rows, slice) else stream.rows[picked]
+    rows = at(stream.rows, picked)
     strengths = [
         Strength(
             coded.attribute.name,

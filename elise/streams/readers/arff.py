@@ -15,7 +15,7 @@ import arff
 
 from elise.core.errors import EliseError
 from elise.streams.readers import files
-from elise.streams.readers.cells import CELLS_IN_A_BLOCK, Block, Lines
+from elise.streams.readers.cells import CELLS_IN_A_BLOCK, Block, Lines, split_pieces
 from elise.streams.readers.declared import Declaration, declared_columns, null_where
 from elise.streams.readers.delimited import split_cells
 from elise.streams.readers.table import Options, Table, column_names
@@ -30,18 +30,20 @@ _JAVA |= {"SSS": "%f", "a": "%p", "Z": "%z", "X": "%z", "XXX": "%z", "EEE": "%a"
 
 
 def read_arff(path: Path, options: Options) -> Table:
-    encoding = options.encoding or files.find_encoding(path)
+    encoding = options.encoding
     declarations, first_line = _header(path, encoding)
     names = column_names([declared.name for declared in declarations], path.name)
     declarations = [replace(d, name=name) for d, name in zip(declarations, names, strict=True)]
 
+    def split(piece: str, line: int) -> Iterator[Block]:
+        if any(mark in piece for mark in "'\"{%"):
+            yield from _quoted_or_sparse(piece, line, declarations, path.name)
+        else:
+            block = split_cells(piece, line, len(names), ",", path.name)
+            yield Block([null_where(cells, ["?"]) for cells in block.cells], block.lines)
+
     def blocks() -> Iterator[Block]:
-        for line, piece in files.numbered(files.pieces(path, encoding), first_line):
-            if any(mark in piece for mark in "'\"{%") or "," not in piece:
-                yield from _quoted_or_sparse(piece, line, declarations, path.name)
-            else:
-                block = split_cells(piece, line, len(names), ",", path.name)
-                yield Block([null_where(cells, ["?"]) for cells in block.cells], block.lines)
+        return split_pieces(files.pieces(path, encoding), first_line, split)
 
     lines = Lines(path.name)
     columns = declared_columns(blocks, declarations, names[-1], lines, options)
@@ -56,7 +58,7 @@ def read_arff(path: Path, options: Options) -> Table:
     )
 
 
-def _header(path: Path, encoding: str) -> tuple[list[Declaration], int]:
+def _header(path: Path, encoding: str | None) -> tuple[list[Declaration], int]:
     declarations: list[Declaration] = []
     rows = (row for piece in files.pieces(path, encoding) for row in piece[:-1].split("\n"))
     for line, row in enumerate(rows, 1):

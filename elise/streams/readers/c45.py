@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from elise.core import limits
 from elise.streams.readers import files
-from elise.streams.readers.cells import Block, Lines
+from elise.streams.readers.cells import Block, Lines, split_pieces
 from elise.streams.readers.declared import Declaration, declared_columns, null_where
 from elise.streams.readers.delimited import split_cells
 from elise.streams.readers.names import STAND_INS, parse_names, without_comments
@@ -31,19 +31,20 @@ def names_file(path: Path, options: Options) -> Path | None:
 def read_c45(path: Path, names_path: Path, options: Options) -> Table:
     size, advice = names_path.stat().st_size, "Check that it is a names file."
     limits.refuse_above(LONGEST_NAMES_FILE, size, f"{names_path.name}: bytes", advice)
-    text = "".join(files.pieces(names_path, options.encoding or files.find_encoding(names_path)))
+    text = "".join(files.pieces(names_path, options.encoding))
     names = parse_names(text, names_path.name)
     declarations = names.declarations
-    encoding = options.encoding or files.find_encoding(path)
+
+    def split(piece: str, line: int) -> Iterator[Block]:
+        escaped = "\\" in piece or '"' in piece
+        piece = without_comments(piece).replace('"', STAND_INS['"'])  # quotes are plain text
+        block = split_cells(piece, line, len(declarations), ",", path.name)
+        last = pc.utf8_rtrim(block.cells[-1], ". \t")
+        pairs = zip([*block.cells[:-1], last], declarations, strict=True)
+        yield Block([_cells(*pair, escaped) for pair in pairs], block.lines)
 
     def blocks() -> Iterator[Block]:
-        for line, piece in files.numbered(files.pieces(path, encoding), 1):
-            escaped = "\\" in piece or '"' in piece
-            piece = without_comments(piece).replace('"', STAND_INS['"'])  # quotes are plain text
-            block = split_cells(piece, line, len(declarations), ",", path.name)
-            last = pc.utf8_rtrim(block.cells[-1], ". \t")
-            pairs = zip([*block.cells[:-1], last], declarations, strict=True)
-            yield Block([_cells(*pair, escaped) for pair in pairs], block.lines)
+        return split_pieces(files.pieces(path, options.encoding), 1, split)
 
     lines = Lines(path.name)
     columns = declared_columns(blocks, declarations, names.class_, lines, options)

@@ -1,7 +1,8 @@
 """Turning blocks of text cells into columns, without holding the text of numbers or times."""
 
+import re
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
@@ -16,6 +17,7 @@ from elise.streams.readers.table import Options, blank, named
 
 Kind: TypeAlias = Literal["number", "local time", "zoned time", "text", "unread"]
 CELLS_IN_A_BLOCK = 2**18
+_MOST_ROOM = 2**24  # numbers for which room is made on a guess
 _TRIED: list[Kind] = ["number", "local time", "zoned time"]
 _TYPES = {"local time": pa.timestamp("us"), "zoned time": pa.timestamp("us", "UTC")}
 
@@ -25,7 +27,7 @@ class Block:
     """Some rows, as an array of strings for each column, and the line on which each starts."""
 
     cells: list[pa.Array]
-    lines: range | Ints
+    lines: range | Ints  # a range only if the block has every line of its piece of text
 
     @classmethod
     def of(cls, rows: Sequence[Sequence[str | None]], lines: list[int], width: int) -> "Block":
@@ -36,12 +38,29 @@ class Block:
 Blocks: TypeAlias = Callable[[], Iterable[Block]]  # each call starts at the first row
 
 
+def split_pieces(
+    pieces: Iterable[str], first_line: int, split: Callable[[str, int], Iterable[Block]]
+) -> Iterator[Block]:
+    """Yield the blocks of a text from `first_line` on. `split` takes a piece and its line."""
+    line = 1
+    for piece in pieces:
+        if line < first_line:
+            *skipped, piece = piece.split("\n", first_line - line)
+            line += len(skipped)
+        lines = None
+        for block in split(piece, line) if piece else ():
+            lines = block.lines
+            yield block
+        line = lines.stop if isinstance(lines, range) else line + piece.count("\n")
+
+
 @dataclass
 class Lines:
     """The line of each row of a file."""
 
     name: str
     word: str = "line"
+    n_pieces: int = 1  # roughly, to make room for the numbers at once
     n_rows: int = 0
     _starts: list[int] = field(default_factory=list)
     _lines: list[range | Ints] = field(default_factory=list)
@@ -63,24 +82,21 @@ class _Collector:
         self.kind = kind
         self.lost = False  # text came after cells that were kept as numbers
         self._missing = pa.array(["", *missing])
-        self._coded_gaps = any(word.lstrip("-")[:1].isdigit() for word in missing)  # as -999
+        self._care = 2 * any(re.match(r"-?\d", word) for word in missing)  # -999 would cast
         self._decimal = decimal
-        self._floats = bytearray()  # grows in place, where joining arrays would need a copy
+        self._floats, self._n_floats = np.empty(0), 0
         self._text: list[pa.Array] = []
 
-    def add(self, cells: pa.Array) -> None:
+    def add(self, cells: pa.Array, n_pieces: int) -> None:
         if self.kind == "unread" or self.lost:
             return
         if self.kind != "text":
             for kind in [self.kind] if self.kind else _TRIED:
-                # A failing cast reads every cell, so a few go first.
-                if self.kind is None and self._convert(cells.slice(0, 20), kind) is None:
-                    continue
                 if (values := self._convert(cells, kind)) is not None:
                     self.kind = self.kind or (None if np.isnan(values).all() else kind)
-                    self._floats += values.data
+                    self._append(values, n_pieces)
                     return
-            self.kind, self.lost = "text", bool(self._floats)
+            self.kind, self.lost = "text", self._n_floats > 0
         self._text.append(cells.dictionary_encode())
 
     def column(self, n_rows: int) -> Column:
@@ -88,18 +104,34 @@ class _Collector:
             return blank(n_rows)
         if self.kind == "text":
             return encode(pa.chunked_array(self._text))
-        values = np.frombuffer(self._floats)
+        values = self._floats[:n_rows]
         if self.kind in _TYPES:
             return Times(values, self.kind == "local time", ISO)
         return Numbers(values)
 
+    def _append(self, values: Floats, n_pieces: int) -> None:
+        start, self._n_floats = self._n_floats, self._n_floats + len(values)
+        if self._n_floats > len(self._floats):
+            room = max(2 * self._n_floats, min(len(values) * n_pieces * 5 // 4, _MOST_ROOM))
+            kept, self._floats = self._floats[:start], np.empty(room)
+            self._floats[:start] = kept  # the room beyond takes no memory until it is written to
+        self._floats[start : self._n_floats] = values
+
     def _convert(self, cells: pa.Array, kind: Kind) -> Floats | None:
-        if not self._coded_gaps and self._cast(cells.slice(0, 20), kind) is not None:
-            first = pc.binary_length(cells)
-            if pc.min(first).as_py() != 0 and (values := self._cast(cells, kind)) is not None:
+        """Return cells as one kind, doing no more tidying than the column has needed so far."""
+        for care in range(self._care, 3):
+            tidy = pc.ascii_trim_whitespace(cells) if care == 2 else cells
+            if care == 1:
+                tidy = _null_unless(tidy, pc.binary_length(tidy).cast(pa.bool_()))
+            if care == 2:
+                tidy = _null_unless(tidy, pc.invert(pc.is_in(tidy, self._missing)))
+            # A failing cast reads every cell, so a few go first.
+            if self.kind is None and self._cast(tidy.slice(0, 20), kind) is None:
+                continue
+            if (values := self._cast(tidy, kind)) is not None:
+                self._care = care
                 return values
-        cells = pc.ascii_trim_whitespace(cells)
-        return self._cast(pc.if_else(pc.is_in(cells, self._missing), None, cells), kind)
+        return None
 
     def _cast(self, cells: pa.Array, kind: Kind) -> Floats | None:
         try:
@@ -110,6 +142,14 @@ class _Collector:
             return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
         except pa.ArrowInvalid:
             return None
+
+
+def _null_unless(cells: pa.Array, filled: pa.Array) -> pa.Array:
+    """Return cells with nulls where they are not filled, without copying the text."""
+    if cells.offset or cells.null_count:
+        return pc.if_else(filled, cells, None)
+    buffers = [filled.buffers()[1], *cells.buffers()[1:]]
+    return pa.Array.from_buffers(cells.type, len(cells), buffers)
 
 
 def planned_kinds(names: list[str], options: Options, class_: str | None = None) -> dict[str, Kind]:
@@ -136,7 +176,7 @@ def collect(
     for block in blocks():
         lines.add(block.lines)
         for collector, cells in zip(collectors.values(), block.cells, strict=True):
-            collector.add(cells)
+            collector.add(cells, lines.n_pieces)
     again: dict[str, Kind] = {n: "text" if c.lost else "unread" for n, c in collectors.items()}
     texts = collect(blocks, names, again, Lines("")) if "text" in again.values() else {}
     return {

@@ -141,3 +141,8 @@ def _joined_times(parts: Sequence[Column], date_format: str) -> Times:
 def matches(words: pa.Array, pattern: str) -> Mask:
     """Return which words match a regular expression from end to end."""
     return pc.match_substring_regex(words, f"^(?:{pattern})$").to_numpy(zero_copy_only=False)
+
+
+def whole_numbers_merged(text: Text) -> Text:
+    """Return text in which 1.0 is 1, as a column of whole numbers with gaps gets saved."""
+    return text.respelled(pc.replace_substring_regex(text.words, r"^(-?\d+)[.,]0{1,2}$", r"\1"))

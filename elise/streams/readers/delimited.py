@@ -16,33 +16,42 @@ import pyarrow.csv
 
 from elise.core.errors import EliseError
 from elise.streams.readers import files
-from elise.streams.readers.cells import Block, Lines
+from elise.streams.readers.cells import Block, Lines, split_pieces
 from elise.streams.readers.header import ROWS_SEEN, Row, find_header, is_blank
 from elise.streams.readers.table import Options, Table
 from elise.streams.readers.undeclared import table_of
 
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+_HEAD = 2**16  # characters in which to find the header, and more if lines are long
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
 
 
 def read_delimited(path: Path, options: Options) -> Table:
-    encoding = options.encoding or files.find_encoding(path)
+    encoding = options.encoding
     head = next(files.pieces(path, encoding), "")
+    if "\0" in head[:100]:
+        raise EliseError(f"{path.name} is not text. Save it as CSV in UTF-8, or set encoding.")
+    head = head[: head.find("\n", _HEAD + 20 * head.find("\n")) + 1 or None]
     delimiter = options.delimiter or _find_delimiter(head)
     first_rows: list[Row] = []
     with suppress(EliseError):  # a broken row is reported when it is read
         first_rows.extend(islice(_rows(head, 1, delimiter, path.name, False), ROWS_SEEN))
     header = find_header(first_rows[bool(_EXCEL_HINT.match(head)) :], path.name, options)
 
+    def split(piece: str, line: int) -> Iterator[Block]:
+        yield split_cells(piece, line, len(header.names), delimiter, path.name)
+
     def blocks() -> Iterator[Block]:
-        for line, piece in files.numbered(
-            _whole_rows(files.pieces(path, encoding)), header.first_line
-        ):
-            yield split_cells(piece, line, len(header.names), delimiter, path.name)
+        return split_pieces(_whole_rows(files.pieces(path, encoding)), header.first_line, split)
 
     form = f"text separated by {_DELIMITERS.get(delimiter, repr(delimiter))}"
-    form += "" if encoding.startswith("utf_8") else f", {encoding}"
-    return table_of(blocks, header, Lines(path.name), options, form)
+    return table_of(
+        blocks,
+        header,
+        Lines(path.name, n_pieces=path.stat().st_size // files.PIECE + 1),
+        options,
+        form,
+    )
 
 
 def _find_delimiter(head: str) -> str:
@@ -62,7 +71,7 @@ def _whole_rows(pieces: Iterable[str]) -> Iterator[str]:
     inside = False
     for piece in pieces:
         held.append(piece)
-        inside ^= '"' in piece and piece.count('"') % 2 == 1
+        inside ^= '"' in piece and files.count(piece, '"') % 2 == 1
         if not inside:
             yield "".join(held)
             held.clear()
@@ -111,17 +120,18 @@ def _split_regular(text: str, width: int, delimiter: str) -> list[pa.Array]:
 
 def _plainly_quoted(text: str, n_rows: int, delimiter: str) -> bool:
     closed = text[text.rfind("\n", 0, -1) + 1 :].count('"') % 2 == 0
-    return closed and n_rows == text.count("\n") and f'{delimiter} "' not in text
+    return closed and n_rows == files.count(text, "\n") and f'{delimiter} "' not in text
 
 
 def _without_blank_rows(block: Block) -> Block:
-    blank = np.ones(len(block.lines), bool)
+    blank = np.arange(len(block.lines))  # the rows with nothing in the columns seen so far
     for cells in block.cells:
-        lengths = pc.binary_length(pc.ascii_trim_whitespace(cells))
-        blank &= lengths.to_numpy() == 0
-        if not blank.any():
+        cells = cells if len(blank) == len(cells) else cells.take(blank)
+        blank = blank[pc.binary_length(pc.ascii_trim_whitespace(cells)).to_numpy() == 0]
+        if not len(blank):
             return block
-    return Block([cells.filter(~blank) for cells in block.cells], np.array(block.lines)[~blank])
+    kept = np.delete(np.arange(len(block.lines)), blank)
+    return Block([cells.take(kept) for cells in block.cells], np.array(block.lines)[kept])
 
 
 def _rows(text: str, line: int, delimiter: str, name: str, check: bool = True) -> Iterator[Row]:

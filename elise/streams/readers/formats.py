@@ -1,6 +1,8 @@
 """Choosing the reader of a file, and reading each file once."""
 
 import lzma
+import stat
+import time
 import zipfile
 import zlib
 from collections.abc import Hashable
@@ -17,6 +19,9 @@ from elise.streams.readers.delimited import read_delimited
 from elise.streams.readers.frames import read_parquet
 from elise.streams.readers.sheets import read_sheet
 from elise.streams.readers.table import Options, Table
+
+SETTLED_AFTER = 2.0  # seconds; no file system keeps coarser times
+_seen_new: set[Hashable] = set()
 
 _READERS = {".arff": read_arff, ".parquet": read_parquet, ".pq": read_parquet}
 _READERS |= {".xlsx": read_sheet, ".xlsm": read_sheet}
@@ -36,21 +41,25 @@ def _data_file(path: Path) -> Path:
     return path.with_suffix(".data") if path.suffix.lower() == ".names" else path
 
 
-def _contents(path: Path) -> tuple[int, int, int]:
-    """Return a file's time, size and checksum. The time alone can miss a quick rewrite."""
-    if not path.is_file():
-        if path.is_dir():
-            raise EliseError(f"{path} is a folder. Name one file.")
-        nearby = sorted(other.name for other in path.parent.glob("*") if other.is_file())
-        raise EliseError(f"There is no file {path}. {suggest(path.name, nearby)}")
-    checksum = 0
+def _contents(path: Path) -> Hashable:
+    """Return a file's times and size. A quick rewrite can keep those, so a new file is summed."""
     try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise EliseError(f"{path} is a folder or a pipe. Name one ordinary file.")
+        stamp = (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
+        if time.time() - max(status.st_mtime, status.st_ctime) < SETTLED_AFTER:
+            _seen_new.add(stamp)
+        checksum = 0
         with path.open("rb") as file:
-            while piece := file.read(2**18):
+            while stamp in _seen_new and (piece := file.read(2**18)):
                 checksum = zlib.crc32(piece, checksum)
+    except FileNotFoundError:
+        nearby = sorted(other.name for other in path.parent.glob("*") if other.is_file())
+        raise EliseError(f"There is no file {path}. {suggest(path.name, nearby)}") from None
     except OSError as error:
         raise EliseError(f"{path} cannot be read: {error.strerror}.") from None
-    return path.stat().st_mtime_ns, path.stat().st_size, checksum
+    return stamp, checksum
 
 
 @lru_cache(maxsize=8)

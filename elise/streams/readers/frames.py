@@ -83,7 +83,7 @@ def _typed(series: pd.Series) -> Column:
         words = categories.words.take(categories.codes)
         return Text(series.array.codes, words, nominal=True)
     if dtype.kind == "b":
-        flags = series.to_numpy(np.int8, na_value=-1)
+        flags = pa.array(series).cast(pa.int8()).fill_null(-1).to_numpy()
         return Text(flags, pa.array(["False", "True"], pa.large_string()), nominal=True)
     if dtype.kind in "iuf":
         plain = isinstance(dtype, np.dtype) and dtype != np.float16

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from elise.core.errors import EliseError
-from elise.streams.readers.cells import Block
 from elise.streams.readers.numbers import find_decimal
-from elise.streams.readers.table import Options, column_names, folded
+from elise.streams.readers.table import MISSING, Options, column_names, folded
 
 Row: TypeAlias = tuple[int, list[str]]  # a line number, and the cells that start on it
 ROWS_SEEN = 200
+_GAPS = ("", *MISSING)
 _VALUE = re.compile(r"[-+]?[.,]?\d[-+\d.,:/ eETZ]*")  # a number or a date
 
 
@@ -49,12 +49,12 @@ def find_header(rows: list[Row], name: str, options: Options) -> Header:
     unnamed = [name for name, cell in zip(names, cells, strict=True) if not cell]
     sample = [row[: len(names)] for _, row in below if len(row) >= len(names)]
     last = names[max(_reach(row) for row in [cells, *sample]) - 1]
-    decimal = options.decimal or find_decimal(Block.of(sample, [], len(names)).cells)
+    decimal = options.decimal or find_decimal(zip(*sample, strict=True))
     return Header(names, below[0][0] if below else line + 1, unnamed, last, decimal, remark)
 
 
 def _reach(cells: list[str]) -> int:
-    return max((position for position, cell in enumerate(cells, 1) if cell), default=0)
+    return next((position for position in range(len(cells), 0, -1) if cells[position - 1]), 0)
 
 
 def _usual(counts: list[int]) -> int:
@@ -92,16 +92,18 @@ def _is_data(cells: list[str], below: list[list[str]], options: Options) -> bool
     """Return whether a first row resembles the rows below it."""
     if not below or (options.class_ is not None and folded(options.class_) in map(folded, cells)):
         return False
-    columns = [[row[i] for row in below if i < len(row) and row[i]] for i in range(len(cells))]
-    heads = [
-        cell
-        for cell, column in zip(cells, columns, strict=True)
-        if cell not in ("", "?") and column and all(map(_VALUE.fullmatch, column))
-    ]
-    if not heads:
-        recurring = sum(cell in column for cell, column in zip(cells, columns, strict=True))
-        return recurring > max(1, len(cells) / 2)
-    counted = heads == [str(number) for number in range(len(heads))]  # as pandas names columns
-    if counted and len(heads) > 1 and (len(heads) > 3 or cells[-1] not in columns[-1]):
-        return False
-    return all(map(_VALUE.fullmatch, heads))
+    below = [row for row in below if row != cells]
+    values, recurring = [], []  # for columns of numbers or dates, and for columns of words
+    for index, cell in enumerate(cells):
+        column = [row[index] for row in below if index < len(row) and row[index] not in _GAPS]
+        if cell in _GAPS or not column:
+            continue
+        if all(map(_VALUE.fullmatch, column)):
+            values.append(cell)
+        elif cell in column or len(set(column)) <= len(column) / 5:
+            recurring.append(cell in column)
+    if not values:
+        return sum(recurring) > max(1, len(cells) / 2)
+    counted = len(values) > 1 and values == [str(n) for n in range(len(values))]  # by pandas
+    alike = any(recurring) if recurring else not counted
+    return alike and all(map(_VALUE.fullmatch, values))

@@ -1,5 +1,6 @@
 """Numbers as people write them: decimal commas, thousands marks, a currency or a unit."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable
 
@@ -16,8 +17,9 @@ GAPS: tuple[str, ...] = ("None", "none", "-", "--", "–", ".", "na", "NAN")
 GAPS += ("#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
 _MOST_NUMBERS_AMONG_WORDS = 20  # as in 1, 2, 3, "4 or more"
 _PROBE = 1_000
+_STARTS_AS_NUMBER = re.compile(r"\W{0,3}\d")
 _UNIT = r"^(?P<sign>[-+]?)(?P<before>[$€£¥] ?)?(?P<number>[-+]?\d[\d.,' ]*?)"
-_UNIT += r"(?P<after> ?[%$€£¥]| [\pL°/]{1,10})?$"
+_UNIT += r"(?P<after> ?[%$€£¥]| [A-Za-z°μ/]{1,10})?$"
 
 
 def _pattern(decimal: str) -> str:
@@ -29,17 +31,17 @@ def _pattern(decimal: str) -> str:
 NUMBER = f"{_pattern('.')}|{_pattern(',')}"
 
 
-def find_decimal(columns: Iterable[pa.Array]) -> str | None:
+def find_decimal(columns: Iterable[Iterable[str]]) -> str | None:
     """Return the decimal mark that some columns of numbers prove and none contradicts.
 
-    >>> find_decimal([pa.array(["1.234", "7"]), pa.array(["0,5", "2"])])
+    >>> find_decimal([["1.234", "7"], ["0,5", "2"]])
     ','
     """
     proved = set()
     for cells in columns:
-        words = _plain(pc.utf8_trim_whitespace(cells.slice(0, _PROBE).drop_null()))
-        words = words.filter(matches(words, r".*\d.*"))
-        fitting = [mark for mark in ".," if matches(words, _pattern(mark)).all()]
+        marked = {cell for cell in cells if "," in cell or "." in cell} - {"."}
+        words = [unicodedata.normalize("NFKC", cell).strip(" $€£¥%") for cell in marked]
+        fitting = [mark for mark in ".," if all(map(re.compile(_pattern(mark)).fullmatch, words))]
         if len(fitting) == 1:
             proved.update(fitting)
     return proved.pop() if len(proved) == 1 else None
@@ -53,10 +55,8 @@ def read_numbers(
     A column of numbers with a stray word is an error, not a nominal attribute.
     """
     text = text.without(GAPS)
-    if not required and len(text.words) > _PROBE:
-        probe = _without_unit(_plain(text.words.slice(0, _PROBE)))
-        if not matches(probe, NUMBER).any():
-            return None
+    if not required and not any(map(_STARTS_AS_NUMBER.match, text.words[:_PROBE].to_pylist())):
+        return None
     words = _without_unit(_plain(text.words))
     readings = {mark: _parse(words, mark) for mark in ".,"}
     mark = min(
@@ -96,7 +96,8 @@ def _without_unit(words: pa.Array) -> pa.Array:
         return words
     parts = pc.extract_regex(words.cast(pa.string()), _UNIT)
     sign, before, number, after = parts.flatten()
-    if len(pc.unique(before.drop_null())) > 1 or len(pc.unique(after.drop_null())) > 1:
+    units = before.drop_null().unique().to_pylist() + after.drop_null().unique().to_pylist()
+    if len({unit.strip() for unit in units} - {""}) > 1:
         return words
     return pc.coalesce(pc.binary_join_element_wise(sign, number, "").cast(words.type), words)
 

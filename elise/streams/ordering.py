@@ -1,0 +1,60 @@
+"""Which rows of a table are played, and in what order."""
+
+from typing import TypeAlias
+
+import numpy as np
+
+from elise.core.arrays import Floats, Ints
+from elise.core.errors import EliseError
+from elise.streams.readers.table import Table
+
+Rows: TypeAlias = slice | Ints  # some rows of a table, in order
+
+
+def part(rows: Rows, start: int, stop: int) -> Rows:
+    """Return those of some rows from position `start` up to `stop`."""
+    if isinstance(rows, slice):
+        return slice(rows.start + start, min(rows.start + stop, rows.stop))
+    return rows[start:stop]
+
+
+def length(rows: Rows) -> int:
+    return int(rows.stop - rows.start) if isinstance(rows, slice) else len(rows)
+
+
+def at(rows: Rows, positions: Ints) -> Ints:
+    """Return those of some rows that stand at given positions."""
+    return positions + rows.start if isinstance(rows, slice) else rows[positions]
+
+
+def in_time_order(table: Table, times: Floats | None, n_rows: int, n_apart: int) -> Rows:
+    """Return the rows sorted stably. The first `n_apart`, of an initial file, must stay first."""
+    if times is None or (times[1:] >= times[:-1]).all():
+        return slice(0, n_rows)
+    if n_apart and times[:n_apart].max() > times[n_apart:].min():
+        raise EliseError(
+            f"{table.where(int(times[:n_apart].argmax()))}: this initial example is later than "
+            f"the first row of {table.name}. Initial examples come first: move or remove it."
+        )
+    # A quick sort and a second one for the ties take a third of the time of a stable sort.
+    order = np.argsort(times)
+    ranks = np.cumsum(np.diff(times[order], prepend=-np.inf) > 0)
+    if ranks[-1] < n_rows:
+        ranks *= n_rows
+        order += ranks
+        order.sort()
+        order -= ranks
+    return order
+
+
+def limited(rows: Rows, n_initial: int, examples: int | None, name: str, notes: list[str]) -> Rows:
+    """Return the initial rows and at most `examples` more."""
+    n_rows = length(rows)
+    if n_initial >= n_rows:
+        raise EliseError(
+            f"{name}: initial is {n_initial:,}, but there are only {n_rows:,} rows, which leaves "
+            "none to classify. Lower it."
+        )
+    if examples is not None and examples > n_rows - n_initial:
+        notes.append(f"examples is {examples:,}, but there are {n_rows - n_initial:,}.")
+    return rows if examples is None else part(rows, 0, n_initial + examples)

@@ -1,0 +1,184 @@
+from datetime import UTC, datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from elise.core.errors import EliseError
+
+MOMENTS = [datetime(2024, 1, 2, 0, 5), datetime(2024, 2, 1, 12, 30), datetime(2024, 3, 14, 23, 59)]
+SECONDS = [moment.replace(tzinfo=UTC).timestamp() for moment in MOMENTS]
+LOG = {"time": "at", "label_time": "known"}
+
+
+def times_file(*times):
+    return "at,x,y\n" + "".join(f'"{time}",1,p\n' for time in times)
+
+
+def log_file(*pairs):
+    return "at,known,x,y\n" + "".join(f"{at},{known},1,p\n" for at, known in pairs)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "%Y-%m-%dT%H:%M:%S",
+        "%Y-%m-%d %H:%M:%S.%f",
+        "%Y-%m-%dT%H:%MZ",
+        "%Y-%m-%d %H:%M:%S UTC",
+        "%Y/%m/%d %H:%M",
+        "%d/%m/%Y %H:%M",
+        "%m/%d/%Y %I:%M %p",
+        "%m/%d/%y %H:%M",
+        "%d.%m.%Y, %H:%M:%S",
+        "%d-%b-%y %H:%M",
+        "%d %B %Y %H:%M",
+        "%b %d, %Y %I:%M:%S %p",
+        "%a, %d %b %Y %H:%M:%S +0000",
+    ],
+)
+def test_each_spelling_gives_the_same_moments(read, spelling):
+    stream = read(times_file(*(moment.strftime(spelling) for moment in MOMENTS)), time="at")
+
+    assert (stream.dated, stream.times.tolist()) == (True, SECONDS)
+
+
+def test_midnight_may_lose_its_clock_time(read):
+    stream = read(times_file("13/1/2024", "13/1/2024 0:01"), time="at")
+
+    assert stream.times.tolist() == [1_705_104_000, 1_705_104_060]
+
+
+def test_an_unsettled_order_of_day_and_month_is_an_error_that_names_the_setting(read):
+    text = times_file("01/01/2024", "01/02/2024")
+
+    with pytest.raises(EliseError, match=r"line 3: '01/02/2024'.*Set day_first"):
+        read(text, time="at")
+    assert np.diff(read(text, time="at", day_first=True).times) == 31 * 86_400
+    assert np.diff(read(text, time="at", day_first=False).times) == 86_400
+
+
+def test_the_last_row_can_settle_the_order(read):
+    early = [f"01/02/2024 {minute // 60}:{minute % 60:02}" for minute in range(1_000)]
+
+    assert read(times_file(*early, "13/02/2024"), time="at", class_="y").times[0] == 1_706_745_600
+
+
+def test_the_label_times_can_settle_the_order_of_the_event_times(read):
+    stream = read(log_file(("01/02/2024", "14/02/2024")), **LOG)
+
+    assert stream.label_times - stream.times == 13 * 86_400
+
+
+def test_day_first_never_turns_an_iso_date_round(read):
+    assert read(times_file("2024-02-01"), time="at", day_first=True).times == 1_706_745_600
+
+
+@pytest.mark.parametrize("bad", ["02/14/2024", "30/02/2024", "15/02/2024 25:00", "soon"])
+def test_a_date_unlike_the_rest_gives_its_line(read, bad):
+    with pytest.raises(EliseError, match=f"line 4: '{bad}'"):
+        read(times_file("13/02/2024", "14/02/2024", bad), time="at")
+
+
+@pytest.mark.parametrize(
+    ("time", "date_format"),
+    [
+        ("1706745600", "unix"),
+        ("1706745600000", "unix_ms"),
+        ("45323", "excel"),
+        ("010224", "%d%m%y"),
+        ("20240201", None),
+    ],
+)
+def test_numbers_can_be_dates(read, time, date_format):
+    stream = read(times_file(time), time="at", date_format=date_format)
+
+    assert (stream.dated, stream.times[0]) == (True, 1_706_745_600)
+
+
+def test_numbers_stay_numbers_with_a_note_if_they_could_be_dates(read):
+    stream = read(times_file(1706745600), time="at")
+
+    assert not stream.dated
+    assert 'date_format = "unix"' in stream.reading.notes[0]
+
+
+def test_offsets_may_change_within_a_column(read):
+    stream = read(times_file("2024-03-31T01:30:00+01:00", "2024-03-31T03:30:00+02:00"), time="at")
+
+    assert np.diff(stream.times) == 3_600
+
+
+def test_a_delay_across_the_start_of_summer_time_is_its_true_length(read):
+    text = log_file(("2024-03-31 01:30", "2024-03-31 03:30"))
+
+    stream = read(text, **LOG, timezone="Europe/Berlin")
+
+    assert (stream.times[0], stream.label_times[0]) == (1_711_845_000, 1_711_848_600)
+
+
+def test_in_an_hour_that_came_twice_no_label_is_early(read):
+    text = log_file(("2024-10-27 02:50", "2024-10-27 02:10"))
+
+    with pytest.raises(EliseError, match="If the clocks went back then, set timezone"):
+        read(text, **LOG)
+    stream = read(text, **LOG, timezone="Europe/Berlin")
+
+    assert stream.label_times - stream.times == 20 * 60
+    assert len(stream.reading.notes) == 2
+
+
+def test_a_time_that_the_clocks_skipped_moves_to_the_jump(read):
+    text = log_file(("2024-03-31 02:30", "2024-03-31 03:10"))
+
+    stream = read(text, **LOG, timezone="Europe/Berlin")
+
+    assert stream.label_times - stream.times == 10 * 60
+
+
+@pytest.mark.parametrize(
+    "pairs",
+    [
+        [("2024-06-01 12:00", "2024-06-01T11:00Z")],
+        [("2024-06-01T10:00Z", "2024-06-01T11:00Z"), ("2024-06-01 12:00", "2024-06-01T11:00Z")],
+    ],
+)
+def test_times_with_and_without_a_zone_need_the_timezone(read, pairs):
+    with pytest.raises(EliseError, match=f"line {len(pairs) + 1}: .*Set timezone"):
+        read(log_file(*pairs), **LOG)
+    stream = read(log_file(*pairs), **LOG, timezone="Europe/Berlin")
+
+    assert set(stream.label_times - stream.times) == {3_600}
+
+
+def test_a_label_time_before_its_event_time_is_refused_with_its_line(read):
+    text = log_file(("2024-03-09", "2024-03-10"), ("2024-03-04", "2024-03-01"))
+    message = (
+        r"log.csv, line 3: the label time \(2024-03-01\) is before the event time \(2024-03-04"
+    )
+
+    with pytest.raises(EliseError, match=message):
+        read(text, **LOG)
+
+
+def test_a_row_without_a_time_is_refused_with_its_line(read):
+    with pytest.raises(EliseError, match="line 3: the time in the column 'at' is empty"):
+        read(log_file((1, 2), ("", 3)), **LOG)
+
+
+def test_a_delay_given_as_the_label_time_is_refused(read):
+    with pytest.raises(EliseError, match="a moment, not a delay"):
+        read(log_file(("2024-03-09", 3)), **LOG)
+
+
+@pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
+def test_typed_date_times_give_the_same_seconds_at_any_resolution(read, unit):
+    at = pd.DatetimeIndex(MOMENTS).as_unit(unit).tz_localize("UTC").tz_convert("Asia/Tokyo")
+
+    assert read(pd.DataFrame({"at": at, "x": 1, "y": "p"}), time="at").times.tolist() == SECONDS
+
+
+def test_dates_and_clock_times_among_the_attributes_are_seconds(read, rows):
+    stream = read("born,clock,version,y\n02/01/1970,1:30,1.2.10,p\n13/01/1970,0:00:05,1.40.11,q\n")
+
+    assert rows(stream) == [[86_400, 5_400, "1.2.10", "p"], [12 * 86_400, 5, "1.40.11", "q"]]
