@@ -174,6 +174,25 @@ def test_the_last_partial_period_is_learned_and_scored():
     assert result.curves.query("run_id == 1")["scored"].sum() == 105
 
 
+def test_a_refitted_model_gets_its_window_and_the_weights_of_explored_examples():
+    fits = []
+
+    class Model(GaussianNB):
+        def fit(self, frame, classes, sample_weight=None):
+            fits.append((frame["x"].tolist(), sample_weight))
+            return super().fit(frame, classes, sample_weight)
+
+    log = drifting_log(200).assign(at=range(200), x=range(200), known=range(5, 205))
+    log["outcome"] = ["high", "low"] * 100
+    explored = [{"kind": "trackability", "when": {"class": "low"}, "keep": 0.5}]
+    changes = {"learner.window": 40, "learner.weighted": True, "filters": explored}
+    evaluated(log, learner=Model, every=100, set=changes)
+
+    rows, weights = fits[0]
+    assert [row for row in rows if row % 2 == 0] == list(range(60, 95, 2))
+    assert weights.tolist() == [1 + row % 2 for row in rows]
+
+
 def test_a_scenario_object_run_twice_starts_afresh():
     scenario = evaluated(drifting_log(200), learner=naive_bayes.GaussianNB()).scenario
     first, second = (elise.run(scenario, base=":memory:").examples for _ in range(2))
@@ -241,7 +260,7 @@ def test_the_written_scenario_gives_the_same_runs(learners, capsys):
     assert 'label_time = "known"' in out
     assert out.index("600 rows") < out.index("known at the event time") < out.index("True:")
 
-    again = elise.run("log.toml", base=":memory:").examples
+    again = elise.run("log.toml", base=":memory:", jobs=1).examples
     pd.testing.assert_frame_equal(again, elise.open().examples.head(600 * len(learners)))
 
 
@@ -318,8 +337,9 @@ def test_an_installed_learner_is_found_by_its_entry_point(monkeypatch, tmp_path)
 )
 def test_the_real_logs_run_as_they_are(shared, file, columns, n_rows, n_unlabelled):
     class_, time, label_time, *ignore = columns.split()
+    path = shared / "data" / "delayed" / f"{file}.csv.gz"
     result = evaluated(
-        shared / "data" / "delayed" / f"{file}.csv.gz",
+        path,
         class_=class_,
         time=time,
         label_time=label_time,
@@ -329,4 +349,10 @@ def test_the_real_logs_run_as_they_are(shared, file, columns, n_rows, n_unlabell
         set={"record": "summary"},
     )
     assert set(result.runs["scored"]) == {n_rows - n_unlabelled}
-    assert result.summary["roc_auc"][0] > 0.55
+    log = pd.read_csv(path, usecols=[class_, time, label_time], parse_dates=[time, label_time])
+    log = log.dropna().sort_values(time, kind="stable", ignore_index=True)
+    back = log.sort_values(label_time)
+    n_back = back[label_time].searchsorted(log[time])
+    latest = log[class_].to_numpy()[np.maximum.accumulate(back.index.to_numpy())[n_back - 1]]
+    by_hand = (np.where(n_back > 0, latest, log[class_].min()) == log[class_]).mean()
+    assert result.summary.set_index("learner")["accuracy"]["latest-label"] == by_hand

@@ -17,7 +17,7 @@ from elise.streams.strength import Strength, strongest_columns
 from elise.studies.evaluation.maturity import Maturity, maturity
 from elise.studies.running import Variant
 
-DEFAULT_LEARNER = "cut-tree"
+DEFAULT_LEARNER = "tree"  # the most accurate built-in on the real logs tried
 
 Role: TypeAlias = Literal["asked", "twin", "baseline", "mature"]
 _LABELS = {"asked": "delayed", "twin": "instant", "baseline": "delayed", "mature": "mature"}
