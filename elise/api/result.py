@@ -1,16 +1,23 @@
-"""Stored runs, as DataFrames."""
+"""Stored runs: their tables, comparisons, figures and report."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
+from elise.api import compare as comparing
 from elise.base.store import Store
-from elise.base.tables import failures_frame, table_frame
+from elise.base.tables import attributes_frame, failures_frame, table_frame
+from elise.core.errors import EliseError
+from elise.studies.stored_runs import matching, stored_runs
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from elise.report.page import Report
+    from elise.report.plots import Plots
 
 
 class Result:
@@ -52,6 +59,49 @@ class Result:
     def failures(self) -> pd.DataFrame:
         return failures_frame(self.store)
 
+    def attributes(self, run_id: int | None = None) -> pd.DataFrame:
+        """Return the attributes of a run's stream, by `example_id`. By default, the first run's."""
+        runs = self.runs if run_id is None else self.runs[self.runs["run_id"] == run_id]
+        views = runs["attributes_view"].dropna()
+        if views.empty:
+            which = "No run here has" if run_id is None else f"There is no run {run_id} here with"
+            raise EliseError(f'{which} its examples stored. Run with record = "examples".')
+        with self.store:
+            return attributes_frame(self.store, views.iloc[0])
+
+    def where(self, settings: Mapping[str, Any] | None = None, /, **columns: Any) -> Result:
+        """Keep the runs with a value, or one of a list: `where({"verification.mean": 500})`.
+
+        A key is a setting, or one of scenario, stream, learner, strategy, seed, repeat and run_id.
+        """
+        with self.store:
+            runs = matching(stored_runs(self.store, self.run_ids), {**(settings or {}), **columns})
+        return Result(self.store, [run.id for run in runs])
+
+    compare = comparing.compare
+    drifts = comparing.drifts
+
+    @cached_property
+    def plot(self) -> Plots:
+        """The figures of a report, one by one: `result.plot.accuracy().savefig("a.pdf")`."""
+        from elise.report.plots import Plots
+
+        return Plots(self.store, self.run_ids)
+
+    def report(
+        self, path: str | os.PathLike[str] | None = "report.html", overwrite: bool = False
+    ) -> Report:
+        """Write one HTML file, and return it for a notebook to show. `path=None` writes nothing.
+
+        An earlier report is replaced. Any other file is only replaced with `overwrite`.
+        """
+        from elise.report.page import build_report, write_report
+
+        with self.store as store:
+            if path is None:
+                return build_report(store, self.run_ids)
+            return write_report(store, self.run_ids, path, overwrite)
+
     def sql(self, query: str, parameters: Any = ()) -> pd.DataFrame:
         """Query the whole base, other runs included. The query cannot write."""
         return self.store.frame(query, parameters)
@@ -64,6 +114,24 @@ class Result:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def __repr__(self) -> str:
+        with self.store:
+            runs = [run.row for run in stored_runs(self.store, self.run_ids)]
+        names = list(dict.fromkeys(run["scenario"] for run in runs))
+        words = [f"{len(runs):,} run{'s' * (len(runs) != 1)}"]
+        words += [f"of {', '.join(names[:3] + ['...'] * (len(names) > 3))}"] * bool(names)
+        words += [f"in {self.store.path.name if self.store.path else 'memory'}"]
+        if scores := [run["accuracy"] for run in runs if run["accuracy"] is not None]:
+            span = dict.fromkeys(f"{score:.1%}" for score in (min(scores), max(scores)))
+            words += [f"with accuracy {' to '.join(span)}"]
+        return f"<{type(self).__name__}: {' '.join(words)}>"
+
+    def _repr_html_(self) -> str:
+        from elise.report.page import notebook_html
+
+        with self.store:
+            return notebook_html(self.store, self.run_ids)
 
     def _table(self, name: str) -> pd.DataFrame:
         with self.store:

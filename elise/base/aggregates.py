@@ -1,5 +1,6 @@
 """Summing up stored runs: fates, latencies, batches and purges. Nothing here imports pandas."""
 
+import heapq
 import json
 from collections.abc import Sequence
 from functools import cached_property
@@ -28,7 +29,7 @@ class ByConcept(NamedTuple):
 
 
 class Spread(NamedTuple):
-    count: int
+    count: int  # type: ignore[assignment]
     mean: float
     quantiles: Floats
 
@@ -114,16 +115,30 @@ class Lives:
 
     def purges(self) -> ByConcept:
         """Return how many examples of each concept each episode purged."""
-        query = "SELECT example_id, purged_at FROM purges WHERE run_id = ?"
-        ids, purged_at = _numbers(self._store, query, (self._run_id,))
-        episodes = self.episodes["at"].searchsorted(purged_at)
-        return self._by_concept(episodes, self["concept"][ids.astype(int) - 1])
+        rows, purged_at = self._purges
+        return self._by_concept(self.episodes["at"].searchsorted(purged_at), self["concept"][rows])
 
-    def attribute(self, column: str) -> Floats:
-        """Return a numeric attribute, by its name in the stream's view."""
+    def left_at(self) -> Floats:
+        """Return when each example was purged or fell out of the window, or else infinity."""
+        left_at = self["classified_at"] + (self.learner_span("window") or np.inf)
+        rows, purged_at = self._purges
+        left_at[rows] = np.minimum(left_at[rows], purged_at)
+        most = self._settings.get("learner", {}).get("window_examples")
+        if most is not None:  # it is pushed out once that many younger labels are in
+            newest: list[int] = []
+            arrived_at = self["arrived_at"]
+            for row in arrived_at.argsort(kind="stable")[: np.isfinite(arrived_at).sum()].tolist():
+                heapq.heappush(newest, row)
+                if len(newest) > most:
+                    oldest = heapq.heappop(newest)
+                    left_at[oldest] = min(left_at[oldest], arrived_at[row])
+        return left_at
+
+    def attribute(self, column: str, n_rows: int) -> Floats:
+        """Return the first values of a numeric attribute, by its name in the stream's view."""
         view = quoted(self.run["attributes_view"])
-        query = f"SELECT {quoted(column)} FROM {view} ORDER BY example_id"
-        return _numbers(self._store, query, ())[0]
+        query = f"SELECT {quoted(column)} FROM {view} ORDER BY example_id LIMIT ?"
+        return _numbers(self._store, query, (n_rows,))[0]
 
     def numeric_attributes(self) -> dict[str, str]:
         """Return the column in the stream's view of each numeric attribute."""
@@ -155,6 +170,12 @@ class Lives:
         mature_at = np.nextafter(self["classified_at"] + wait, -np.inf)
         waits = self.streamed | ("time" in self._settings["stream"])
         return np.where(waits, np.maximum(arrived_at, mature_at), arrived_at)
+
+    @cached_property
+    def _purges(self) -> tuple[Ints, Floats]:
+        query = "SELECT example_id, purged_at FROM purges WHERE run_id = ?"
+        ids, purged_at = _numbers(self._store, query, (self._run_id,))
+        return ids.astype(int) - 1, purged_at
 
     @cached_property
     def _concepts(self) -> Ints:

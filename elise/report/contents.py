@@ -1,0 +1,141 @@
+"""Which figures and tables a report holds, and in what order."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+
+import pandas as pd
+
+from elise.report import tables
+from elise.report.figures import accuracy, active, batches, feedback, labels, ranks
+from elise.report.figures.canvas import Plot
+from elise.report.figures.papers import paper_figures
+from elise.report.naming import NONE, joined, number
+from elise.report.provenance import Provenance, provenance
+from elise.report.sentences import sentences
+from elise.report.study import MOST_WORLDS, NothingToShow, Study
+from elise.report.tables import Table
+from elise.studies.papers.findings import Findings
+from elise.studies.statistics.wording import counted, listed
+
+_MOST_SETTINGS = 3  # against which ranks are drawn
+
+
+@dataclass(frozen=True)
+class Section:
+    heading: str
+    plots: list[Plot] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """All that a report says about one study or paper."""
+
+    heading: str
+    subtitle: str
+    sentences: list[str]
+    sections: list[Section]
+    provenance: Provenance | None = None
+
+
+def subtitle(study: Study) -> str:
+    streams = listed(dict.fromkeys(variant.row["stream"] for variant in study.variants), "; ")
+    variants = f" of {len(study.variants):,} variants" * (len(study.variants) > 1)
+    return f"{counted(len(study.runs), 'run')}{variants} on {streams}"
+
+
+def study_chapter(study: Study, in_full: bool = True) -> Chapter:
+    sections = _sections(study) if in_full else [Section("", tables=[tables.variants_table(study)])]
+    filled = [section for section in sections if section.plots or section.tables]
+    return Chapter(study.name, subtitle(study), sentences(study), filled, provenance(study))
+
+
+def _sections(study: Study) -> Iterator[Section]:
+    def drawn(*figures: Callable[[Study], Plot | None]) -> list[Plot]:
+        plots = []
+        for figure in figures:
+            with suppress(NothingToShow):
+                plots.append(figure(study))
+        return list(filter(None, plots))
+
+    def filled(*found: Table) -> list[Table]:
+        return [table for table in found if table.rows]
+
+    n_worlds = len(study.worlds)
+    curves = [partial(accuracy.accuracy, world=world) for world in range(n_worlds)[:MOST_WORLDS]]
+    yield Section(
+        "Accuracy",
+        drawn(*curves, accuracy.observed, accuracy.readings, accuracy.costs),
+        filled(
+            tables.variants_table(study), tables.drifts_table(study), *tables.metric_tables(study)
+        ),
+        f"The first {MOST_WORLDS} of {n_worlds:,} streams are drawn." * (n_worlds > MOST_WORLDS),
+    )
+    if (comparison := study.comparison) is not None:
+        settings = ranks.swept_settings(comparison)[:_MOST_SETTINGS]
+        against = [partial(ranks.rank_against, setting=setting) for setting in settings]
+        figures = drawn(ranks.means, ranks.critical_difference, *against)
+        yield Section("Comparison", figures, list(tables.rank_tables(study)))
+    yield Section("Active learning", drawn(active.spending, active.bought_labels))
+    summaries = all(run.row["record"] != "examples" for run in study.runs)
+    yield Section(
+        "Labels",
+        drawn(labels.latency, _latency_if_it_changes, labels.in_flight, labels.fates)
+        + drawn(feedback.reviews, feedback.provisional, feedback.noise),
+        [] if summaries else [tables.labels_table(study)],
+        summaries
+        * (
+            "These runs were stored as summaries. For latencies, batches and single labels, "
+            f"play one again with all its examples: elise replay BASE {study.lead.ids[0]}."
+        ),
+    )
+    yield Section(
+        "Learning", drawn(_concepts_if_mixed, batches.batches, batches.retained, batches.cut)
+    )
+
+
+def _latency_if_it_changes(study: Study) -> Plot | None:
+    changes = any(map(labels.changes_latency, study.variants))
+    return labels.latency_over_time(study) if changes else None
+
+
+def _concepts_if_mixed(study: Study) -> Plot | None:
+    return batches.concepts(study) if batches.mixes_concepts(study) else None
+
+
+def paper_chapter(findings: Findings) -> Chapter:
+    exhibits = findings.exhibits.values()
+    claims = [_of_frame("The paper's claims", findings.claims)] * bool(len(findings.claims))
+    plots = [plot for exhibit in exhibits for plot in paper_figures(exhibit)]
+    beside = [_beside_published(*exhibit) for exhibit in exhibits if "published" in exhibit.table]
+    shown = joined([title.partition(":")[0] for title, _ in exhibits])
+    sections = [Section("Claims", tables=claims), Section("Figures and tables", plots, beside)]
+    return Chapter(
+        findings.citation,
+        f"Reproduced from the runs in this base: {shown or 'nothing yet'}",
+        findings.notes,
+        [section for section in sections if section.plots or section.tables],
+    )
+
+
+def _beside_published(title: str, frame: pd.DataFrame) -> Table:
+    if "data_set" not in frame:
+        return _of_frame(title, frame)
+    rows: dict[str, dict[str, str]] = {}
+    blank = dict.fromkeys(frame["data_set"], NONE)
+    for row in frame.to_dict("records"):
+        published = "" if pd.isna(row["published"]) else f" ({row['published']:.2f})"
+        cells = rows.setdefault(row["algorithm"], {"Algorithm": row["algorithm"], **blank})
+        cells[row["data_set"]] = f"{row['mean_rank']:.2f}{published}"
+    return tables.table(title, rows.values(), "Ours, with the published rank in brackets.")
+
+
+def _of_frame(title: str, frame: pd.DataFrame) -> Table:
+    rows = (
+        {str(key).capitalize(): v if isinstance(v, str) else number(v) for key, v in row.items()}
+        for row in frame.to_dict("records")
+    )
+    return tables.table(title, rows, most=200)

@@ -1,0 +1,131 @@
+"""Figures of feedback as it really works: reviewers, provisional labels and a noisy oracle."""
+
+import numpy as np
+
+from elise.report.figures.canvas import (
+    COLOURS,
+    PALE,
+    Plot,
+    Timeline,
+    counts,
+    legend,
+    name_rows,
+    new_plot,
+    shares,
+    styled,
+)
+from elise.report.figures.marks import Entries, draw_quantiles, draw_stack, equal_bins
+from elise.report.naming import percent
+from elise.report.study import NothingToShow, Study
+from elise.studies.statistics.wording import counted
+
+_MOST_CLASSES = 12
+
+
+@styled()
+def reviews(study: Study) -> Plot:
+    """The reviewers' load, and how long cases waited for them."""
+    variant, lives = study.lives(lambda v: v.has("review") and not v.instant, "has reviewers")
+    queued = ~np.isnan(lives["queued_at"])
+    if not queued.any():
+        raise NothingToShow(f"In run {lives.run['run_id']}, no case was sent for review.")
+    times = lives["queued_at"][queued]
+    waits = lives["reviewed_at"][queued] - times
+    taken = ~np.isnan(waits)
+    anyone_waited = bool((waits > 0).any())
+    plot, panels = new_plot(
+        "Reviewers' load and waits",
+        f"Of {counted(len(times), 'case')} sent for review, {percent(taken.mean())} were reviewed.",
+        "The rest waited too long, got their label another way, or were still queueing."
+        * (not taken.all()),
+        "Waits are those of the reviewed cases."
+        if anyone_waited
+        else "None had to wait." * bool(taken.any()),
+        study.source(variant, lives.run["run_id"]),
+        height=3.9 if anyone_waited else 2.5,
+        rows=1 + anyone_waited,
+    )
+    clock, (edges, bins) = Timeline(lives.run), _days_or_bins(times)
+    layers = {"reviewed": taken, "not reviewed": ~taken}
+    sums = {
+        name: np.bincount(bins, mask, len(edges) - 1) for name, mask in layers.items() if mask.any()
+    }
+    colours = [COLOURS[0] if name == "reviewed" else COLOURS[1] for name in sums]
+    legend(panels[0], draw_stack(panels[0], clock(edges), sums, colours))
+    counts(panels[0].yaxis, "Cases", whole=True)
+    if anyone_waited:
+        legend(panels[1], draw_quantiles(panels[1], clock, times[taken], waits[taken], "Wait"))
+    clock.label(panels[-1].xaxis, "Queued")
+    return plot
+
+
+def _days_or_bins(times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Cases that are picked once a day would fall unevenly into intervals of another length."""
+    moments, places = np.unique(times, return_inverse=True)
+    if len(moments) < 2 or len(moments) > len(times) / 2:
+        return equal_bins(times, 40)
+    gap = np.diff(moments).min()
+    width = gap * np.ceil((np.ptp(moments) / gap + 1) / 60)
+    bins = ((moments - moments[0]) / width + 1e-6).astype(int)[places]
+    return moments[0] + width * np.arange(bins.max() + 2), bins
+
+
+@styled()
+def provisional(study: Study) -> Plot:
+    """What became of the provisional labels: confirmed, corrected or never verified."""
+    variant, lives = study.lives(
+        lambda v: v.has("provisional") and not v.instant, "has provisional labels"
+    )
+    assumed = ~np.isnan(lives["provisional_at"])
+    if not assumed.any():
+        raise NothingToShow(f"In run {lives.run['run_id']}, no label was assumed.")
+    code = lives["provisional_code"][assumed]
+    verified, true_code = ~np.isnan(lives["arrived_at"][assumed]), lives["true_code"][assumed]
+    corrected = verified & (lives.oracle_codes[assumed] != code)
+    missed = ~verified & (true_code != code) & ~np.isnan(true_code)
+    plot, panels = new_plot(
+        "Provisional labels and corrections",
+        f"Of {counted(len(code), 'example')} assumed to be {lives.classes[int(code[0])]}, "
+        f"{corrected.sum():,} were corrected later and {missed.sum():,} stayed wrong.",
+        study.source(variant, lives.run["run_id"]),
+        height=3.6 if (corrected | missed).any() else 2.4,
+        rows=1 + bool((corrected | missed).any()),
+    )
+    clock, (edges, bins) = Timeline(lives.run), equal_bins(lives["provisional_at"][assumed], 40)
+    standing = {"confirmed": verified & ~corrected, "never verified": ~verified & ~missed}
+    wrong = {"corrected": corrected, "wrong, never corrected": missed}
+    palettes = ((COLOURS[0], PALE), (COLOURS[4], COLOURS[6]))
+    for axes, layers, colours in zip(panels, (standing, wrong), palettes, strict=False):
+        sums = {name: np.bincount(bins, mask, len(edges) - 1) for name, mask in layers.items()}
+        entries: Entries = draw_stack(axes, clock(edges), sums, colours)
+        counts(axes.yaxis, "Labels", whole=True)
+        legend(axes, {name: entries[name] for name in layers if layers[name].any()})
+    clock.label(panels[-1].xaxis, "Assumed")
+    return plot
+
+
+@styled()
+def noise(study: Study) -> Plot:
+    """The share of each class's labels that the oracle got wrong."""
+    variant, lives = study.lives(lambda variant: variant.has("noise"), "has label noise")
+    came = ~np.isnan(lives.latency)
+    if not came.any():
+        raise NothingToShow(f"In run {lives.run['run_id']}, no label came back.")
+    true_code = lives["true_code"][came].astype(int)
+    wrong = lives.oracle_codes[came] != true_code
+    totals, errors = np.bincount(true_code), np.bincount(true_code, wrong)
+    codes = np.sort(
+        (-totals).argsort(kind="stable")[: min(_MOST_CLASSES, np.count_nonzero(totals))]
+    )
+    plot, (axes,) = new_plot(
+        "Label noise",
+        f"The oracle was wrong about {wrong.sum():,} of the {counted(len(wrong), 'label')} that "
+        f"came back ({percent(wrong.mean())}). Bars show that share in each true class.",
+        study.source(variant, lives.run["run_id"]),
+        height=0.9,
+    )
+    axes.barh(range(len(codes)), errors[codes] / totals[codes], 0.7, color=COLOURS[1])
+    axes.set_xlim(0, None if wrong.any() else 1)
+    name_rows(axes, [lives.classes[code] for code in codes])
+    shares(axes.xaxis, "Wrong labels")
+    return plot

@@ -1,0 +1,140 @@
+"""Marks that several figures draw: drift points, lines with bands, stacks, and dots in rows."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
+from matplotlib.patches import Patch
+
+from elise.core.arrays import Array, Floats, Ints
+from elise.report.courses import Course
+from elise.report.figures.canvas import COLOURS, GREY, INK, MARKERS, PALE, Timeline, counts
+from elise.report.study import Study, grouped
+from elise.report.variant import Variant
+from elise.studies.statistics.paired import mean_interval
+
+Entries = dict[str, Artist]
+_MOST_DRIFT_LINES = 12
+MOST_BARS = 100
+
+
+def line_styles(study: Study, variants: Sequence[Variant]) -> dict[Variant, dict[str, Any]]:
+    """Give a twin with instant labels the colour of its run, dashed. Baselines are grey."""
+    alike = grouped(variants, lambda variant: (variant.method, frozenset(variant.others.items())))
+    plain = [group for group in alike if group[0].baseline and len(alike) > 1]
+    plain = plain if len(plain) <= 2 and len(plain) < len(alike) else []
+    styles = {}
+    for groups, colours in (
+        ([g for g in alike if g not in plain], COLOURS),
+        (plain, ("#555555", "#aaaaaa")),
+    ):
+        for group, colour in zip(groups, colours, strict=False):
+            for variant in group:
+                dashed = variant.instant and len(variants) > 1
+                width = 1.0 if group in plain else 1.5
+                styles[variant] = {
+                    "color": colour,
+                    "linestyle": "--" if dashed else "-",
+                    "linewidth": width,
+                }
+    return styles
+
+
+def palette(size: int) -> list[str]:
+    """Return colours for things in order, such as concepts, however many there are."""
+    if size <= len(COLOURS):
+        return list(COLOURS[:size])
+    return [to_hex(colour) for colour in colormaps["viridis"](np.linspace(0, 1, size))]
+
+
+def draw_course(
+    axes: Axes, clock: Timeline, course: Course, band: bool = True, **style: Any
+) -> Artist:
+    at = clock(course.at)
+    if band and course.band:
+        axes.fill_between(at, course.low, course.high, color=style["color"], alpha=0.16, lw=0)
+    return axes.plot(at, course.mean, marker="o" * (len(at) < 3), **style)[0]
+
+
+def draw_drifts(axes: Axes, clock: Timeline, variant: Variant) -> Entries:
+    """Mark each drift within the stream. A gradual one is shaded for as long as it lasts."""
+    points = [at for at in variant.drift_points if at <= variant.row["last_at"]]
+    entries: Entries = {}
+    for at, width in zip(points, _widths(variant, len(points)), strict=False):
+        if width:
+            span = axes.axvspan(*clock([at, at + width]), color=PALE, alpha=0.45, lw=0, zorder=0)
+            entries["gradual drift"] = span
+        elif len(points) <= _MOST_DRIFT_LINES:
+            entries["drift"] = axes.axvline(
+                float(clock(at)), color=GREY, lw=0.8, ls=(0, (4, 2, 1, 2)), zorder=1
+            )
+    if len(points) > _MOST_DRIFT_LINES:
+        along_the_foot = axes.get_xaxis_transform()
+        entries["drift"] = axes.plot(
+            clock(points), np.full(len(points), 0.02), "|", color=INK, transform=along_the_foot
+        )[0]
+    return entries
+
+
+def _widths(variant: Variant, n_drifts: int) -> list[float]:
+    """Only between universes does a drift start at its point and end a stated time later."""
+    widths = json.loads(str(variant.settings.get("stream.drift_width", 0)))
+    widths = np.ravel(widths).tolist() if variant.has("stream.universes") else [0]
+    return (
+        widths * n_drifts
+        if len(widths) == 1
+        else widths * (len(widths) >= n_drifts) or [0] * n_drifts
+    )
+
+
+def draw_stack(
+    axes: Axes, edges: Floats, layers: Mapping[str, Array], colours: Sequence[str]
+) -> Entries:
+    """Stack counts as steps between `edges`."""
+    entries: Entries = {}
+    floor = np.zeros(len(edges) - 1)
+    for (name, heights), colour in zip(layers.items(), colours, strict=False):
+        axes.stairs(floor + heights, edges, baseline=floor, fill=True, color=colour, lw=0)
+        entries[name], floor = Patch(color=colour), floor + heights
+    axes.set_ylim(bottom=0)
+    return entries
+
+
+def draw_means(axes: Axes, samples: Sequence[Floats], series: int = 0, n_series: int = 1) -> Artist:
+    """Draw the mean of each row's repeats as a dot, with its 95% interval."""
+    nothing = (np.nan,) * 3
+    mean, low, high = np.array([mean_interval(s) if len(s) else nothing for s in samples]).T
+    rows = np.arange(len(samples)) + (series - (n_series - 1) / 2) * 0.6 / n_series
+    axes.hlines(rows, low, high, color=COLOURS[series], lw=1.2)
+    axes.margins(x=0.08)
+    return axes.plot(mean, rows, MARKERS[series], color=COLOURS[series], ms=5.5)[0]
+
+
+def equal_bins(times: Floats, most: int = 60) -> tuple[Floats, Ints]:
+    """Return the edges of equal intervals that cover the times, and the interval of each time."""
+    first, length = times.min(), np.ptp(times)
+    n_bins = int(np.clip(len(times) // 20, 1, most))
+    width = length / n_bins or 1.0
+    bins = np.minimum((times - first) / width, n_bins - 1).astype(int)
+    return first + width * np.arange(n_bins + 1), bins
+
+
+def draw_quantiles(axes: Axes, clock: Timeline, times: Floats, spans: Floats, what: str) -> Entries:
+    """Draw the median of some lengths of time, and the range of the middle 80%, over time."""
+    edges, bins = equal_bins(times, 40)
+    order = bins.argsort(kind="stable")
+    parts = np.split(spans[order], bins[order].searchsorted(np.arange(1, len(edges) - 1)))
+    quantiles = np.array([np.quantile(p if len(p) else np.nan, [0.1, 0.5, 0.9]) for p in parts])
+    unit, suffix = clock.unit(float(np.nanmax(quantiles)))
+    low, median, high = np.transpose(quantiles) / unit
+    middles = clock((edges[1:] + edges[:-1]) / 2)
+    band = axes.fill_between(middles, low, high, color=COLOURS[0], alpha=0.2, lw=0)
+    (line,) = axes.plot(middles, median, color=COLOURS[0], marker="o", ms=2)
+    axes.set_ylim(bottom=0)
+    counts(axes.yaxis, what + suffix)
+    return {"median": line, "middle 80%": band}

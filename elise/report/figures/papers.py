@@ -1,0 +1,119 @@
+"""The figures of the two papers, from our runs, with the published values beside ours."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from elise.report.courses import OVER_REPEATS, Course
+from elise.report.figures.canvas import (
+    COLOURS,
+    GREY,
+    INK,
+    Plot,
+    Timeline,
+    counts,
+    legend,
+    name_rows,
+    new_plot,
+    shares,
+    styled,
+)
+from elise.report.figures.marks import Entries, draw_course
+from elise.report.figures.ranks import rank_lines
+from elise.studies.papers.findings import Exhibit
+
+_LATENCY_COLOURS = {
+    "zero": INK,
+    "constant": COLOURS[0],
+    "normal": COLOURS[2],
+    "exponential": COLOURS[1],
+}
+
+
+def paper_figures(exhibit: Exhibit) -> Iterator[Plot]:
+    """Yield the plots of an exhibit. A table of the paper has none."""
+    title, table = exhibit
+    if "bayes_rate" in table:
+        yield _test_accuracy(title, table)
+    elif "budget" in table:
+        for budget, rows in table.groupby("budget"):
+            yield _rank_against_latency(f"{title}, at budget {100 * budget:g}%", rows)
+    elif "data_set" in table:
+        yield _ranks_beside_published(title, table)
+
+
+@styled()
+def _test_accuracy(title: str, table: pd.DataFrame) -> Plot:
+    """Figures 2 to 4 of Marrs et al., with a panel for each mean latency."""
+    curves = dict(list(table.groupby("latency", sort=False)))
+    means = [*dict.fromkeys(name.partition(" ")[2] for name in curves if name != "zero")][:4] or [
+        ""
+    ]
+    banded = OVER_REPEATS * bool(table["low"].notna().any())
+    plot, grid = new_plot(
+        title,
+        "Accuracy on held-out examples after each episode.",
+        banded,
+        height=0.5 + 2.0 * len(means),
+        rows=len(means),
+    )
+    clock, longest = Timeline({"dated": False}), max(curves.values(), key=len)
+    for axes, mean in zip(grid, means, strict=True):
+        entries: Entries = {}
+        for name, rows in curves.items():
+            kind, _, own_mean = name.partition(" ")
+            if own_mean in (mean, ""):
+                columns = (
+                    rows[c].to_numpy(float) for c in ("at", "accuracy", "low", "high", "bayes_rate")
+                )
+                course = Course(*columns, band=banded)  # type: ignore[misc]
+                style: dict[str, Any] = {
+                    "color": _LATENCY_COLOURS.get(kind, COLOURS[3]),
+                    "lw": 1 if kind == "zero" else 1.5,
+                }
+                entries[kind] = draw_course(axes, clock, course, **style)
+        (entries["Bayes rate"],) = axes.plot(longest["at"], longest["bayes_rate"], ":", color=GREY)
+        shares(axes.yaxis, "Accuracy")
+        axes.sharey(grid[0])
+        legend(axes, entries, f"Mean latency {mean}" * bool(mean))
+    clock.label(grid[-1].xaxis)
+    return plot
+
+
+@styled()
+def _rank_against_latency(title: str, rows: pd.DataFrame) -> Plot:
+    methods = list(rows["algorithm"].unique())
+    table = rows.rename(columns={"algorithm": "method", "latency": "value"})
+    caption = f"Mean rank among {len(methods)} algorithms; 1 is the best. Bars are standard errors."
+    return rank_lines(table, methods, "Latency", title, caption)
+
+
+@styled()
+def _ranks_beside_published(title: str, table: pd.DataFrame) -> Plot:
+    """Figures 6 and 9 of Pham et al. Their average is over other data sets, unless we have all."""
+    table = table[table["data_set"] != "average"]
+    both = table.dropna(subset="published")
+    data_sets = ", ".join(table["data_set"].unique())
+    means = (
+        (both if len(both) else table)
+        .groupby("algorithm", sort=False)[["mean_rank", "published"]]
+        .mean()
+    )
+    plot, (axes,) = new_plot(
+        title,
+        f"Mean rank over {data_sets}, ours and the paper's on the same data sets; 1 is the best.",
+        height=0.8,
+    )
+    rows = np.arange(len(means))
+    entries: Entries = {"ours": axes.plot(means["mean_rank"], rows, "o", color=COLOURS[0], ms=5)[0]}
+    if len(both):
+        (entries["published"],) = axes.plot(
+            means["published"], rows, "o", mfc="none", color=COLOURS[1], ms=9.5
+        )
+    axes.set_xlim(0.7, len(means) + 0.3)
+    name_rows(axes, list(means.index))
+    counts(axes.xaxis, "Mean rank", whole=True)
+    legend(axes, entries)
+    return plot

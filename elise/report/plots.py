@@ -1,0 +1,87 @@
+"""Every figure of a report, as a method that returns a Matplotlib figure."""
+
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Concatenate, ParamSpec
+
+from elise.base.store import Store
+from elise.core.errors import EliseError, suggest
+from elise.report.figures import accuracy as scores
+from elise.report.figures import active, feedback, labels, ranks
+from elise.report.figures import batches as learning
+from elise.report.figures.canvas import Plot
+from elise.report.figures.papers import paper_figures
+from elise.report.study import Study, read_studies
+from elise.studies.papers.catalogue import findings_in
+from elise.studies.statistics.wording import listed
+
+Options = ParamSpec("Options")
+
+
+def _method(
+    figure: Callable[Concatenate[Study, Options], Plot],
+) -> Callable[Concatenate["Plots", Options], Plot]:
+    @wraps(figure)
+    def draw(plots: "Plots", /, *args: Options.args, **options: Options.kwargs) -> Plot:
+        with plots._store:
+            return figure(plots._the_study(), *args, **options)
+
+    return draw
+
+
+class Plots:
+    """The figures of some runs. One that they cannot give raises an `EliseError` that says why."""
+
+    def __init__(self, store: Store, run_ids: Sequence[int] | None) -> None:
+        self._store, self._run_ids = store, run_ids
+        self._study: Study | None = None
+
+    accuracy = _method(scores.accuracy)
+    observed = _method(scores.observed)
+    readings = _method(scores.readings)
+    costs = _method(scores.costs)
+    means = _method(ranks.means)
+    rank_against = _method(ranks.rank_against)
+    critical_difference = _method(ranks.critical_difference)
+    spending = _method(active.spending)
+    bought_labels = _method(active.bought_labels)
+    latency = _method(labels.latency)
+    latency_over_time = _method(labels.latency_over_time)
+    in_flight = _method(labels.in_flight)
+    fates = _method(labels.fates)
+    reviews = _method(feedback.reviews)
+    provisional = _method(feedback.provisional)
+    noise = _method(feedback.noise)
+    concepts = _method(learning.concepts)
+    batches = _method(learning.batches)
+    retained = _method(learning.retained)
+    cut = _method(learning.cut)
+
+    def paper(self, figure: int, paper: str | None = None) -> list[Plot]:
+        """Return a figure of a reproduced paper by its number: one plot, or one for each budget."""
+        with self._store as store:
+            found = {each.paper: each for each in findings_in(store, self._run_ids)}
+        if not found:
+            raise EliseError("These runs reproduce no paper. See `elise reproduce`.")
+        if paper not in found and (paper is not None or len(found) > 1):
+            raise EliseError(f"Say which paper is meant. {suggest(paper or '', found)}")
+        exhibits, name = found[paper or next(iter(found))].exhibits, f"figure-{figure}"
+        if name not in exhibits:
+            raise EliseError(f"These runs do not give {name}. They give {', '.join(exhibits)}.")
+        return list(paper_figures(exhibits[name]))
+
+    def _the_study(self) -> Study:
+        if self._study is None:
+            studies = read_studies(self._store, self._run_ids)
+            if not studies:
+                raise EliseError("There are no runs to plot. Run a scenario first.")
+            if len(studies) > 1:
+                names = (
+                    f"{runs[0].row['scenario']} on {runs[0].row['stream']}" for runs in studies
+                )
+                raise EliseError(
+                    f"These runs are of several studies: {listed(names, '; ')}. "
+                    "Pick one first, with .where(scenario=...) or .where(stream=...)."
+                )
+            self._study = Study(self._store, studies[0])
+        return self._study

@@ -1,0 +1,223 @@
+"""Sorting the runs of a base into studies, and a study's runs into variants and worlds."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from elise.base.aggregates import Lives
+from elise.base.store import Store
+from elise.base.study_queries import metric_values
+from elise.base.tables import table_rows
+from elise.core.arrays import Floats
+from elise.core.errors import EliseError
+from elise.report.measures import LatencyCost, Recovery, latency_costs, recoveries
+from elise.report.naming import distinct, method_names, varying, words
+from elise.report.variant import Variant
+from elise.studies.statistics.comparison import Comparison
+from elise.studies.statistics.design import data_set_of
+from elise.studies.statistics.stored import compare_runs
+from elise.studies.stored_runs import StoredRun, Value, stored_runs, under
+
+T = TypeVar("T")
+
+MOST_LINES = 7
+MOST_WORLDS = 4
+_MOST_RUNS_MEASURED = 3000
+_WORLD = ("stream", "arrivals")
+
+
+class NothingToShow(EliseError):
+    """The runs do not hold what a figure needs. A report goes on without that figure."""
+
+
+class Study:
+    """The runs of one scenario. A run that was stored twice counts once."""
+
+    def __init__(self, store: Store, runs: Sequence[StoredRun]) -> None:
+        self.store, self.name = store, runs[0].row["scenario"]
+        self.runs = _once_each(runs)
+        self.n_superseded = len(runs) - len(self.runs)
+        repeats = grouped(self.runs, lambda run: run.flat)
+        self.variants = [
+            Variant(group, *named)
+            for group, named in zip(repeats, method_names([g[0] for g in repeats]), strict=True)
+        ]
+        self._lives: dict[int, Lives] = {}
+
+    @cached_property
+    def names(self) -> dict[Variant, str]:
+        return self.names_among(self.variants)
+
+    def names_among(self, variants: Sequence[Variant], world: bool = True) -> dict[Variant, str]:
+        """Name variants by as little as tells them from each other."""
+        keys = varying([variant.others for variant in variants])
+        keys = [key for key in keys if world or not under(key, _WORLD)]
+        methods = len({variant.method for variant in variants}) > 1 or not keys
+
+        def name(variant: Variant) -> str:
+            parts = [variant.method] * methods + words(variant.runs[0], keys)
+            return (", ".join(parts) or "default") + " with instant labels" * variant.instant
+
+        return dict(zip(variants, distinct(map(name, variants)), strict=True))
+
+    @cached_property
+    def worlds(self) -> dict[str, list[Variant]]:
+        """The variants that face the same stream, under what sets that stream apart."""
+        worlds = grouped(self.variants, lambda variant: _part(variant.settings, _WORLD))
+        keys = [k for k in varying([world[0].settings for world in worlds]) if under(k, _WORLD)]
+        titles = (", ".join(words(w[0].runs[0], keys)) or w[0].row["stream"] for w in worlds)
+        return dict(zip(distinct(titles), worlds, strict=True))
+
+    def world(self, which: int | str = 0) -> tuple[str, list[Variant]]:
+        titles = list(self.worlds)
+        if which not in (*titles, *range(len(titles))):
+            raise EliseError(
+                f"There is no world {which!r}. Give a number from 0 to {len(titles) - 1}, "
+                f"or a title such as {titles[0]!r}."
+            )
+        title = which if isinstance(which, str) else titles[which]
+        return title, self.worlds[title]
+
+    def shown(self, world: int | str = 0) -> list[Variant]:
+        """Return as many of a world's variants as one plot can hold."""
+        variants = self.world(world)[1]
+        if len(variants) <= MOST_LINES:
+            return variants
+        real = [variant for variant in variants if not variant.instant] or variants
+        conditions = grouped(real, lambda variant: frozenset(variant.others.items()))
+        rivals = conditions[len(conditions) // 2]
+        rivals = rivals if len(rivals) > 1 else real
+        ranked = sorted(rivals, key=lambda variant: -np.nan_to_num(variant.mean()))
+        kept = {*ranked[: MOST_LINES - 3], ranked[len(ranked) // 2], ranked[-1]}
+        best = ranked[0]
+        kept |= {v for v in variants if (v.method, v.others) == (best.method, best.others)}
+        return sorted(kept, key=lambda variant: -np.nan_to_num(variant.mean()))
+
+    def first(self, wanted: Callable[[Variant], Any], lacking: str) -> Variant:
+        """Return the most telling variant with some property: one with late labels, if any."""
+        for variant in self._by_interest:
+            if wanted(variant):
+                return variant
+        raise NothingToShow(f"No run of {self.name} {lacking}.")
+
+    @property
+    def lead(self) -> Variant:
+        return self._by_interest[0]
+
+    def lives(self, wanted: Callable[[Variant], Any], lacking: str) -> tuple[Variant, Lives]:
+        """Return the examples of the first such run that has them recorded."""
+        self.first(wanted, lacking)
+        variant = self.first(
+            lambda variant: wanted(variant) and _recorded(variant),
+            'that could show this has its examples stored. Run it with record = "examples"',
+        )
+        run_id = _recorded(variant)[0]
+        if run_id not in self._lives:
+            self._lives[run_id] = Lives(self.store, run_id)
+        return variant, self._lives[run_id]
+
+    def source(self, variant: Variant, run_id: int | None = None) -> str:
+        """Return a sentence for a caption, on which runs a figure shows."""
+        name = f" ({self.names[variant]})" if len(self.variants) > 1 else ""
+        if run_id is None and len(variant.runs) > 1:
+            return f"Mean of {len(variant.runs):,} repeats{name}."
+        return f"Run {run_id or variant.ids[0]}{name}."
+
+    def scores(self, variants: Sequence[Variant], reading: str, metric: str) -> list[Floats]:
+        """Return a metric's values over the repeats of each variant."""
+        ids = [run_id for variant in variants for run_id in variant.ids]
+        rows = metric_values(self.store, ids, reading, metric)
+        values = {row["run_id"]: row["value"] for row in rows if row["value"] is not None}
+        return [np.array([values[i] for i in variant.ids if i in values]) for variant in variants]
+
+    @cached_property
+    def latency_costs(self) -> dict[Variant, LatencyCost]:
+        return latency_costs(self.store, self.variants)
+
+    @cached_property
+    def recoveries(self) -> dict[Variant, list[Recovery]]:
+        """In a large study, only those of the variants that are drawn."""
+        variants = self.variants
+        if len(self.runs) > _MOST_RUNS_MEASURED:
+            variants = [v for world in list(self.worlds)[:MOST_WORLDS] for v in self.shown(world)]
+        return recoveries(self.store, variants)
+
+    @cached_property
+    def comparison(self) -> Comparison | None:
+        return self.compared("accuracy")
+
+    def compared(self, metric: str) -> Comparison | None:
+        """Compare the methods, if there are several. Twins with instant labels take no part."""
+        real = [variant for variant in self.variants if not variant.instant] or self.variants
+        if len(real) < 2:
+            return None
+        try:
+            ids = [run_id for variant in real for run_id in variant.ids]
+            comparison = compare_runs(self.store, metric=metric, run_ids=ids)
+        except EliseError:  # no run has this metric
+            return None
+        return comparison if len(comparison.methods) > 1 and comparison.by != ["stream"] else None
+
+    @cached_property
+    def _by_interest(self) -> list[Variant]:
+        shown = set(self.shown())
+
+        def dullness(variant: Variant) -> tuple[bool, ...]:
+            return variant.instant, variant.baseline, not variant.late
+
+        return sorted([*self.shown(), *(v for v in self.variants if v not in shown)], key=dullness)
+
+
+def read_studies(store: Store, run_ids: Sequence[int] | None = None) -> list[list[StoredRun]]:
+    """Return the runs of each study, with their whole rows. The latest study comes last."""
+    rows = {row["run_id"]: row for row in table_rows(store, "runs", run_ids)}
+    runs = [replace(run, row=rows[run.id]) for run in stored_runs(store, list(rows))]
+    named_alike = grouped(runs, lambda run: run.row["scenario"])
+    studies = [study for group in named_alike for study in _related(group)]
+    return sorted(studies, key=lambda study: study[-1].id)
+
+
+def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return list(groups.values())
+
+
+def _related(runs: list[StoredRun]) -> Iterator[list[StoredRun]]:
+    """Data sets belong together if they were swept, or if the same things were run on each."""
+    if any(under(key, ["stream"]) for run in runs for key in json.loads(run.row["variant"])):
+        yield runs
+        return
+
+    def design(data_set: list[StoredRun]) -> Hashable:
+        flats = {run.flat for run in data_set}
+        return frozenset(flat - _part(dict(flat), _WORLD) for flat in flats)
+
+    for data_sets in grouped(grouped(runs, data_set_of), design):
+        yield sorted((run for data_set in data_sets for run in data_set), key=lambda run: run.id)
+
+
+def _once_each(runs: Sequence[StoredRun]) -> list[StoredRun]:
+    """Keep the later of two equal runs, unless it only sums up the earlier."""
+    kept: dict[Hashable, StoredRun] = {}
+    for run in runs:
+        earlier = kept.setdefault((run.flat, run.draw), run).row
+        if run.row["record"] == "examples" or earlier["accuracy"] != run.row["accuracy"]:
+            kept[run.flat, run.draw] = run
+    return list(kept.values())
+
+
+def _part(settings: Mapping[str, Value], tables: Sequence[str]) -> frozenset[tuple[str, Value]]:
+    return frozenset(item for item in settings.items() if under(item[0], tables))
+
+
+def _recorded(variant: Variant) -> list[int]:
+    return [run.id for run in variant.runs if run.row["record"] == "examples"]

@@ -1,0 +1,233 @@
+"""The tables of a report. Every cell is plain text."""
+
+import json
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from elise.base.tables import table_rows
+from elise.core.time import format_moment, format_span
+from elise.metrics.tally import BOUNDS, FROM_COSTS, PER_CLASS
+from elise.report.naming import NONE, READINGS, metric_name, number, percent, points
+from elise.report.study import Study
+from elise.report.variant import Variant
+from elise.studies.statistics.paired import mean_interval
+from elise.studies.statistics.wording import counted
+
+MOST_ROWS = 40
+_NUMERIC = re.compile(rf"[−+<-]? ?\d|{NONE}$")
+_SHARES = ("accuracy", "balanced_accuracy", "precision", "recall", "f1", *BOUNDS)
+
+
+@dataclass(frozen=True)
+class Table:
+    heading: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    caption: str = ""
+    narrow: bool = False  # it can stand beside another
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [all(map(_NUMERIC.match, column)) for column in zip(*self.rows, strict=True)]
+
+
+def table(
+    heading: str,
+    records: Iterable[dict[str, str]],
+    *caption: str,
+    most: int = MOST_ROWS,
+    narrow: bool = False,
+) -> Table:
+    """Make a table of the first rows, without the columns that are empty in all of them."""
+    rows = list(records)
+    more = f"These are the first {most} of {len(rows):,} rows." * (len(rows) > most)
+    rows = rows[:most]
+    header = [name for name in (rows[0] if rows else ()) if any(row[name] != NONE for row in rows)]
+    cells = [[row[name] for name in header] for row in rows]
+    return Table(heading, header, cells, " ".join(filter(None, [*caption, more])), narrow)
+
+
+def variants_table(study: Study, most: int = MOST_ROWS) -> Table:
+    variants, order = study.variants, ""
+    if len(variants) > most:
+        variants = sorted(variants, key=lambda variant: -np.nan_to_num(variant.mean()))
+        order = "The most accurate come first."
+
+    def row(variant: Variant) -> dict[str, str]:
+        values, cost = variant.values("accuracy"), study.latency_costs.get(variant)
+        _, low, high = mean_interval(values) if len(values) else (math.nan,) * 3
+        return {
+            "Variant": study.names[variant],
+            "Accuracy": percent(variant.mean()),
+            "95% interval": _between(percent(low), percent(high)),
+            "Lost to latency": points(cost.mean) if cost else NONE,
+            "Observed": percent(variant.mean("observed_accuracy")),
+            "Held-out, at the end": percent(variant.mean("test_accuracy")),
+            "Labels bought": number(variant.mean("spent")) if variant.has("active") else NONE,
+            "Repeats": f"{len(variant.runs):,}",
+            "Runs": ranges(variant.ids),
+        }
+
+    twice = f"{counted(study.n_superseded, 'run')} stored more than once counted once."
+    losses = "Losses are in points of accuracy, against the twin with instant labels."
+    return table(
+        "Results",
+        map(row, variants),
+        losses * bool(study.latency_costs),
+        order,
+        twice * bool(study.n_superseded),
+        most=most,
+    )
+
+
+def metric_tables(study: Study) -> Iterator[Table]:
+    """Yield one variant's overall metrics in each reading, then the true ones of each class."""
+    variant = study.lead
+    values = defaultdict(list)
+    for row in table_rows(study.store, "metrics", variant.ids):
+        if row["value"] is not None:
+            values[row["metric"], row["class"], row["reading"]].append(row["value"])
+
+    def cell(metric: str, name: str | None, reading: str) -> str:
+        found = values.get((metric, name, reading), [])
+        if len(found) < len(variant.runs):  # a mean of some repeats would pass for that of all
+            return NONE
+        mean = float(np.mean(found))
+        if metric in _SHARES:
+            return percent(mean)
+        return number(mean) if metric in FROM_COSTS else f"{mean:z.3f}"
+
+    overall = (
+        {"Metric": metric_name(metric)} | {r.title(): cell(metric, None, r) for r in READINGS}
+        for metric in dict.fromkeys(metric for metric, name, _ in values if name is None)
+    )
+    yield table("Metrics", overall, study.source(variant), narrow=True)
+    by_class = (
+        {"Class": name} | {metric.title(): cell(metric, name, "true") for metric in PER_CLASS}
+        for name in dict.fromkeys(name for _, name, _ in values if name is not None)
+    )
+    yield table("Metrics by class", by_class, study.source(variant), most=12, narrow=True)
+
+
+def labels_table(study: Study) -> Table:
+    variant, lives = study.lives(lambda variant: True, "")
+    spreads, dated = lives.latency_quantiles([0.5, 0.9]), bool(lives.run["dated"])
+
+    def row(name: str | None, fates: dict[str, int]) -> dict[str, str]:
+        latencies = (
+            [format_span(q, dated) for q in spreads[name].quantiles]
+            if name in spreads
+            else [NONE] * 2
+        )
+        return (
+            {"Class": "(not known)" if name is None else name}
+            | {
+                fate.title(): f"{count:,}" if lives.run[fate] else NONE
+                for fate, count in fates.items()
+            }
+            | dict(zip(("Median latency", "90% back within"), latencies, strict=True))
+        )
+
+    rows = (row(*item) for item in lives.fates().items())
+    source = study.source(variant, lives.run["run_id"])
+    return table(
+        "Labels by class", rows, "Latencies are of the labels that came back.", source, most=12
+    )
+
+
+def drifts_table(study: Study) -> Table:
+    def rows() -> Iterator[dict[str, str]]:
+        for variant, recoveries in study.recoveries.items():
+            dated = bool(variant.row["dated"])
+            for drift in recoveries:
+                n_back = len(drift.times)
+                yield {
+                    "Variant": study.names[variant],
+                    "Drift at": format_moment(drift.at, dated),
+                    "Lowest": percent(drift.lowest),
+                    "Recovered": f"{n_back:,} of {drift.n_judged:,}" if drift.n_judged else NONE,
+                    "Time to recover": format_span(drift.times.mean(), dated) if n_back else NONE,
+                    "Lost to twin": points(drift.lost_to_twin) if variant.late else NONE,
+                    "Lost to Bayes": points(drift.lost_to_bayes),
+                }
+
+    return table(
+        "Around each drift",
+        rows(),
+        "Means over repeats. The time is that of the repeats that recovered before the next drift "
+        "or the end. Losses are in points of accuracy.",
+    )
+
+
+def rank_tables(study: Study) -> Iterator[Table]:
+    comparison = study.comparison
+    if comparison is None or comparison.units.empty:
+        return
+    pairs = comparison.pairs[comparison.pairs["first"] == comparison.ranks["method"][0]]
+    rivals = {pair["second"]: pair for pair in pairs.to_dict("records")}
+    rows = []
+    for row in comparison.ranks.to_dict("records"):
+        pair = rivals.get(row["method"], defaultdict(lambda: math.nan))
+        rows.append(
+            {
+                ", ".join(comparison.by).capitalize(): row["method"],
+                "Mean rank": _fixed(row["mean_rank"]),
+                "Standard error": _fixed(row["rank_error"]),
+                "Accuracy": percent(row["mean"]),
+                "Behind the first": points(pair["difference"]),
+                "95% interval": _between(points(pair["low"]), points(pair["high"])),
+                "p (Holm)": "< 0.001" if pair["p_holm"] < 0.001 else _fixed(pair["p_holm"], 3),
+            }
+        )
+    units = counted(len(comparison.units), comparison.unit)
+    yield table(
+        "Ranks", rows, f"Over {units}. Differences are paired, in points.", *comparison.notes
+    )
+
+
+def failures_table(groups: Iterable[dict[str, Any]]) -> Table:
+    rows = (
+        {
+            "Scenario": group["scenario"],
+            "Runs": f"{group['runs']:,}",
+            "Such as": ", ".join(
+                f"{k}={v}" for k, v in json.loads(group["variant"] or "{}").items()
+            )
+            or NONE,
+            "Error": str(group["error"])[:500],
+        }
+        for group in groups
+    )
+    return table(
+        "Failures", rows, "These runs are in no figure. The table failures has their tracebacks."
+    )
+
+
+def ranges(numbers: Iterable[int], most: int = 4) -> str:
+    """Write whole numbers briefly.
+
+    >>> ranges([1, 2, 3, 7, 9, 10])
+    '1–3, 7, 9–10'
+    """
+    spans: list[list[int]] = []
+    for value in sorted(set(numbers)):
+        if spans and spans[-1][1] == value - 1:
+            spans[-1][1] = value
+        else:
+            spans.append([value, value])
+    texts = [str(first) if first == last else f"{first}–{last}" for first, last in spans]
+    return ", ".join(texts[:most] + ["…"] * (len(texts) > most))
+
+
+def _between(low: str, high: str) -> str:
+    return NONE if low == NONE else f"{low} to {high}"
+
+
+def _fixed(value: float, digits: int = 2) -> str:
+    return NONE if math.isnan(value) else f"{value:.{digits}f}"
