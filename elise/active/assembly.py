@@ -66,7 +66,7 @@ def assemble(
     ):
         start(part, replace(context, rng=seeds.rng(role)))
 
-    is_parzen = type(learner) is Parzen  # a subclass may count in its own way
+    is_parzen = isinstance(learner, Parzen)
     memory = Memory(context.window, context.window_examples, context.period)
     if is_parzen:
         memory = memory._replace(most=learner.state.most)

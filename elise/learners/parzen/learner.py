@@ -67,8 +67,8 @@ class Parzen:
         times = floats(np.broadcast_to(at, len(features)))
         if len(times):
             self.state.reserve(0, len(times))
-            self.state.move_to(times[-1])
             self.state.observe_rows(self._codes(features), times)
+            self.state.move_to(times[-1])
 
     def classify(self, features: Array) -> Ints:
         return self._answers(features)[0]

@@ -105,7 +105,7 @@ class ParzenWindow(Part):
     @kernel
     def move_to(self, now: float) -> None:
         """Slide the window. Between periodic episodes, the classifier stays as it is."""
-        if self.periodic:
+        if self.periodic and self.labelled.n_changes:  # simulated labels need a bandwidth sooner
             self.spread.slide(now - self.window, self.most)
         else:
             self.fit(now)

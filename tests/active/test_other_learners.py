@@ -1,0 +1,117 @@
+import numpy as np
+import pytest
+
+from elise.core.errors import EliseError
+
+
+class Kernel:
+    """A Parzen classifier with a fixed bandwidth, as a user would write it."""
+
+    def start(self, context):
+        self.classes = np.array(context.classes)
+
+    def learn(self, batch):
+        known = batch.base.examples()
+        self.rows = known.features
+        self.votes = (known.classes[:, None] == self.classes) * known.weights[:, None]
+
+    def counts(self, features):
+        return np.exp(-((features[:, None] - self.rows) ** 2).sum(axis=2) / 2) @ self.votes
+
+    def probabilities(self, features):
+        counts = self.counts(features)
+        return counts / counts.sum(axis=1, keepdims=True)
+
+    def classify(self, features):
+        return self.classes[self.counts(features).argmax(axis=1)]
+
+
+class Bare:
+    def learn(self, batch):
+        self.latest = batch.classes[-1]
+
+    def classify(self, features):
+        return [self.latest] * len(features)
+
+
+class Unweighted(Bare):
+    def probabilities(self, features):
+        return np.tile([0.5, 0.3, 0.2], (len(features), 1))
+
+
+@pytest.mark.parametrize("every", ["label", 25])
+@pytest.mark.parametrize("simulate", ["none", "bagging", "fuzzy"])
+@pytest.mark.parametrize("strategy", ["pal", "var-uncertainty"])
+def test_refitting_a_plug_in_gives_the_decisions_of_parzen(play, blobs, strategy, simulate, every):
+    own, built_in = (
+        play(
+            blobs(250), 20, learner | {"window_examples": 15}, {"episodes": {"every": every}},
+            strategy=strategy, forget=True, simulate=simulate,
+        )
+        for learner in ({"name": Kernel}, {"name": "parzen", "bandwidth": 1.0})
+    )  # fmt: skip
+
+    assert own.queried.equals(built_in.queried)
+    assert own.predicted_class.equals(built_in.predicted_class)
+    np.testing.assert_allclose(own.utility, built_in.utility, rtol=0, atol=1e-12)
+
+
+def test_refit_leaves_out_what_the_learner_has_purged(play, blobs):
+    class PurgesEven(Kernel):
+        def learn(self, batch):
+            super().learn(batch)
+            return batch.ids[batch.ids % 2 == 0]
+
+    class EvenLabels:
+        def utility(self, x, view):
+            return sum(view.labelled.ids % 2 == 0) + len(view.labelled.ids) / 100
+
+    examples = play(blobs(13), 2, {"name": PurgesEven}, strategy=EvenLabels, budget=1.0)
+
+    assert examples.utility.iloc[-1] == 0.05
+
+
+@pytest.mark.parametrize(
+    ("learner", "strategy", "simulate"),
+    [
+        ("cd3", "pal", "fuzzy"),
+        ("sklearn.naive_bayes:GaussianNB", "split", "fuzzy"),
+        ("river.naive_bayes:GaussianNB", "var-uncertainty", "none"),
+    ],
+)
+def test_other_learners_learn_from_the_labels_that_a_strategy_buys(
+    play, blobs, learner, strategy, simulate
+):
+    stream = blobs(1200, n_classes=2)[:600]
+
+    examples = play(stream, 20, {"name": learner}, strategy=strategy, simulate=simulate)
+
+    assert (examples.predicted_class == examples.true_class)[300:].mean() > 0.7
+    assert examples.utility.nunique() > 5
+
+
+def test_random_needs_nothing_of_a_learner(play, blobs):
+    examples = play(blobs(1000), 20, {"name": Bare}, strategy="random", forget=True)
+
+    assert examples.queried.mean() == pytest.approx(0.2, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("learner", "active", "reason"),
+    [
+        (Unweighted, {"strategy": "pal"}, "Unweighted has no method `counts`"),
+        (Bare, {"strategy": "split"}, "needs class probabilities, and Bare gives none"),
+        (Kernel, {"forget": True}, "Kernel has no window"),
+        (Unweighted, {"strategy": "split", "simulate": "fuzzy"}, "does not use batch.weights"),
+        (
+            "sklearn.neighbors:KNeighborsClassifier",
+            {"strategy": "split", "simulate": "fuzzy"},
+            "Choose 'bagging'",
+        ),
+    ],
+)
+def test_combination_that_cannot_work_is_refused_with_the_reason(
+    play, blobs, learner, active, reason
+):
+    with pytest.raises(EliseError, match=reason):
+        play(blobs(), 20, {"name": learner}, **active)
