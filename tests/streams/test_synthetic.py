@@ -149,3 +149,14 @@ def test_impossible_options_are_refused(options, message):
 def test_blobs_too_large_for_memory_are_refused():
     with pytest.raises(EliseError, match="the limit is 200,000,000"):
         build("blobs", examples=1_000_000_000)
+
+
+def test_a_numeric_attribute_can_be_the_column_of_a_cost():
+    source = Synthetic(synthetic="payments")
+
+    examples = first(source.build(Seeds(1), ["amount"]), 5)
+
+    assert (examples.columns["amount"] == examples.codes[:, 0]).all()
+    assert first(source.build(Seeds(1)), 5).columns == {}
+    with pytest.raises(EliseError, match=r"no numeric attribute.*Did you mean 'amount'"):
+        source.build(Seeds(1), ["amuont"])

@@ -10,6 +10,7 @@ from elise.core import limits
 from elise.core.seeds import Seeds
 from elise.scenario.sources.source import Source
 from elise.streams.stream import Stream
+from elise.streams.synthetic.side_columns import with_columns
 
 Name = Literal["d0", "d1", "d2", "blobs", "line", "moving", "loans", "payments"]
 Length = Annotated[float, Field(ge=1e-6, le=1e12)]
@@ -69,7 +70,8 @@ class Synthetic(Source):
         if self.synthetic in _PAPER or self.seed is not None:
             seeds = Seeds(self.seed or 0)
         shape = tuple(self._shape().items())
-        return _stream(self.synthetic, self._n_rows(), self.initial, self.seed, seeds, shape)
+        stream = _stream(self.synthetic, self._n_rows(), self.initial, self.seed, seeds, shape)
+        return with_columns(stream, columns) if columns else stream
 
     def _n_rows(self) -> int:
         examples = self.examples or _EXAMPLES.get(self.synthetic)
