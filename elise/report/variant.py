@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from elise.core.arrays import Floats
-from elise.studies.drift import _has_no_delay
+from elise.studies.drift import has_no_delay
 from elise.studies.stored_runs import StoredRun, Value, under
 
 _BASELINES = ("majority", "latest-label")
@@ -39,7 +39,7 @@ class Variant:
     @property
     def late(self) -> bool:
         """Whether its settings make any label wait."""
-        return not self.instant and not _has_no_delay(self.runs[0])
+        return not self.instant and not has_no_delay(self.runs[0])
 
     @property
     def baseline(self) -> bool:
