@@ -198,7 +198,7 @@ def runs_and_twins(
     wanted = None if run_ids is None else set(run_ids)
     runs = [run for run in everything if wanted is None or run.id in wanted]
     twins = {}
-    for is_twin, lifted in ((_is_instant, _LIFTED_BY_INSTANT), (_has_no_delay, _DELAYS)):
+    for is_twin, lifted in ((_is_instant, _LIFTED_BY_INSTANT), (has_no_delay, _DELAYS)):
         world = _Worlds(lifted)
         found = {world(run): run for run in everything if is_twin(run)}
         twins |= {run: found[world(run)] for run in runs if world(run) in found}
@@ -223,7 +223,7 @@ def _is_instant(run: StoredRun) -> bool:
     return "instant" in run.settings
 
 
-def _has_no_delay(run: StoredRun) -> bool:
+def has_no_delay(run: StoredRun) -> bool:
     for key, value in run.settings.items():
         table, _, name = key.partition(".")
         if table == "review" or key == "stream.label_time":

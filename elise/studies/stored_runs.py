@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeAlias
 
 from elise.base.store import Store
 from elise.base.study_queries import run_rows
 from elise.core.errors import EliseError, suggest
+from elise.scenario.scenario import Scenario
 
 Value: TypeAlias = int | float | str
 Flat: TypeAlias = frozenset[tuple[str, Value]]
@@ -34,6 +35,14 @@ class StoredRun:
     def draw(self) -> tuple[int, int]:
         """Runs with the same draw face the same world."""
         return self.row["seed"], self.row["repeat"]
+
+    @property
+    def labels(self) -> Mapping[str, Any]:
+        """What its sweep calls the run's choice from each list."""
+        return _parsed(self.row["variant"] or "{}")
+
+
+_parsed = lru_cache(maxsize=10_000)(json.loads)
 
 
 def stored_runs(store: Store, run_ids: Sequence[int] | None = None) -> list[StoredRun]:
@@ -85,6 +94,7 @@ def under(key: str, tables: Iterable[str]) -> bool:
 def full_key(name: str, runs: Sequence[StoredRun], others: Sequence[str] = ()) -> str:
     """Return the setting or table that a user means. The end of a key will do if it is unique."""
     keys = {key for flat in {run.flat for run in runs} for key, _ in flat}
+    others = [*others, *groups_of(runs)]
     if name in others or any(under(key, [name]) for key in keys):
         return name
     endings = [key for key in keys if key.endswith(f".{name}")]
@@ -92,6 +102,13 @@ def full_key(name: str, runs: Sequence[StoredRun], others: Sequence[str] = ()) -
         return endings[0]
     choices = suggest(name, sorted(endings or {*keys, *others}))
     raise EliseError(f"{name!r} is no {'single ' * bool(endings)}setting of these runs. {choices}")
+
+
+def groups_of(runs: Sequence[StoredRun]) -> list[str]:
+    """Return the names of the swept lists whose items each set several settings."""
+    variants = {run.row["variant"]: run for run in runs}.values()
+    keys = dict.fromkeys(key for run in variants for key in run.labels)
+    return [key for key in keys if key.partition(".")[0] not in Scenario.model_fields]
 
 
 def matching(runs: Sequence[StoredRun], where: Mapping[str, Any]) -> list[StoredRun]:
@@ -103,17 +120,21 @@ def matching(runs: Sequence[StoredRun], where: Mapping[str, Any]) -> list[Stored
         allowed = {str(plain(choice)) for choice in choices}
         if key == "instant" and "false" in allowed:
             allowed.add(ABSENT)
-        found = [
-            str(plain(run.row[key]) if key in _COLUMNS else run.settings.get(key, ABSENT))
-            for run in kept
-        ]
-        kept = [run for run, value in zip(kept, found, strict=True) if value in allowed]
+        found = [_names(run, key) for run in kept]
+        kept = [run for run, names in zip(kept, found, strict=True) if allowed.intersection(names)]
         if not kept:
             raise EliseError(
                 f"No run has {key} = {plain(wanted)}. "
-                + suggest(str(plain(wanted)), dict.fromkeys(found))
+                + suggest(str(plain(wanted)), dict.fromkeys(names[-1] for names in found))
             )
     return kept
+
+
+def _names(run: StoredRun, key: str) -> list[str]:
+    """Return a run's value for a key, and its label in the sweep."""
+    value = run.row[key] if key in _COLUMNS else run.settings.get(key)
+    values = [each for each in (value, run.labels.get(key)) if each is not None]
+    return [str(plain(each)) for each in values] or [ABSENT]
 
 
 def latest(runs: Iterable[StoredRun]) -> list[StoredRun]:

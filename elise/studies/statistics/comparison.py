@@ -144,6 +144,8 @@ class Comparison:
         """Return a separate comparison for each value of a condition, or of a table of them."""
         columns = [key for key in self.conditions if f".{setting}." in f".{key}."]
         columns = ["data_set"] * (setting == "stream") + columns
+        if group_column(setting) in self.scores:
+            columns = [group_column(setting)]
         if not columns:
             raise EliseError(
                 f"These runs cannot be split by {setting!r}. "
@@ -207,6 +209,11 @@ class Comparison:
             return [math.nan] * len(pairs)
         p_values, place = nemenyi(self._merits), self.methods.index
         return [float(p_values[place(first), place(second)]) for first, second in pairs]
+
+
+def group_column(name: str) -> str:
+    """Return the column of `scores` that holds the labels of a sweep's group."""
+    return f"sweep.{name}"
 
 
 def _title(columns: list[str], values: tuple[Any, ...]) -> Any:

@@ -7,7 +7,8 @@ from pathlib import PurePath
 
 import pandas as pd
 
-from elise.studies.stored_runs import ABSENT, StoredRun, full_key, under
+from elise.studies.statistics.comparison import group_column
+from elise.studies.stored_runs import ABSENT, StoredRun, full_key, groups_of, under
 
 _DATA_SET_KEYS = ("stream.file", "stream.synthetic", "stream.universes")
 _SPENDING = ("active.budget", "active.offered")  # an algorithm is compared at equal spending
@@ -18,7 +19,7 @@ _PLAIN = ("name", "distribution", "strategy", "file", "synthetic")
 
 @dataclass(frozen=True)
 class Design:
-    table: pd.DataFrame  # run_id, method, data_set, seed, repeat and the conditions
+    table: pd.DataFrame  # run_id, method, data_set, seed, repeat, the conditions and the groups
     by: list[str]
     conditions: list[str]
     confounded: list[str]  # settings outside `by` that change whenever the method does
@@ -31,11 +32,16 @@ def read_design(runs: Sequence[StoredRun], by: Sequence[str] = ()) -> Design:
     varying = _varying(variants, keys, lambda run: None)
     by = [full_key(name, runs, _NAMED_BY_COLUMN) for name in by] or _default_by(variants, varying)
     chosen = [key for key in varying if _covers(by, key)]
-    one_data_set = any(_covers(by, key) for key in _DATA_SET_KEYS)
-    data_sets = _data_set_names(variants)
+    data_sets, groups = _data_set_names(variants), groups_of(variants)
 
     def method(run: StoredRun) -> Hashable:
-        return _values(run, chosen), run.row["scenario"] if "scenario" in by else None
+        names = {"scenario": run.row["scenario"]} | {key: run.labels.get(key) for key in groups}
+        return _values(run, chosen), tuple(names.get(name) for name in by)
+
+    # Where the data sets are what is compared, they do not also keep the runs apart.
+    one_data_set = any(_covers(by, key) for key in _DATA_SET_KEYS)
+    if set(by) & set(groups) and len(set(data_sets.values())) > 1:
+        one_data_set |= not _varying(variants, _DATA_SET_KEYS, method)
 
     def place(run: StoredRun) -> str:
         return "all" if one_data_set else data_sets[_variant(run)]
@@ -44,18 +50,32 @@ def read_design(runs: Sequence[StoredRun], by: Sequence[str] = ()) -> Design:
     conditions = _varying(variants, others, lambda run: (method(run), place(run)))
     tied = [key for key in others if key not in conditions]
     tied = _varying(variants, tied, lambda run: (place(run), _values(run, conditions)))
-    labels = _labels({method(run): run for run in variants}, by, chosen)
+    labels = _swept_labels(variants, method, [*by, *groups])
+    labels = labels or _labels({method(run): run for run in variants}, by, chosen)
     described = {
-        _variant(run): (labels[method(run)], place(run), *_values(run, conditions))
+        _variant(run): (
+            labels[method(run)],
+            place(run),
+            *_values(run, conditions),
+            *(run.labels.get(key, ABSENT) for key in groups),
+        )
         for run in variants
     }
     table = pd.DataFrame(
         [(run.id, *run.draw, *described[_variant(run)]) for run in runs],
-        columns=["run_id", "seed", "repeat", "method", "data_set", *conditions],
+        columns=[
+            "run_id",
+            "seed",
+            "repeat",
+            "method",
+            "data_set",
+            *conditions,
+            *map(group_column, groups),
+        ],
     )
     tables = {"active" if name == "strategy" else name.partition(".")[0] for name in by}
     confounded = [key for key in tied if key in _SPENDING or not under(key, tables)]
-    return Design(table, by, conditions, confounded)
+    return Design(table, by, conditions, [] if set(by) & set(groups) else confounded)
 
 
 def data_set_of(run: StoredRun) -> tuple[str, str]:
@@ -82,7 +102,7 @@ def _data_set_names(variants: Sequence[StoredRun]) -> dict[Hashable, str]:
 
 
 def _variant(run: StoredRun) -> Hashable:
-    return run.flat, run.row["scenario"]
+    return run.flat, run.row["scenario"], run.row["variant"]
 
 
 def _values(run: StoredRun, keys: Iterable[str]) -> tuple[Hashable, ...]:
@@ -120,6 +140,19 @@ def _default_by(variants: Sequence[StoredRun], varying: list[str]) -> list[str]:
     return by or ["stream" if varying else "learner"]
 
 
+def _swept_labels(
+    runs: Sequence[StoredRun], method: Callable[[StoredRun], Hashable], keys: Sequence[str]
+) -> dict[Hashable, str]:
+    """Return the labels of a swept list, if its items are just the methods."""
+    for key in keys:
+        pairs = {(method(run), run.labels.get(key)) for run in runs}
+        labels = dict(pairs)
+        one_to_one = 1 < len(pairs) == len(labels) == len(set(labels.values()))
+        if one_to_one and all(isinstance(label, str) for label in labels.values()):
+            return {method: str(label) for method, label in labels.items()}
+    return {}
+
+
 def _labels(
     methods: dict[Hashable, StoredRun], by: Sequence[str], chosen: Sequence[str]
 ) -> dict[Hashable, str]:
@@ -129,7 +162,9 @@ def _labels(
         column = "strategy" if name == "active" else name
 
         def head(run: StoredRun, column: str = column) -> str:
-            return (run.row[column] or "none") if column in _NAMED_BY_COLUMN else ""
+            if column in _NAMED_BY_COLUMN:
+                return run.row[column] or "none"
+            return str(run.labels.get(column, "")) if column in groups_of([run]) else ""
 
         alike = defaultdict(list)
         for method, run in methods.items():

@@ -38,7 +38,7 @@ def summarise_drifts(
     if measures.empty:
         raise EliseError("These runs have no drift within their streams. See stream.drift_points.")
     measures = chosen.drop(columns="accuracy").merge(measures, on="run_id")
-    keys = ["method", *(k for k in ("data_set", *design.conditions) if measures[k].nunique() > 1)]
+    keys = _telling(measures, ["data_set", *measures.filter(regex=r"^sweep\."), *design.conditions])
     groups = measures.groupby([*keys, "drift"], sort=False)
     table = groups[list(_AVERAGED)].mean()
     table["runs"] = groups.size()
@@ -53,3 +53,12 @@ def summarise_drifts(
     if measures["lost_to_twin"].isna().all():
         notes.append("The base has no zero-latency twins. Run again with instant = true for them.")
     return DriftSummary(table.reset_index(), keys, measures, bool(runs[0].row["dated"]), notes)
+
+
+def _telling(table: pd.DataFrame, columns: list[str]) -> list[str]:
+    """Return the method, and each column that tells apart more rows than those before it."""
+    keys = ["method"]
+    for column in columns:
+        if table.groupby([*keys, column]).ngroups > table.groupby(keys).ngroups:
+            keys.append(column)
+    return keys

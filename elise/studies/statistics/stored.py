@@ -1,5 +1,7 @@
 """Comparing the runs of a base."""
 
+import json
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -12,7 +14,7 @@ from elise.studies.statistics.comparison import Comparison
 from elise.studies.statistics.design import Design, data_set_of, read_design
 from elise.studies.statistics.scores import read_scores
 from elise.studies.statistics.wording import counted, listed
-from elise.studies.stored_runs import StoredRun, matching, stored_runs
+from elise.studies.stored_runs import StoredRun, latest, matching, stored_runs
 
 
 def compare_runs(
@@ -52,7 +54,9 @@ def choose_runs(
     found = matching(stored_runs(store, run_ids), where)
     if not found:
         raise EliseError("There are no runs to compare. Run a scenario first.")
-    runs, remarks = found, []
+    found = [run for run in found if run.row["replay_of"] is None] or found
+    runs = found
+    remarks: list[str] = []
     if not {"scenario", "run_id"} & {*by, *where}:
         runs, remarks = _one_study(found, by)
 
@@ -67,6 +71,8 @@ def choose_runs(
             f"The methods also differ in {listed(design.confounded)}, "
             "whose effect cannot be told from theirs."
         )
+    if changed := _changed_files(latest(runs)):
+        remarks.append(f"Not all of these runs read the same contents of {listed(changed)}.")
     scenarios = {run.row["scenario"] for run in runs}
     if failed := [row for row in unrepaired_failures(store) if row["scenario"] in scenarios]:
         remarks.append(
@@ -89,6 +95,12 @@ def once_each(table: pd.DataFrame, design: Design, value: str) -> tuple[pd.DataF
             "Python object or a version has changed. Only the later runs are compared."
         )
     return kept.sort_values("run_id", ignore_index=True), remarks
+
+
+def _changed_files(runs: Sequence[StoredRun]) -> list[str]:
+    inputs = {run.row["inputs"] or "{}" for run in runs}
+    versions = {version for text in inputs for version in json.loads(text).items()}
+    return sorted(path for path, n in Counter(path for path, _ in versions).items() if n > 1)
 
 
 def _one_study(runs: list[StoredRun], by: Sequence[str]) -> tuple[list[StoredRun], list[str]]:
