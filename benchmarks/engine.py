@@ -50,12 +50,26 @@ def majority_rows(n_rows):
             rows, dummy.PriorClassifier(), metrics.Accuracy(), delay=lambda x, y: next(following)
         )
 
-    theirs = best_of(river, 2)
+    def river_by_hand():
+        """The same without River's copy of every row, which its own evaluation insists on."""
+        following, waiting = iter(delays), {}
+        model, accuracy = dummy.PriorClassifier(), metrics.Accuracy()
+        for n, x, y in stream.simulate_qa(rows, None, lambda x, y: next(following), copy=False):
+            if y is None:
+                waiting[n] = model.predict_one(x)
+            else:
+                accuracy.update(y, waiting.pop(n))
+                model.learn_one(x, y)
+
+    theirs, by_hand = best_of(river, 1 if n_rows >= 10**6 else 3), best_of(river_by_hand, 2)
     scenario = {"verification": LATENCY, "learner": "majority", "episodes": {"every": 500}}
     for record, kept, target in (("summary", "summary only", 20), ("examples", "all stored", 4)):
         ours = best_of(lambda r=record: stored(scenario | {"record": r}, stream=frame))
         work = f"{n_rows:,} examples, majority, {kept}"
-        yield Row(work, "River, prior classifier", ours, theirs, target if n_rows >= 10**6 else 2)
+        yield Row(
+            work, "River's delayed evaluation", ours, theirs, target if n_rows >= 10**6 else 2
+        )
+        yield Row(work, "a hand-written River loop", ours, by_hand)
 
 
 def plain_two_drifts(source, path):

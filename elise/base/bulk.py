@@ -1,16 +1,13 @@
 """Inserting columns of values quickly."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from sqlalchemy import Connection
 
+from elise.base.connection import driver
 from elise.base.spool import Columns
-
-if TYPE_CHECKING:
-    from sqlalchemy import Connection
 
 _VALUES_IN_A_STATEMENT = 300  # more takes longer to prepare than it saves
 _ROWS_LISTED_AT_ONCE = 1000
@@ -32,7 +29,7 @@ def insert(connection: Connection, table: str, columns: Columns) -> None:
     n_whole = n_rows - n_rows % size
     for start, stop, n_each in ((0, n_whole, size), (n_whole, n_rows, 1)):
         if stop > start:
-            connection.connection.cursor().executemany(
+            driver(connection).executemany(
                 _statement(table, list(shared), list(varying), n_each),
                 _parameters(list(shared.values()), list(varying.values()), start, stop, n_each),
             )

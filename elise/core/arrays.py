@@ -1,4 +1,4 @@
-"""Names for the kinds of array that are passed around."""
+"""Names for the kinds of array that are passed around, and small helpers for them."""
 
 from typing import Any, TypeAlias
 
@@ -16,3 +16,12 @@ def read_only(array: Array) -> Array:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def starts_of_runs(values: Array) -> Ints:
+    """Return where each run of equal values starts.
+
+    >>> starts_of_runs(np.array([5, 5, 7, 5])).tolist()
+    [0, 2, 3]
+    """
+    return np.concatenate([[True], values[1:] != values[:-1]]).nonzero()[0]

@@ -45,20 +45,24 @@ class ProtocolSteps:
 
     def classify(self, start: int, stop: int) -> None:
         features = self._features[start:stop]
-        if self._plain and self._warm:
-            try:
-                answers = self._learner.classify(features)
-                if stop - start == 1 and type(answers) in _ROWS and len(answers) == 1:
-                    self._predicted[start] = self._codes[answers[0]]  # NumPy would treble the cost
-                else:
-                    self._stretch.predicted[start:stop] = self._codes.of(answers, stop - start)
-            except Exception as error:
-                raise self._classifier.failed("classify", error) from error
+        if not (self._plain and self._warm):
+            predicted, probabilities = self._classifier.classify(features, not self._plain)
+            self._stretch.predicted[start:stop] = predicted
+            if self._stretch.probabilities is not None:
+                self._stretch.probabilities[start:stop] = probabilities
             return
-        predicted, probabilities = self._classifier.classify(features, not self._plain)
-        self._stretch.predicted[start:stop] = predicted
-        if self._stretch.probabilities is not None:
-            self._stretch.probabilities[start:stop] = probabilities
+        try:
+            answers = self._learner.classify(features)
+        except Exception as error:
+            raise self._classifier.failed("classify", error) from error
+        if stop - start == 1 and type(answers) in _ROWS:  # NumPy would treble the cost of a step
+            try:
+                if len(answers) == 1:
+                    self._predicted[start] = self._codes[answers[0]]
+                    return
+            except TypeError:
+                pass  # the full check explains it
+        self._stretch.predicted[start:stop] = self._codes.of(answers, stop - start)
 
     def observe(self, start: int, stop: int) -> None:
         self.now = float(self._stretch.times[start])

@@ -37,7 +37,7 @@ class LifeCycle:
         self._clock = clock = Clock(plan.first_at)
         self._base = _live_base(plan)
         self.classifier = Classifier(plan.learner, plan.context, self._base, plan.scoring)
-        self.classifier.on_purge = plan.selector and plan.selector.purge
+        self.classifier.on_purge = plan.selector.purge if plan.selector else None
         self._recorder = Recorder(plan, self.classifier)
         self._reviewers = plan.review and Reviewers(clock, plan.review)
         self._episodes = Episodes(

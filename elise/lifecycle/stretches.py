@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from elise.base.labels import Labels, due_order, join
-from elise.core.arrays import Floats, Ints, Mask
+from elise.core.arrays import Floats, Mask, starts_of_runs
 from elise.learners.classifier import Classifier
 from elise.learners.protocol_steps import ProtocolSteps, WatchedSteps
 from elise.learners.steps import Stretch
 from elise.lifecycle.block import Block
+from elise.lifecycle.bookkeeping import Bookkeeper
 from elise.lifecycle.loop import Calendar, play_stretch
 from elise.lifecycle.plan import Plan
 from elise.lifecycle.recording.recorder import Recorder
@@ -60,15 +61,15 @@ class Stretches:
             utilities=utilities,
             queried=block.queried[rows],
         )
-        ledger = _Ledger(classifier, stretch, learned_at, plan.records_examples)
+        books = Bookkeeper(classifier, stretch, learned_at, plan.records_examples)
         own_steps = hasattr(classifier.learner, "steps")
         steps: Any
         if own_steps:
             steps = classifier.learner.steps(stretch)
         else:
             steps = protocol = ProtocolSteps(classifier, stretch, calendar.certain)
-            ledger.purged = protocol.purged
-            self._base.catch_up = lambda: ledger.catch_up(protocol.n_learned, protocol.now)
+            books.purged = protocol.purged
+            self._base.catch_up = lambda: books.catch_up(protocol.n_learned, protocol.now)
         selector = None if plan.selector is None else plan.selector.steps(stretch)
         asks_function = selector is not None and plan.feedback.predictions is None
         if (own_steps and classifier.threshold) or (asks_function and plan.feedback.selection):
@@ -78,7 +79,7 @@ class Stretches:
         n_learned = play_stretch(stretch, calendar, steps, selector, classifier.observes)[-1]
 
         self._base.catch_up = None
-        ledger.close(int(n_learned), self._recorder)
+        books.close(int(n_learned), self._recorder)
 
     def _classified(
         self, block: Block, offset: int, stretch: Stretch, rows: slice, cold: bool
@@ -130,10 +131,10 @@ class Stretches:
             order, learned_at = order[young], learned_at[young]
         labels = labels.take(order)
 
-        starts = _starts_of_runs(times)
+        starts = starts_of_runs(times)
         n_due = labels.due_at.searchsorted(times[starts])
         if not self._classifier.observes:  # steps with no label between them can be one step
-            changes = _starts_of_runs(n_due)
+            changes = starts_of_runs(n_due)
             starts, n_due = starts[changes], n_due[changes]
         calendar = Calendar(
             bounds=np.append(starts, len(times)),
@@ -144,50 +145,3 @@ class Stretches:
             certain=plan.selector is None and len(parts) <= 2,
         )
         return labels, learned_at, calendar
-
-
-class _Ledger:
-    """Brings the base up to date with a stretch: when a learner looks at it, and at the end."""
-
-    def __init__(
-        self, classifier: Classifier, stretch: Stretch, learned_at: Floats, recorded: bool
-    ) -> None:
-        self._classifier, self._base = classifier, classifier.base
-        self._stretch, self._learned_at, self._recorded = stretch, learned_at, recorded
-        self._n_learned = self._n_classified = 0
-        self._episodes: list[tuple[Floats, Ints, Ints]] = []
-        self.purged: dict[float, int] = {}
-
-    def catch_up(self, n_learned: int, now: float, n_classified: int | None = None) -> None:
-        stretch, base = self._stretch, self._base
-        if base.past is not None:
-            stop = int(stretch.times.searchsorted(now)) if n_classified is None else n_classified
-            rows, self._n_classified = slice(self._n_classified, stop), stop
-            ids = stretch.first_id + np.arange(rows.start, rows.stop)
-            base.note_classified(
-                ids, stretch.times[rows], stretch.codes[rows], stretch.predicted[rows]
-            )
-        if n_learned > self._n_learned:
-            taken, self._n_learned = stretch.taken[self._n_learned : n_learned], n_learned
-            labels, at = stretch.labels.take(taken), self._learned_at[taken]
-            if self._recorded:
-                starts = _starts_of_runs(at)
-                ends = np.append(starts[1:], len(at))
-                sizes = base.retained.sizes_after(labels, ends, at[starts])
-                self._episodes.append((at[starts], ends - starts, sizes))
-            self._classifier.note_learned(float(at[0]))
-            base.retain(labels, now, batch_due_from=labels.due_at[at.searchsorted(at[-1])])
-        base.now = now
-
-    def close(self, n_learned: int, recorder: Recorder) -> None:
-        times = self._stretch.times
-        self.catch_up(n_learned, float(times[-1]), len(times))
-        if self._episodes:
-            at, batch_sizes, retained = map(np.concatenate, zip(*self._episodes, strict=True))
-            purged = np.zeros_like(retained)
-            purged[at.searchsorted(list(self.purged))] = list(self.purged.values())
-            recorder.label_episodes(at, batch_sizes, retained - purged, purged)
-
-
-def _starts_of_runs(values: Floats | Ints) -> Ints:
-    return np.concatenate([[True], values[1:] != values[:-1]]).nonzero()[0]

@@ -54,7 +54,7 @@ class When(Settings):
         return Condition(
             _among(self.class_, schema.classes, f"{key}.class", "a class"),
             _among(self.predicted, schema.classes, f"{key}.predicted", "a class"),
-            self.time and self.time.build(stream.dated, f"{key}.time"),
+            self.time.build(stream.dated, f"{key}.time") if self.time else None,
             tuple(attributes),
         )
 

@@ -72,6 +72,9 @@ def build_plan(scenario: Scenario, repeat: int = 0) -> Plan:
     )
     start(learner, context)
     tells_latency = bool(foreseen) and all(delay.hides_class for delay in foreseen)
+    selector = None
+    if active is not None:
+        selector = active.build(context, scenario.learner.make, learner, seeds, tells_latency)
     width = max(len(stream.schema.attributes), len(stream.schema.classes))
     plan = Plan(
         seeds=seeds,
@@ -84,8 +87,7 @@ def build_plan(scenario: Scenario, repeat: int = 0) -> Plan:
         period=period,
         on_every_label=on_every_label,
         test_size=_test_size(scenario, stream),
-        selector=active
-        and active.build(context, scenario.learner.make, learner, seeds, tells_latency),
+        selector=selector,
         tells_latency=tells_latency and active is not None,
         review=review,
         processes=tuple(map(resolve, scenario.processes)),
@@ -134,15 +136,15 @@ def _feedback(scenario: Scenario, stream: Stream, seeds: Seeds) -> Feedback:
     verification = scenario.verification or Delay(
         distribution="never" if scenario.review else "constant"
     )
-    administration = scenario.administration
+    admin = scenario.administration
     filters: dict[str, Any] = {"selection": (), "trackability": ()}
     for number, rule in enumerate(scenario.filters):
         filters[rule.kind] += (rule.build(stream, seeds, f"filters.{number}"),)
     return replace(
         at_once,
         verification=None if stream.logged else verification.build(stream, seeds, "verification"),
-        administration=administration and administration.build(stream, seeds, "administration"),
-        provisional=scenario.provisional and scenario.provisional.build(stream),
+        administration=admin.build(stream, seeds, "administration") if admin else None,
+        provisional=scenario.provisional.build(stream) if scenario.provisional else None,
         mature_after=_optional_span(scenario.learner.mature_after, stream, "learner.mature_after"),
         weighted=scenario.learner.weighted,
         **filters,

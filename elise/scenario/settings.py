@@ -83,7 +83,7 @@ def _as_table(value: Any) -> Any:
 
 def explain(error: ValidationError, where: str) -> EliseError:
     """Return pydantic's findings as lines that name the file, the key and the value."""
-    lines = {}
+    lines: dict[str, str] = {}
     for problem in error.errors():
         # Pydantic adds the branch of a union to the location, and that is no key.
         parts = [str(part) for part in problem["loc"] if not _BRANCH.search(str(part))]

@@ -9,6 +9,7 @@ from elise.lifecycle.plan import Plan
 from elise.lifecycle.recording.outcomes import Outcomes
 from elise.metrics.tally import Score, Tally
 
+_LEAST_CHANCE = 2.0**-53  # no draw is smaller, but for zero
 _NO_CHANCE = "some examples had no chance of being labelled, so no weight can stand in for them"
 
 
@@ -41,7 +42,7 @@ class Scores:
             if reading == "weighted" and block.chance is not None:
                 chance = block.chance[rows]
                 self._all_had_a_chance &= bool(chance.all())
-                weights = 1 / np.where(chance > 0, chance, 1)
+                weights = 1 / chance.clip(min=_LEAST_CHANCE)
             costs = self._scoring.costs(classes, predicted, columns)
             tally.add(classes, predicted, probabilities, weights, costs)
 

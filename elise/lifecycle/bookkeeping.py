@@ -1,0 +1,51 @@
+"""Keeping the example base in step with a stretch."""
+
+import numpy as np
+
+from elise.core.arrays import Floats, Ints, starts_of_runs
+from elise.learners.classifier import Classifier
+from elise.learners.steps import Stretch
+from elise.lifecycle.recording.recorder import Recorder
+
+
+class Bookkeeper:
+    """Brings the base up to date with a stretch: when a learner looks at it, and at the end."""
+
+    def __init__(
+        self, classifier: Classifier, stretch: Stretch, learned_at: Floats, recorded: bool
+    ) -> None:
+        self._classifier, self._base = classifier, classifier.base
+        self._stretch, self._learned_at, self._recorded = stretch, learned_at, recorded
+        self._n_learned = self._n_classified = 0
+        self._episodes: list[tuple[Floats, Ints, Ints]] = []
+        self.purged: dict[float, int] = {}
+
+    def catch_up(self, n_learned: int, now: float, n_classified: int | None = None) -> None:
+        stretch, base = self._stretch, self._base
+        if base.past is not None:
+            stop = int(stretch.times.searchsorted(now)) if n_classified is None else n_classified
+            rows, self._n_classified = slice(self._n_classified, stop), stop
+            ids = stretch.first_id + np.arange(rows.start, rows.stop)
+            base.note_classified(
+                ids, stretch.times[rows], stretch.codes[rows], stretch.predicted[rows]
+            )
+        if n_learned > self._n_learned:
+            taken, self._n_learned = stretch.taken[self._n_learned : n_learned], n_learned
+            labels, at = stretch.labels.take(taken), self._learned_at[taken]
+            if self._recorded:
+                starts = starts_of_runs(at)
+                ends = np.append(starts[1:], len(at))
+                sizes = base.retained.sizes_after(labels, ends, at[starts])
+                self._episodes.append((at[starts], ends - starts, sizes))
+            self._classifier.note_learned(float(at[0]))
+            base.retain(labels, now, batch_due_from=labels.due_at[at.searchsorted(at[-1])])
+        base.now = now
+
+    def close(self, n_learned: int, recorder: Recorder) -> None:
+        times = self._stretch.times
+        self.catch_up(n_learned, float(times[-1]), len(times))
+        if self._episodes:
+            at, batch_sizes, retained = map(np.concatenate, zip(*self._episodes, strict=True))
+            purged = np.zeros_like(retained)
+            purged[at.searchsorted(list(self.purged))] = list(self.purged.values())
+            recorder.label_episodes(at, batch_sizes, retained - purged, purged)

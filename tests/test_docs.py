@@ -1,0 +1,105 @@
+"""The manual's examples run, its links lead somewhere, and it covers the whole interface."""
+
+import re
+import shlex
+import shutil
+import sys
+import types
+from pathlib import Path
+
+import pytest
+import typer
+
+import elise
+from elise.cli.main import app, main
+from elise.core import limits
+from elise.scenario.settings import Settings
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+BLOCK = re.compile(r'^```(\w*)(?: title="([^"]+)")?\n(.*?)^```$', re.M | re.S)
+
+
+def runnable(page):
+    blocks = BLOCK.findall(page.read_text())
+    return [block for block in blocks if block[1] or block[0] in ("python", "sh", "sql")]
+
+
+def run_commands(text):
+    for line in text.replace("\\\n", " ").splitlines():
+        if words := shlex.split(line, comments=True):
+            assert words[0] == "elise", line
+            with pytest.raises(SystemExit) as stopped:
+                main(words[1:])
+            assert stopped.value.code == 0, line
+
+
+@pytest.mark.parametrize("page", filter(runnable, PAGES), ids=lambda page: page.stem)
+def test_examples_run(page, request, monkeypatch):
+    for name in re.findall(r"<!-- data: (\S+) -->", page.read_text()):
+        shutil.copy(request.getfixturevalue("shared") / "data" / name, ".")
+    module = types.ModuleType("page")
+    monkeypatch.setitem(sys.modules, "page", module)
+
+    for language, title, text in runnable(page):
+        if title:
+            Path(title).parent.mkdir(parents=True, exist_ok=True)
+            Path(title).write_text(text)
+        elif language == "python":
+            exec(compile(text, page.name, "exec"), vars(module))
+        elif language == "sh":
+            run_commands(text)
+        else:
+            assert len(elise.open().sql(text)) > 0, text
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!https?:)([^)\s]+)\)", BLOCK.sub("", page.read_text())):
+        file, _, anchor = target.partition("#")
+        linked = page.parent / file if file else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_readme_links_every_page():
+    readme = (ROOT / "README.md").read_text()
+
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
+
+
+def commands(group, prefix="elise"):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from commands(command, f"{prefix} {name}")
+        else:
+            yield f"{prefix} {name}", command
+
+
+def test_every_command_and_option_has_help_and_docs():
+    reference = (ROOT / "docs/commands.md").read_text()
+    manual = "".join(page.read_text() for page in PAGES)
+
+    for name, command in commands(typer.main.get_command(app)):
+        assert command.help, name
+        assert name in reference
+        for option in command.params:
+            assert option.help, (name, option.name)
+            assert not option.opts[0].startswith("--") or option.opts[0] in manual, option.opts
+
+
+def test_every_setting_public_name_and_limit_is_documented():
+    names = {name: getattr(elise, name) for name in elise.__all__}
+    tables = [x for x in names.values() if isinstance(x, type) and issubclass(x, Settings)]
+    keys = {field.alias or key for table in tables for key, field in table.model_fields.items()}
+    numbers = [f"{value:,}" for name, value in vars(limits).items() if name.isupper()]
+
+    def lacking(page, words):
+        text = (ROOT / "docs" / page).read_text()
+        return sorted(word for word in words if not re.search(rf"\b{word}\b", text))
+
+    assert lacking("settings.md", keys) == []
+    assert lacking("python.md", names) == []
+    assert lacking("limits.md", numbers) == []
