@@ -34,7 +34,7 @@ def run_commands(text):
             assert stopped.value.code == 0, line
 
 
-@pytest.mark.parametrize("page", filter(runnable, PAGES), ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", list(filter(runnable, PAGES)), ids=lambda page: page.stem)
 def test_examples_run(page, request, monkeypatch):
     for name in re.findall(r"<!-- data: (\S+) -->", page.read_text()):
         shutil.copy(request.getfixturevalue("shared") / "data" / name, ".")

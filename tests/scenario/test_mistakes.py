@@ -125,16 +125,22 @@ def test_any_text_is_a_duration_or_a_clear_error(text):
         assert "is not a duration" in str(error)
 
 
-KEYS = ["seed", "until", "record", "stream", "universes", "examples", "initial", "drift_points", "verification", "mean", "sd", "low", "distribution", "cases", "trend", "when", "class", "predicted", "attributes", "time", "min", "filters", "keep", "kind", "0", "1", "learner", "name", "window", "window_examples", "episodes", "every", "test", "arrivals", "active", "strategy", "budget", "offered", "review", "staff", "service", "provisional", "after", "assume", "noise", "rate", "metrics", "costs", "threshold", "processes"]
-VALUES = ["0", "1", "-1", "2.5", "1e308", "1e-320", "nan", "inf", "true", "'x'", "x", "3d", "c1", "label", "[]", "[1]", "[[1,2]]", "{}", "{a=1}", "[{}]", "2024-03-01", "12:00:00", "99999999999999999999", "normal", "gamma", "a:b", '"', "[", "\x00"]
+KEYS = """seed until record stream universes examples initial drift_points verification mean sd low
+    distribution cases trend when class predicted attributes time min filters keep kind 0 1 learner
+    name window window_examples episodes every test arrivals active strategy budget offered review
+    staff service provisional after assume noise rate metrics costs threshold processes"""
+VALUES = """0 1 -1 2.5 1e308 1e-320 nan inf true 'x' x 3d c1 label [] [1] [[1,2]] {} {a=1} [{}]
+    2024-03-01 12:00:00 99999999999999999999 normal gamma a:b " [ \x00"""
 ASSIGNMENTS = st.builds(
     "{}={}".format,
-    st.lists(st.sampled_from(KEYS), min_size=1, max_size=3).map(".".join),
-    st.sampled_from(VALUES),
+    st.lists(st.sampled_from(KEYS.split()), min_size=1, max_size=3).map(".".join),
+    st.sampled_from(VALUES.split()),
 )
 
 
-def check_assignment(text):
+@settings(max_examples=400)
+@given(ASSIGNMENTS | st.text())
+def test_any_assignment_gives_a_plan_or_a_clear_error(text):
     start = {
         "stream": {"universes": ["u1"], "examples": 20},
         "verification": {"distribution": "normal", "mean": 3},
@@ -145,9 +151,3 @@ def check_assignment(text):
         assert build_plan(load_scenario(start, dict([parse_assignment(text)]))).period > 0
     except elise.EliseError as error:
         assert len(str(error)) > 20
-
-
-@settings(max_examples=400)
-@given(ASSIGNMENTS | st.text())
-def test_any_assignment_gives_a_plan_or_a_clear_error(text):
-    check_assignment(text)
