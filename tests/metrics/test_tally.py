@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn import metrics as sk
 
-from elise.metrics.over_time import over_time
+from elise.metrics.over_time import over_time, window_edges
 from elise.metrics.ranking import Ranking
 from elise.metrics.tally import METRICS, Tally
 
@@ -136,15 +136,7 @@ def test_memory_does_not_follow_the_rows():
 
 
 def test_the_last_partial_window_is_kept():
-    times = np.array([0.0, 1, 2, 25, 30])
-    windows = over_time("ab", times, np.ones(5, int), np.array([1, 1, 0, 1, 0]), every=10)
-    found = [(w.start, w.end, w.n_rows, w.scores[0].value) for w in windows]
-    assert found == [(0, 10, 3, 2 / 3), (20, 30, 1, 1), (30, 30, 1, 0)]
-
-
-def test_an_observed_window_uses_only_the_labels_back_before_its_end():
-    times, known_at = np.array([0.0, 1, 2, 10]), np.array([5, 10, np.inf, 11])
-    said = np.array([1, 0, 0, 0])
-    first, last = over_time("ab", times, np.ones(4, int), said, every=10, known_at=known_at)
-    assert first.scores[0][2:4] == (1, 1 / 3)
-    assert last.scores[0].value is None
+    times, said = np.array([0.0, 1, 2, 21, 25]), np.array([1, 1, 0, 1, 0])
+    windows = over_time("ab", window_edges(0, 25, every=10), times, np.ones(5, int), said)
+    found = [(w.since, w.at, w.n_rows, w.scores[0].value) for w in windows]
+    assert found == [(0, 10, 3, 2 / 3), (20, 25, 2, 0.5)]

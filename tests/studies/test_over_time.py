@@ -1,0 +1,54 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+from sklearn.naive_bayes import GaussianNB
+
+import elise
+from elise.studies.over_time import metrics_over_time
+
+
+def run(**tables):
+    rng = np.random.default_rng(0)
+    amount = rng.exponential(10, 250)
+    outcome = np.where(amount + rng.normal(0, 8, 250) > 15, "bad", "good")
+    log = pd.DataFrame({"at": range(250), "amount": amount, "outcome": outcome})
+    stream = {"file": log, "time": "at", "keep": ["amount"], "initial": tables.pop("initial", 0)}
+    scenario = {"stream": stream, "verification": 30, "episodes": {"every": 25}} | tables
+    return log, elise.run(scenario, learner=GaussianNB, base=":memory:")
+
+
+def test_true_windows_go_by_classification_and_observed_ones_by_arrival():
+    log, result = run()
+    found = metrics_over_time(result.store, None, every=100).query("metric == 'roc_auc'")
+    chances = result.probabilities.query("`class` == 'good'")["probability"].to_numpy()
+    rows = [(0, 100), (100, 200), (200, 250), (0, 70), (70, 170), (170, 220)]
+    expected = [roc_auc_score(log["outcome"][a:b] == "good", chances[a:b]) for a, b in rows]
+
+    assert found["reading"].tolist() == ["true"] * 3 + ["observed"] * 3
+    assert found["value"].tolist() == pytest.approx(expected)
+    assert found["coverage"].tolist() == pytest.approx([1, 1, 1, 70 / 100, 170 / 200, 220 / 250])
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [
+        {"initial": 20, "metrics": {"score_from": 60, "costs": {"bad": {"good": "amount"}}}},
+        {"provisional": {"after": 10, "assume": "good"}},
+        {"learner": {"mature_after": 45}},
+        {"filters": [{"kind": "selection", "when": {"predicted": "bad"}, "keep": 0.5}]},
+    ],
+)
+def test_one_window_gives_the_scores_of_the_whole_run(tables):
+    _, result = run(**tables)
+    keys = ["reading", "metric", "class"]
+    whole = result.metrics.query("metric not in ('accuracy_low', 'accuracy_high')")
+    found = metrics_over_time(result.store, None, windows=1)
+    assert found[keys].fillna("").to_numpy().tolist() == whole[keys].fillna("").to_numpy().tolist()
+    for column in ("value", "coverage"):
+        assert found[column].tolist() == pytest.approx(whole[column].tolist())
+
+
+def test_a_summary_has_no_examples_to_score():
+    with pytest.raises(elise.EliseError, match="examples stored"):
+        metrics_over_time(run(record="summary")[1].store, None)
