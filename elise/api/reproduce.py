@@ -72,10 +72,14 @@ def _make_folder(folder: Path) -> None:
 
 
 def _save(findings: Findings, result: Result, folder: Path) -> list[Path]:
+    from elise.report.page import write_report
+
     tables = {name: exhibit.table for name, exhibit in findings.exhibits.items()}
     files = []
     for name, table in {**tables, "claims": findings.claims}.items():
         files.append(folder / f"{findings.paper}-{name}.csv")
         with new_file(files[-1], overwrite=True) as scratch:
             table.to_csv(scratch, index=False)
+    files.append(folder / f"{findings.paper}.html")
+    write_report(result.store, result.run_ids, files[-1])
     return files

@@ -33,7 +33,7 @@ def _wrapped(*wrappers: str) -> list[str]:
 
 
 _TEN = ["random", *_wrapped("", "FS.B+", "FS.F+")]
-_ALGORITHMS = {
+ALGORITHMS = {
     4: ["random", *STRATEGIES],
     5: _TEN,
     6: _TEN,
@@ -57,19 +57,21 @@ def variants(figures: Sequence[int], data: Path | None, changes: dict[str, Any])
         own = [figure for figure in figures if (figure == 9) == (name == "pham2021-variable")]
         if figures and not own:
             continue
-        typed = changes if name == "pham2021" else _without_constant_latency(changes)
+        typed = changes if name == "pham2021" else _without("verification.mean", changes)
+        if stream:  # a choice among the synthetic streams is not about this one
+            typed = _without("stream.synthetic", typed)
         every = variants_of(load_scenario(name, stream | typed), typed)
         found += [each for each in every if not own or any(_shown(each, f) for f in own)]
     return found
 
 
-def _without_constant_latency(changes: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in changes.items() if "verification.mean" not in key}
+def _without(setting: str, changes: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in changes.items() if setting not in key}
 
 
 def _shown(variant: Variant, figure: int) -> bool:
     active = variant.scenario.active
-    if active is None or active.label() not in _ALGORITHMS[figure]:
+    if active is None or active.label() not in ALGORITHMS[figure]:
         return False
     latency = variant.values.get("verification.mean", _LATENCY)
     return figure not in RANKS or (active.budget, latency) == (_BUDGET, _LATENCY)
@@ -116,12 +118,12 @@ def _accuracies(runs: Sequence[StoredRun]) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=[*_BLOCK, "algorithm", "accuracy"])
     table = table.drop_duplicates([*_BLOCK, "algorithm"], keep="last")
     table = table.pivot(index=_BLOCK, columns="algorithm", values="accuracy")
-    return table.reindex(columns=_ALGORITHMS[8])
+    return table.reindex(columns=ALGORITHMS[8])
 
 
 def _ranked(accuracies: pd.DataFrame, figure: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Rank the algorithms of a figure in each block that has them all, as the paper does."""
-    blocks = accuracies[_ALGORITHMS[figure]].dropna()
+    blocks = accuracies[ALGORITHMS[figure]].dropna()
     variable = blocks.index.get_level_values("latency") == VARIABLE
     blocks = blocks[variable == (figure == 9)]
     return blocks, pd.DataFrame(rank(blocks.to_numpy()), blocks.index, blocks.columns)
