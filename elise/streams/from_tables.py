@@ -80,7 +80,7 @@ def _stacked(
     played = [initial, main] if initial else [main]
     for table in [*played, *tests]:
         if not table.n_rows:
-            raise EliseError(f"{table.name} has no rows of data. Save or export it again.")
+            raise EliseError(f"{table.name} has no rows of data. Check how it was made.")
         table.find(str(layout.class_), main.name)
     for name in filter(None, [layout.time, layout.label_time]):
         played[0].find(name, main.name)

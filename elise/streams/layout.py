@@ -29,10 +29,12 @@ class Layout:
 
 def resolve(layout: Layout, table: Table) -> Layout:
     """Return the layout with a class, and with each column named as the table names it."""
-    if len(table.columns) < (1 if table.format == "DataFrame" else 2):
+    if not table.columns:
+        raise EliseError(f"{table.name} has no columns. It needs a class and attributes.")
+    if len(table.columns) < 2 and table.format.startswith("text"):
         raise EliseError(
-            f"{table.name} needs a class and an attribute, but its columns are "
-            f"{str(list(table.columns))[:80]}. If values are separated unusually, set delimiter."
+            f"{table.name} has only the column {next(iter(table.columns))[:60]!r}. "
+            "If values are separated unusually, set delimiter."
         )
     class_ = layout.class_ or table.class_ or list(table.columns)[-1]
     changes: dict[str, Any] = {"class_": table.find(class_, "class")}

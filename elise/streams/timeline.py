@@ -13,10 +13,11 @@ from elise.streams.layout import Layout
 from elise.streams.readers.columns import Numbers, Text, Times, as_text
 from elise.streams.readers.dates import UnsettledOrder, looks_like_dates, read_dates
 from elise.streams.readers.numbers import read_numbers
-from elise.streams.readers.table import Table
+from elise.streams.readers.table import Table, blank
 
 # For each way of counting time: the seconds in its unit, and its reading at the start of 1970.
 _COUNTS = {"unix": (1, 0), "unix_ms": (1e-3, 0), "excel": (86_400, 25_569)}
+_YEARS_WITH_ZONES = (-62_104_060_800, 253_370_678_400)  # the years 2 to 9998, in Unix seconds
 
 
 @dataclass
@@ -63,6 +64,11 @@ def read_timeline(table: Table, layout: Layout, n_rows: int) -> Timeline:
             timeline.times = values
         if name == layout.label_time:
             timeline.label_times = values
+    if timeline.dated and timeline.label_times is not None:
+        never = timeline.label_times > _YEARS_WITH_ZONES[1]
+        if never.any():  # as databases write "not yet"
+            timeline.label_times = np.where(never, np.nan, timeline.label_times)
+            timeline.notes.append(f"Label times in the year 9999 count as empty ({never.sum():,}).")
     _check(table, layout, timeline)
     if not timeline.dated and timeline.times is not None:
         timeline.notes += _could_be_dates(timeline.times)
@@ -88,6 +94,8 @@ def _read_column(
     date_format = layout.date_format or table.date_formats.get(name)
     if isinstance(column, Times):
         return column
+    if isinstance(column, Text) and column.missing().all():
+        return blank(table.n_rows)
     if date_format is not None and date_format not in _COUNTS:
         return read_dates(as_text(column), name, table.where, date_format)
     if isinstance(column, Text):
@@ -131,7 +139,7 @@ def in_zone(column: Times, zone: str, late: bool, notes: list[str]) -> Floats:
     that no label is seen early. A time that the clocks skipped becomes the moment they jumped.
     """
     local = column.local & ~column.missing()
-    whole = np.floor(column.values[local])
+    whole = np.floor(column.values[local]).clip(*_YEARS_WITH_ZONES)
     clock = pd.DatetimeIndex(whole.astype(np.int64).astype("datetime64[s]"))
     both = [
         clock.tz_localize(zone, np.full(len(clock), summer), "shift_forward").as_unit("s").asi8
@@ -140,11 +148,11 @@ def in_zone(column: Times, zone: str, late: bool, notes: list[str]) -> Floats:
     skipped = clock.tz_localize(zone, np.ones(len(clock), bool), "NaT").isna()
     seconds = column.values.copy()
     seconds[local] += (np.maximum if late else np.minimum)(*both) - whole
-    kind, taken = ("label", "second") if late else ("event", "first")
+    kind, taken = ("Label", "second") if late else ("Event", "first")
     if twice := int((both[0] != both[1]).sum()):
-        notes.append(f"{twice:,} {kind} times came twice in {zone}; each is taken as the {taken}.")
+        notes.append(f"{kind} times that came twice in {zone} count as the {taken} ({twice:,}).")
     if skipped.any():
-        notes.append(f"{skipped.sum():,} {kind} times were skipped in {zone}; they move forward.")
+        notes.append(f"{kind} times that {zone} skipped move forward ({skipped.sum():,}).")
     return seconds
 
 
@@ -164,7 +172,9 @@ def _check(table: Table, layout: Layout, timeline: Timeline) -> None:
     advice = "Correct the row, or check that the two time columns are not swapped."
     if timeline.dated and not layout.timezone and (times - label_times)[early].max() <= 3600:
         advice += " If the clocks went back then, set timezone."
-    others = f" So it is in {early.sum() - 1:,} more rows." * bool(early.sum() > 1)
+    if timeline.dated and not np.nansum(label_times % 86_400):
+        advice += " A date without a time of day counts as the start of that day."
+    others = f" That is so in {early.sum():,} rows." * bool(early.sum() > 1)
     raise EliseError(
         f"{table.where(row)}: the label time ({label}) is before the event time ({event})."
         f"{others} {advice}"

@@ -1,6 +1,6 @@
 """Weka's ARFF files, dense and sparse.
 
-liac-arff splits the rows that have quotes or braces. Its reader of headers is not used: it
+liac-arff splits the rows that CSV rules do not cover. Its reader of headers is not used: it
 refuses dates, cuts 1.7 to 1 in an integer attribute, and can hang on a long list of values.
 """
 
@@ -34,12 +34,13 @@ def read_arff(path: Path, options: Options) -> Table:
     declarations, first_line = _header(path, encoding)
     names = column_names([declared.name for declared in declarations], path.name)
     declarations = [replace(d, name=name) for d, name in zip(declarations, names, strict=True)]
+    padded = any(value != value.strip() for d in declarations for value in d.values or ())
 
     def split(piece: str, line: int) -> Iterator[Block]:
-        if any(mark in piece for mark in "'\"{%"):
-            yield from _quoted_or_sparse(piece, line, declarations, path.name)
+        if padded or not _is_like_csv(piece):
+            yield from _split_by_liac(piece, line, declarations, path.name)
         else:
-            block = split_cells(piece, line, len(names), ",", path.name)
+            block = split_cells(piece.replace("'", '"'), line, len(names), ",", path.name)
             yield Block([null_where(cells, ["?"]) for cells in block.cells], block.lines)
 
     def blocks() -> Iterator[Block]:
@@ -121,7 +122,12 @@ def _values(row: str, where: str) -> Any:
         ) from None
 
 
-def _quoted_or_sparse(
+def _is_like_csv(piece: str) -> bool:
+    mixed_quotes = "'" in piece and '"' in piece
+    return not mixed_quotes and not any(mark in piece for mark in ("{", "%", "\\", "'?'", '"?"'))
+
+
+def _split_by_liac(
     piece: str, line: int, declarations: list[Declaration], name: str
 ) -> Iterator[Block]:
     omitted = [declared.values[0] if declared.values else "0" for declared in declarations]

@@ -49,6 +49,7 @@ def read_parquet(path: Path, options: Options) -> Table:
             if name not in unread:  # one at a time, so that only one is ever held twice
                 cells = file.read([key], use_threads=False).column(0)
                 columns[name] = _column(_series(cells), options.missing or ())
+                pa.default_memory_pool().release_unused()
         # pandas stores a named index after the columns, where the class is expected.
         index = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
     class_ = next((name for name in reversed(names) if name not in index), None)

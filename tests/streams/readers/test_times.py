@@ -161,6 +161,15 @@ def test_a_label_time_before_its_event_time_is_refused_with_its_line(read):
         read(text, **LOG)
 
 
+@pytest.mark.parametrize("timezone", [None, "America/New_York"])
+def test_a_label_time_at_the_end_of_the_calendar_means_not_yet(read, timezone):
+    text = log_file(("2024-03-01", "2024-03-02"), ("2024-03-02", "9999-12-31 23:59:59"))
+
+    stream = read(text, **LOG, timezone=timezone)
+
+    assert (stream.label_times - stream.times).tolist() == [86_400, np.inf]
+
+
 def test_a_row_without_a_time_is_refused_with_its_line(read):
     with pytest.raises(EliseError, match="line 3: the time in the column 'at' is empty"):
         read(log_file((1, 2), ("", 3)), **LOG)
