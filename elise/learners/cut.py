@@ -9,12 +9,10 @@ from elise.base.batch import BaseView, Batch, Decoded, sliceable_features
 from elise.base.labels import Labels
 from elise.core.arrays import Array, Floats, Ints
 from elise.learners.answers import ClassCodes
-from elise.learners.cut_mix import Mix
+from elise.learners.cut_mix import Mix, lots
 from elise.learners.cut_search import EVIDENCE, CutSearch, check_evidence
 from elise.learners.protocol import Context
 from elise.streams.schema import Form
-
-_GOLDEN_RATIO = (5**0.5 - 1) / 2  # its multiples fall evenly between whole numbers
 
 
 class Cut:
@@ -85,8 +83,8 @@ class Cut:
         if self.uses_weights:
             weights[mix.rows] *= mix.factors
             return mix.rows, weights
-        lots = examples.ids[mix.rows] * _GOLDEN_RATIO % 1
-        return mix.rows[lots < mix.factors / mix.factors.max()], weights
+        kept = lots(examples.ids[mix.rows]) < mix.factors / mix.factors.max()
+        return mix.rows[kept], weights
 
     def _features(self, codes: Array) -> Any:
         return sliceable_features(self._context.schema, codes, self._form)[:]

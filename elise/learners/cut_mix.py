@@ -11,6 +11,7 @@ import numpy as np
 from elise.base.batch import Batch
 from elise.core.arrays import Floats, Ints
 
+_GOLDEN_RATIO = (5**0.5 - 1) / 2  # its multiples fall evenly between whole numbers
 _LARGEST_WEIGHT = 20  # of a slow class against the quickest
 _STANDARD_ERRORS = 4  # a class is as quick as the others unless it differs by more than this
 _NEGLIGIBLE = 0.9  # nothing is done while the slowest class has come back this well
@@ -45,6 +46,11 @@ def fair_mix(examples: Batch, before: Ints, after: Ints, n_classes: int) -> Mix 
     factors = np.concatenate([np.ones(sum(map(len, stand_ins))), by_class[new_classes]])
     # Scaled to Kish's effective sample size, so that pruning is not misled about the evidence.
     return Mix(np.concatenate([*stand_ins, after]), factors * factors.sum() / (factors @ factors))
+
+
+def lots(ids: Ints) -> Floats:
+    """Return a number from 0 to 1 for each example, the same in every episode, for thinning."""
+    return ids.astype(np.float64) * _GOLDEN_RATIO % 1
 
 
 def _chances_of_being_back(examples: Batch, before: Ints, after: Ints) -> Floats:

@@ -13,8 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from elise.core.arrays import Array, Floats, Ints
+from elise.core.arrays import Array, Floats, Ints, Mask
 
+_DEGREES_OF_FREEDOM = 12  # as in a table of four classes, for which 30 nats was chosen
 _BLOCKS = 64  # candidate cuts are first tried this far apart, and closer among the newest examples
 _GROWTH = 1.12
 _FINE_BLOCKS = 256  # then this many are tried around the best
@@ -27,15 +28,16 @@ class Cases(NamedTuple):
     n_initial: int
     ages: Floats
     latencies: Floats
+    corrected: Mask  # the label replaced a provisional one
     weights: Floats
-    strata: Ints  # peers share one
+    leaves: Ints  # peers share one
     predicted: Ints
     outcomes: Ints  # equal to `predicted` where the tree is right
     n_outcomes: int
 
 
 class Tables(NamedTuple):
-    """Counts of [block, predicted, outcome]."""
+    """Counts of [block, group of leaves, predicted, outcome]."""
 
     observed: Floats
     expected: Floats
@@ -58,36 +60,65 @@ def find_change(cases: Cases, evidence: float) -> int:
 
 def tabulate(cases: Cases, starts: Ints, by_latency: Ints) -> Tables:
     """Count the outcomes in blocks that begin at `starts`, and those that peers would give."""
-    observed, expected = np.zeros((2, len(starts), cases.n_outcomes, cases.n_outcomes))
-    peers = np.zeros((cases.strata.max() + 1, cases.n_outcomes))
-    _sweep(cases, by_latency, starts, peers, observed, expected)
-    return Tables(observed, expected)
+    k = cases.n_outcomes
+    # With few classes there is room to keep leaves apart, whose changes might otherwise cancel.
+    n_groups = max(1, _DEGREES_OF_FREEDOM // max(k * (k - 1), 1))
+    tables = Tables(*np.zeros((2, len(starts), n_groups, k, k)))
+    n_leaves = cases.leaves.max() + 1
+    groups = (np.bincount(cases.leaves) > 0).cumsum() % n_groups
+    peers = np.zeros((n_leaves, k + 1))
+    _sweep(cases, by_latency, starts, groups, *_provisional(cases), peers, *tables)
+    return tables
+
+
+def _provisional(cases: Cases) -> tuple[float, int]:
+    """Return the wait before a provisional label, and its class. No first label comes later."""
+    if not cases.corrected.any():
+        return np.inf, 0
+    latest = np.where(cases.corrected, -1, cases.latencies).argmax()
+    return float(cases.latencies[latest]), int(cases.outcomes[latest])
 
 
 @njit(cache=True, error_model="numpy")
 def _sweep(
-    cases: Cases, by_latency: Ints, starts: Ints, peers: Floats, observed: Array, expected: Array
+    cases: Cases,
+    by_latency: Ints,
+    starts: Ints,
+    groups: Ints,
+    wait: float,
+    assumed: int,
+    peers: Floats,
+    observed: Array,
+    expected: Array,
 ) -> None:
-    _, _, ages, latencies, weights, strata, predicted, outcomes, n_outcomes = cases
+    """Go from the oldest case to the newest, keeping count of each leaf's peers.
+
+    A peer whose correction would not be here yet moves to the last column of `peers`, which
+    counts for the assumed class for as long as the provisional label would be here.
+    """
+    _, _, ages, latencies, corrected, weights, leaves, predicted, outcomes, k = cases
     n_joined, slowest, block = 0, len(ages) - 1, 0
     for row in range(len(ages)):
         while slowest >= 0 and latencies[by_latency[slowest]] >= ages[row]:
             peer = by_latency[slowest]
             if peer < n_joined:
-                peers[strata[peer], outcomes[peer]] -= weights[peer]
+                peers[leaves[peer], outcomes[peer]] -= weights[peer]
+                peers[leaves[peer], k] += weights[peer] * corrected[peer]
             slowest -= 1
         while n_joined < len(ages) and ages[n_joined] >= ages[row]:
-            peers[strata[n_joined], outcomes[n_joined]] += weights[n_joined]
+            peers[leaves[n_joined], outcomes[n_joined]] += weights[n_joined]
             n_joined += 1
         if block + 1 < len(starts) and row == starts[block + 1]:
             block += 1
-        stratum, total = strata[row], 0.0
-        for outcome in range(n_outcomes):
-            total += peers[stratum, outcome]
+        leaf, group = leaves[row], groups[leaves[row]]
+        total = n_assumed = peers[leaf, k] * (ages[row] > wait)
+        for outcome in range(k):
+            total += peers[leaf, outcome]
         share = weights[row] / total
-        for outcome in range(n_outcomes):
-            expected[block, predicted[row], outcome] += share * peers[stratum, outcome]
-        observed[block, predicted[row], outcomes[row]] += weights[row]
+        for outcome in range(k):
+            expected[block, group, predicted[row], outcome] += share * peers[leaf, outcome]
+        expected[block, group, predicted[row], assumed] += share * n_assumed
+        observed[block, group, predicted[row], outcomes[row]] += weights[row]
 
 
 def _coarse_starts(ages: Floats) -> Ints:
@@ -110,10 +141,10 @@ def _scores(tables: Tables) -> tuple[Floats, Floats]:
     a fall in accuracy alone: it has one degree of freedom, and so needs fewer examples.
     """
     observed, expected = (table[:0:-1].cumsum(axis=0)[::-1] for table in tables)
-    total = observed.sum(axis=(1, 2))
-    right, hoped = observed.trace(axis1=1, axis2=2), expected.trace(axis1=1, axis2=2)
+    total = observed.sum(axis=(1, 2, 3))
+    right, hoped = (np.einsum("bgcc->b", table) for table in (observed, expected))
     fall = _deviance(right, hoped) + _deviance(total - right, total - hoped)
-    return _deviance(observed, expected).sum(axis=(1, 2)), np.where(right < hoped, fall, 0.0)
+    return _deviance(observed, expected).sum(axis=(1, 2, 3)), np.where(right < hoped, fall, 0.0)
 
 
 def _excess_over_initial(cases: Cases) -> float:

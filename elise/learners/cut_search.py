@@ -9,7 +9,7 @@ import numpy as np
 from elise.base.batch import Batch
 from elise.core.arrays import Ints, Mask
 from elise.core.errors import EliseError
-from elise.learners.cut_mix import Mix, fair_mix
+from elise.learners.cut_mix import Mix, fair_mix, lots
 from elise.learners.cut_score import Cases, find_change
 from elise.learners.protocol import Context
 from elise.learners.trees.tree import Grower, Tree
@@ -111,17 +111,40 @@ class CutSearch:
     def _find_change(self, examples: Batch, rows: Ints, tree: Tree) -> int:
         if len(rows) < 2:
             return 0
-        ids, times = examples.ids.take(rows), examples.classified_at.take(rows)
+        ids, classes = examples.ids.take(rows), examples.classes.take(rows)
+        if (evened := _evened(ids, classes)) is not None:
+            tree = self._grow(examples, rows[evened])
         leaves = tree.reach(examples.features.take(rows, axis=0))
-        lumped = _lumped(tree.classes_at(leaves), examples.classes.take(rows))
+        predicted, outcomes, n_outcomes = _lumped(tree.classes_at(leaves), classes)
         # Initial examples skip the filters and perhaps the delays, so they are nobody else's peers.
         n_initial = int(ids.searchsorted(self._n_initial, side="right"))
         leaves[:n_initial] += len(tree.nodes)
-        # A weight above 1 stands for unseen examples, which are no evidence.
-        weights = examples.weights.take(rows).clip(1e-6, 1)
-        ages, latencies = examples.now - times, examples.arrived_at.take(rows) - times
-        cases = Cases(ids, n_initial, ages, latencies, weights, leaves, *lumped)
+        times = examples.classified_at.take(rows)
+        cases = Cases(
+            ids=ids,
+            n_initial=n_initial,
+            ages=examples.now - times,
+            latencies=examples.arrived_at.take(rows) - times,
+            corrected=examples.corrects.take(rows),
+            weights=examples.weights.take(rows).clip(1e-6, 1),  # unseen examples are no evidence
+            leaves=leaves,
+            predicted=predicted,
+            outcomes=outcomes,
+            n_outcomes=n_outcomes,
+        )
         return find_change(cases, self._evidence)
+
+
+def _evened(ids: Ints, classes: Ints) -> Mask | None:
+    """Thin out a class with over three quarters of the examples, to two thirds.
+
+    Pruning drops a risky segment unless the rare class is its majority, and a change there with it.
+    """
+    counts = np.bincount(classes)
+    n_others = len(classes) - counts.max()
+    if not 0 < 3 * n_others < counts.max():
+        return None
+    return (classes != counts.argmax()) | (lots(ids) < 2 * n_others / counts.max())
 
 
 def _lumped(predicted: Ints, classes: Ints) -> tuple[Ints, Ints, int]:
