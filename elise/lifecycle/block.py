@@ -18,7 +18,7 @@ class Rule(Protocol):
 
     @property
     def predictions(self) -> frozenset[int] | None:
-        """The predicted classes that the rule singles out. None if it is a user's function."""
+        """The predicted classes that the rule singles out. None if that is not known."""
 
     def __call__(self, block: Block, rows: slice) -> Floats: ...
 
@@ -55,6 +55,7 @@ class Block:
 
         self._seeds = seeds
         self._uniforms: dict[str, Floats] = {}
+        self._foreseen: dict[Rule, Floats] = {}
         self._values: dict[Rule, tuple[Floats, int]] = {}
 
     def uniforms(self, role: str) -> Floats:
@@ -65,17 +66,20 @@ class Block:
 
     def values(self, rule: Rule, rows: slice | Ints) -> Floats:
         """Return a rule's values for classified rows. A rule sees each row once, in order."""
+        if rule.predictions == frozenset():  # so the whole block can be done at once
+            if rule not in self._foreseen:
+                self._foreseen[rule] = rule(self, slice(0, self.size))
+            return self._foreseen[rule][rows]
         values, done = self._values.get(rule) or (np.empty(self.size), 0)
         if isinstance(rows, slice) and done < rows.stop:
-            stop = self.size if rule.predictions == frozenset() else rows.stop
-            values[done:stop] = rule(self, slice(done, stop))
-            self._values[rule] = values, stop
+            values[done : rows.stop] = rule(self, slice(done, rows.stop))
+            self._values[rule] = values, rows.stop
         return values[rows]
 
     def supposing(self, predicted: int) -> Block:
         """Return these examples as they would be if all were predicted to be of one class."""
         block = Block(self.start, self.times, self.examples, self._seeds)
         block.predicted[:] = predicted
-        block.offered, block._uniforms = self.offered, self._uniforms
-        block.selected = self.offered.copy()
+        block._uniforms, block._foreseen = self._uniforms, self._foreseen
+        block.offered, block.selected = self.offered, self.offered.copy()
         return block

@@ -10,7 +10,7 @@ from elise.core.errors import EliseError
 from elise.lifecycle.block import Block
 from elise.lifecycle.conditions import Condition
 from elise.lifecycle.distributions import Distribution
-from elise.lifecycle.functions import UserFunction
+from elise.lifecycle.functions import UserFunction, predictions_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +30,7 @@ class Delay:
 
     @cached_property
     def predictions(self) -> frozenset[int] | None:
-        if any(isinstance(case.source, UserFunction) for case in self.cases):
-            return None
-        return frozenset().union(*(case.when.predictions for case in self.cases))
+        return predictions_of([c.when for c in self.cases], [c.source for c in self.cases])
 
     @property
     def hides_class(self) -> bool:

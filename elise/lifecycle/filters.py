@@ -8,7 +8,7 @@ import numpy as np
 from elise.core.arrays import Floats, Mask
 from elise.lifecycle.block import Block
 from elise.lifecycle.conditions import Condition
-from elise.lifecycle.functions import UserFunction
+from elise.lifecycle.functions import UserFunction, predictions_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +21,7 @@ class Filter:
 
     @cached_property
     def predictions(self) -> frozenset[int] | None:
-        return None if isinstance(self.keep, UserFunction) else self.when.predictions
+        return predictions_of([self.when], [self.keep])
 
     def __call__(self, block: Block, rows: slice) -> Floats:
         """Return each example's chance of being kept."""

@@ -6,7 +6,6 @@ import numpy as np
 from pydantic import ConfigDict, Field, model_validator
 
 from elise.core.errors import EliseError, suggest
-from elise.core.seeds import Seeds
 from elise.lifecycle import delays, distributions
 from elise.lifecycle.conditions import Condition
 from elise.lifecycle.distributions import Distribution
@@ -15,7 +14,7 @@ from elise.lifecycle.timetable import Ticks, Timetable
 from elise.scenario.conditions import When
 from elise.scenario.plugins import resolve
 from elise.scenario.settings import Moment, Plugin, Settings, Span, moment, span
-from elise.streams.stream import Stream
+from elise.scenario.world import World
 
 # The keys that each distribution needs, and those that it may have
 _KEYS = {
@@ -79,7 +78,9 @@ class Drawn(Settings):
         shapes = tuple(family.shapes.replace(" ", "").split(",")) if family.shapes else ()
         return shapes, ("loc", "scale") if hasattr(family, "pdf") else ("loc",)
 
-    def source(self, stream: Stream, seeds: Seeds, key: str) -> Distribution | UserFunction:
+    def source(self, world: World, key: str) -> Distribution | UserFunction:
+        stream = world.stream
+
         def length(name: str) -> float:
             return span(getattr(self, name) or 0, stream.dated, f"{key}.{name}")
 
@@ -103,7 +104,7 @@ class Drawn(Settings):
         given = resolve(self.distribution)
         if hasattr(given, "mean"):
             return distributions.from_scipy(given)
-        return UserFunction(given, key, stream.schema, seeds.rng(f"function for {key}"))
+        return world.function(given, key)
 
     def _from_scipy(self, name: str, dated: bool, key: str) -> Distribution:
         parameters = dict(self.model_extra or {})
@@ -144,16 +145,16 @@ class Delay(Drawn):
     # Pairs of a time and the factor on the delay then, with straight lines in between
     trend: list[Annotated[list[Moment], Field(min_length=2, max_length=2)]] | None = None
 
-    def build(self, stream: Stream, seeds: Seeds, key: str) -> delays.Delay:
+    def build(self, world: World, key: str) -> delays.Delay:
         cases = [
             delays.Case(
-                case.when.build(stream, f"{key}.cases.{number}.when"),
-                case.source(stream, seeds, f"{key}.cases.{number}"),
+                case.when.build(world.stream, f"{key}.cases.{number}.when"),
+                case.source(world, f"{key}.cases.{number}"),
             )
             for number, case in enumerate(self.cases)
         ]
-        cases.append(delays.Case(Condition(), self.source(stream, seeds, key)))
-        return delays.Delay(key, tuple(cases), self._trend(stream.dated, key), self.round)
+        cases.append(delays.Case(Condition(), self.source(world, key)))
+        return delays.Delay(key, tuple(cases), self._trend(world.stream.dated, key), self.round)
 
     def _trend(self, dated: bool, key: str) -> Any:
         if not self.trend:
@@ -173,10 +174,11 @@ class Arrivals(Drawn):
 
     round: bool = False
 
-    def build(self, stream: Stream, seeds: Seeds) -> Timetable:
+    def build(self, world: World) -> Timetable:
         """Return the times of the examples after the initial ones. The first is at time 1."""
+        stream, seeds = world.stream, world.seeds
         n_examples = stream.n_rows - stream.n_initial
-        source = self.source(stream, seeds, "arrivals")
+        source = self.source(world, "arrivals")
         if isinstance(source, UserFunction):
             times = np.ones(n_examples)
             for row in range(1, n_examples):

@@ -6,14 +6,13 @@ import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from elise.core.errors import EliseError
-from elise.core.seeds import Seeds
 from elise.lifecycle import feedback, filters, review
-from elise.lifecycle.functions import UserFunction
 from elise.lifecycle.timetable import Ticks
 from elise.scenario.conditions import Name, When, code_of
 from elise.scenario.delays import Delay
 from elise.scenario.plugins import resolve
 from elise.scenario.settings import Plugin, Settings, Share, Span, span
+from elise.scenario.world import World
 from elise.streams.stream import Stream
 
 Count = Annotated[int, Field(ge=1, le=1_000_000)]
@@ -34,11 +33,11 @@ class Filter(Settings):
             raise ValueError("should be a share from 0 to 1, or a function")
         return keep
 
-    def build(self, stream: Stream, seeds: Seeds, key: str) -> filters.Filter:
+    def build(self, world: World, key: str) -> filters.Filter:
         keep = resolve(self.keep)
         if callable(keep):
-            keep = UserFunction(keep, key, stream.schema, seeds.rng(f"function for {key}"), most=1)
-        return filters.Filter(key, self.when.build(stream, f"{key}.when"), keep)
+            keep = world.function(keep, key, most=1)
+        return filters.Filter(key, self.when.build(world.stream, f"{key}.when"), keep)
 
 
 class Noise(Settings):
@@ -90,9 +89,8 @@ class Review(Settings):
             raise ValueError("score is missing. Name the class whose probability ranks the cases")
         return self
 
-    def build(
-        self, stream: Stream, seeds: Seeds, first_at: float, only_path: bool
-    ) -> review.Review:
+    def build(self, world: World, first_at: float, only_path: bool) -> review.Review:
+        stream = world.stream
         dated, classes, days = stream.dated, stream.schema.classes, None
         if self.per is not None:
             days = Ticks(0.0 if dated else first_at, span(self.per, dated, "review.per"))
@@ -107,7 +105,7 @@ class Review(Settings):
             raise EliseError("review.service cannot be 'never'. Narrow review.when instead.")
         return review.Review(
             when=self.when.build(stream, "review.when"),
-            service=self.service.build(stream, seeds, "review.service"),
+            service=self.service.build(world, "review.service"),
             staff=self.staff,
             by_score=self.order == "score",
             score=None if self.score is None else code_of(self.score, classes, "review.score"),

@@ -20,6 +20,7 @@ from elise.scenario.draws import seeds_for, tie_order
 from elise.scenario.plugins import resolve
 from elise.scenario.scenario import Scenario
 from elise.scenario.settings import moment, span
+from elise.scenario.world import World
 from elise.streams.stream import Stream
 
 _TEST_EXAMPLES_BY_DEFAULT = 10_000
@@ -44,12 +45,13 @@ def build_plan(scenario: Scenario, repeat: int = 0) -> Plan:
     """Return one repeat of a scenario, ready to be played."""
     stream, active, episodes = build_stream(scenario, repeat), scenario.active, scenario.episodes
     seeds = seeds_for(scenario.draws, scenario.seed, repeat, stream)
+    world = World(stream, seeds, bool(scenario.processes))
     until = np.inf if scenario.until is None else moment(scenario.until, stream.dated, "until")
-    timetable = _timetable(scenario, stream, seeds)
+    timetable = _timetable(scenario, world)
     first_at, length = float(timetable[0]), float(timetable[len(timetable) - 1] - timetable[0])
     timetable = _up_to(until, timetable)
-    feedback = _feedback(scenario, stream, seeds)
-    review = _review(scenario, stream, seeds, first_at)
+    feedback = _feedback(scenario, world)
+    review = _review(scenario, world, first_at)
 
     learner = scenario.learner.make()
     by_default = active is not None or getattr(learner, "incremental", False)
@@ -99,9 +101,10 @@ def build_plan(scenario: Scenario, repeat: int = 0) -> Plan:
     return plan
 
 
-def _timetable(scenario: Scenario, stream: Stream, seeds: Seeds) -> Timetable:
+def _timetable(scenario: Scenario, world: World) -> Timetable:
+    stream = world.stream
     if stream.times is None:
-        return (scenario.arrivals or Arrivals()).build(stream, seeds)
+        return (scenario.arrivals or Arrivals()).build(world)
     if scenario.arrivals is not None:
         raise EliseError("Both [arrivals] and stream.time say when examples arrive. Remove one.")
     return stream.times[stream.n_initial :]
@@ -118,7 +121,8 @@ def _up_to(until: float, timetable: Timetable) -> Timetable:
     return timetable[:n_examples]
 
 
-def _feedback(scenario: Scenario, stream: Stream, seeds: Seeds) -> Feedback:
+def _feedback(scenario: Scenario, world: World) -> Feedback:
+    stream = world.stream
     if stream.logged and scenario.verification is not None:
         raise EliseError(
             "Both [verification] and stream.label_time say when labels come. Remove one, "
@@ -126,7 +130,7 @@ def _feedback(scenario: Scenario, stream: Stream, seeds: Seeds) -> Feedback:
         )
     at_once = Feedback(
         n_classes=len(stream.schema.classes),
-        verification=Delay().build(stream, seeds, "verification"),
+        verification=Delay().build(world, "verification"),
         offered=scenario.active.offered if scenario.active else 1.0,
         noise=tuple(noise.build(stream, f"noise.{n}") for n, noise in enumerate(scenario.noise)),
     )
@@ -139,11 +143,11 @@ def _feedback(scenario: Scenario, stream: Stream, seeds: Seeds) -> Feedback:
     admin = scenario.administration
     filters: dict[str, Any] = {"selection": (), "trackability": ()}
     for number, rule in enumerate(scenario.filters):
-        filters[rule.kind] += (rule.build(stream, seeds, f"filters.{number}"),)
+        filters[rule.kind] += (rule.build(world, f"filters.{number}"),)
     return replace(
         at_once,
-        verification=None if stream.logged else verification.build(stream, seeds, "verification"),
-        administration=admin.build(stream, seeds, "administration") if admin else None,
+        verification=None if stream.logged else verification.build(world, "verification"),
+        administration=admin.build(world, "administration") if admin else None,
         provisional=scenario.provisional.build(stream) if scenario.provisional else None,
         mature_after=_optional_span(scenario.learner.mature_after, stream, "learner.mature_after"),
         weighted=scenario.learner.weighted,
@@ -151,11 +155,11 @@ def _feedback(scenario: Scenario, stream: Stream, seeds: Seeds) -> Feedback:
     )
 
 
-def _review(scenario: Scenario, stream: Stream, seeds: Seeds, first_at: float) -> Review | None:
+def _review(scenario: Scenario, world: World, first_at: float) -> Review | None:
     if scenario.review is None or scenario.instant:
         return None
-    only_path = scenario.verification is None and not stream.logged
-    return scenario.review.build(stream, seeds, first_at, only_path)
+    only_path = scenario.verification is None and not world.stream.logged
+    return scenario.review.build(world, first_at, only_path)
 
 
 def _foreseen_delays(feedback: Feedback, review: Review | None) -> list[Any]:
@@ -192,6 +196,11 @@ def _refuse_the_impossible(plan: Plan) -> None:
         raise EliseError(f"{name}.form is {learner.form!r}. Give one of {', '.join(_FORMS)}.")
     if plan.context.window == 0:
         raise EliseError("learner.window is 0, so no label could be used. Give a longer window.")
+    if (plan.feedback.mature_after or 0) > (plan.context.window or np.inf):
+        raise EliseError(
+            "learner.mature_after is longer than learner.window, so every label would leave the "
+            "window before it is mature. Give a longer window."
+        )
     if plan.review and plan.review.score is not None and not gives_probabilities(learner):
         raise EliseError(f"review.score needs probabilities, and {name} gives none.")
     if plan.feedback.weighted and not plan.knows_chance:

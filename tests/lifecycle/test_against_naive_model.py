@@ -71,8 +71,8 @@ def test_engine_equals_one_process_for_each_example(
     def keep(row):
         return not (one_sided and row["predicted"] == "c" and row["y"] == "a")
 
-    def function(example, rng):
-        return latency({"x": int(example.attributes["x"]), "predicted": example.predicted_class})
+    def function(example, rng, predicted_class):
+        return latency({"x": int(example.attributes["x"]), "predicted": predicted_class})
 
     cases = [{"when": {"predicted": "b"}, "mean": delays[4]}] * one_sided
     cases += [{"when": {"attributes": {"x": x}}, "mean": delays[x]} for x in range(4)]
@@ -112,26 +112,33 @@ REVIEW = {"staff": 2, "service": RANDOM | {"mean": 3}, "order": "score", "score"
 WORLDS = {
     "filters and noise": {"filters": [EXPLORING], "noise": {"rate": 0.1}, "arrivals": RANDOM},
     "tied arrivals": {"arrivals": {"distribution": "exponential", "mean": 0.5, "round": True}},
+    "functions": {
+        "administration": lambda example, rng: rng.exponential(9),
+        "filters": [EXPLORING, {"kind": "selection", "keep": lambda example, rng: rng.random()}],
+    },
     "provisional labels": {"provisional": {"after": 20, "assume": "repaid"}},
     "a queue": {"review": REVIEW | {"longest_wait": 9}},
     "two paths": {
         "review": {"top": 3, "per": 25, "score": "default", "service": 2},
         "provisional": {"after": 20, "assume": "repaid"},
     },
-    "a strategy": {"active": {"strategy": "split", "budget": 0.3, "offered": 0.8}},
+    "a strategy": {
+        "active": {"strategy": "split", "budget": 0.3, "offered": 0.8},
+        "filters": [{"kind": "selection", "keep": lambda example, rng: rng.random()}],
+    },
 }
 
 
 @pytest.mark.parametrize("every", ["label", 30])
 @pytest.mark.parametrize("world", WORLDS)
 def test_random_worlds_do_not_depend_on_the_batches(world, every):
-    scenario = WORLDS[world] | {
+    scenario = {
         "stream": {"synthetic": "loans", "examples": 240, "initial": 30},
         "verification": RANDOM,
         "administration": {"distribution": "uniform", "low": 0, "high": 5},
         "learner": {"name": "tree", "window": 100},
         "episodes": {"every": every, "test": 0},
-    }
+    } | WORLDS[world]
 
     def ticking(env, base):
         while True:
