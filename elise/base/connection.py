@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy import Connection, NullPool, create_engine
@@ -15,6 +15,7 @@ from elise.core.errors import EliseError
 from elise.core.version import __version__
 
 _SECONDS_TO_WAIT_FOR_A_WRITER = 900
+_AS_IT_LIES = "ro&immutable=1"  # with no locks, side files or recovery
 _ADVICE = {
     "SQLITE_FULL": "Free some disk space.",
     "SQLITE_IOERR": "Check that the disk has room, and that no limit on file size is in the way.",
@@ -75,7 +76,7 @@ def read_connection(path: Path) -> Connection:
         if not _holds_a_base(path, frozen):
             raise EliseError(f"{path} is empty, so it is no ELISE base. Run a scenario first.")
         # Only a connection that may write tidies up the side files when it closes.
-        connection = _connect(_address(path, "ro&immutable=1" if frozen else "rw"))
+        connection = _connect(_address(path, _AS_IT_LIES if frozen else "rw"))
         connection.exec_driver_sql("PRAGMA query_only = ON")
     return connection
 
@@ -96,7 +97,7 @@ def write_connection(path: Path) -> Connection:
         connection = _connect(_address(path, "rwc"))
         # With a write-ahead log, readers and the writer never wait for each other.
         _when_free(driver(connection), "PRAGMA journal_mode = WAL")
-        connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
+        _when_free(driver(connection), "PRAGMA synchronous = NORMAL")
         if not exists:
             with transaction(connection):
                 if not _is_ours(driver(connection), path):  # another command may have been quicker
@@ -108,22 +109,25 @@ def _holds_a_base(path: Path, frozen: bool) -> bool:
     """Look without touching. Return False for an empty database, and refuse what is not ours."""
     # Somebody else's log must not be merged, and without a log no side file must be left behind.
     logged = Path(f"{path}-wal").exists()
-    mode = "ro&immutable=1" if frozen else "ro" if logged else "rw"
-    raw = _open(_address(path, mode))
-    try:
-        return _is_ours(raw, path)
-    finally:
-        raw.close()
+    modes = [_AS_IT_LIES] if frozen else ["ro"] if logged else ["rw"]
+    if Path(f"{path}-journal").exists():  # nor must their unfinished transaction be rolled back
+        modes.insert(0, _AS_IT_LIES)
+    for mode in modes:
+        with closing(_open(_address(path, mode))) as raw:
+            ours = _is_ours(raw, path)
+    return ours
 
 
 def _is_ours(raw: sqlite3.Connection, path: Path) -> bool:
-    application, version, n_tables, page_size = raw.execute(
+    application, version, n_tables, page_size = _when_free(
+        raw,
         "SELECT *, (SELECT count(*) FROM sqlite_master), (SELECT * FROM pragma_page_size) "
-        "FROM pragma_application_id, pragma_user_version"
+        "FROM pragma_application_id, pragma_user_version",
     ).fetchone()
     # SQLite notices missing pages, but takes part of a page for a whole one.
-    whole = Path(f"{path}-wal").exists() and Path(f"{path}-wal").stat().st_size > 0
-    whole = whole or path.stat().st_size % page_size == 0
+    whole = path.stat().st_size % page_size == 0
+    with suppress(FileNotFoundError):  # a log makes up for a page that a full disk cut short
+        whole = whole or Path(f"{path}-wal").stat().st_size > 0
     if application == 0 and n_tables == 0 and whole:
         return False
     if application != schema.APPLICATION_ID:
@@ -138,13 +142,12 @@ def _is_ours(raw: sqlite3.Connection, path: Path) -> bool:
     return True
 
 
-def _when_free(raw: sqlite3.Connection, statement: str) -> None:
+def _when_free(raw: sqlite3.Connection, statement: str) -> sqlite3.Cursor:
     """Wait for a lock in short spells, because Ctrl-C cannot interrupt SQLite's own waiting."""
     deadline = time.monotonic() + _SECONDS_TO_WAIT_FOR_A_WRITER
     while True:
         try:
-            raw.execute(statement)
-            return
+            return raw.execute(statement)
         except sqlite3.OperationalError as error:
             if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
                 raise

@@ -7,6 +7,7 @@ from typing import Any
 from elise.core.errors import EliseError, PluginError
 from elise.scenario.playing import plan_of
 from elise.scenario.plugins import find_learner
+from elise.studies.identity.imported import use_own_neighbours
 from elise.studies.sweep import in_variant
 from elise.studies.tasks import Task
 from elise.studies.variant import Variant
@@ -19,6 +20,7 @@ def check(tasks: Sequence[Task]) -> None:
     variants = [point.variant for point in dict.fromkeys(task.point for task in tasks)]
     for variant in variants if len(variants) <= _ALL_ARE_BUILT_UP_TO else _covering(variants):
         try:
+            use_own_neighbours(variant.scenario)
             find_learner(variant.scenario.learner.name)
             with suppress(PluginError):  # code that loads and then raises is one run's failure
                 plan_of(variant.scenario)

@@ -11,13 +11,13 @@ from typing import Any
 from elise.base.ledger import Ledger
 from elise.base.store import Store
 from elise.core.errors import EliseError, PluginError
-from elise.scenario.playing import Refused, play
+from elise.scenario.playing import Refused
 from elise.scenario.scenario import Scenario
 from elise.studies.checking import check
 from elise.studies.collecting import Collector
 from elise.studies.identity.fingerprints import Inputs
 from elise.studies.sweep import describe, variants_of
-from elise.studies.tasks import Failure, Task, attempt, tasks_of
+from elise.studies.tasks import Failure, Task, attempt, play_run, tasks_of
 from elise.studies.variant import Variant as Variant
 
 Progress = Callable[[float, int], None]  # runs done, with fractions, and runs in all
@@ -193,7 +193,7 @@ class _Player:
 
     def _play_or_raise(self, task: Task, within: Progress) -> None:
         try:
-            self.collector.add(task, play(task.point.scenario, task.repeat, within))
+            self.collector.add(task, play_run(task.point.scenario, task.repeat, within))
         except Exception as error:
             if not isinstance(error, Refused):
                 self.collector.add(task, Failure.of(error))

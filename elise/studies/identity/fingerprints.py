@@ -18,6 +18,7 @@ from elise.scenario.settings import Settings
 from elise.scenario.sources.data import Data
 from elise.scenario.sources.universes import Universes
 from elise.streams.universes.universe import Universe
+from elise.studies.identity.imported import forget_if_edited
 from elise.studies.identity.objects import ObjectDigest
 from elise.studies.identity.sources import Sources
 
@@ -130,6 +131,7 @@ class Inputs:
         self.code.files |= sources.files
         self.code.roots |= sources.roots
         contents = [self._add_file(path, found) for path in sorted(sources.files)]
+        forget_if_edited(dict(zip(map(str, sorted(sources.files)), contents, strict=True)))
         return [contents, sorted(sources.libraries)]
 
     def _add_file(self, file: Path, found: Identity) -> str:

@@ -11,13 +11,15 @@ from functools import cache
 from importlib.machinery import PathFinder
 from pathlib import Path
 
+from elise.studies.identity.imported import own_path
+
 
 @dataclass
 class Sources:
     """What some code is made of, as far as its import statements tell. Nothing is run."""
 
     files: set[Path] = field(default_factory=set)
-    roots: set[Path] = field(default_factory=set)  # the folders from which they are imported
+    roots: set[Path] = field(default_factory=set)  # where they are imported from, if not beside
     libraries: set[str] = field(default_factory=set)
 
     def add_file(self, path: Path, beside: Sequence[str] = (), package: str = "") -> None:
@@ -32,7 +34,7 @@ class Sources:
         top = name.partition(".")[0]
         if top == "elise" or top in sys.stdlib_module_names:
             return
-        folders, found = [*sys.path, *beside, *_editable_root(top)], ""
+        folders, found = [*own_path(), *beside, *sys.path, *_editable_root(top)], ""
         for part in name.split("."):
             spec = PathFinder.find_spec(part, folders)
             if spec is None:
@@ -42,8 +44,9 @@ class Sources:
             if is_installed(place):
                 self.libraries.add(library(top))
                 return
-            if not found:
-                self.roots.add(place.parents[1 if inside and spec.origin else 0])
+            root = place.parents[1 if inside and spec.origin else 0]
+            if not found and (str(root) not in beside or str(root) in own_path()):
+                self.roots.add(root)
             package, found = found, f"{found}.{part}".lstrip(".")
             if spec.origin:
                 self.add_file(place, beside, found if inside else package)
