@@ -11,6 +11,8 @@ _HOMES = {
     "api.evaluate": "evaluate Evaluation",
     "api.replay": "replay",
     "api.reproduce": "reproduce Reproduction",
+    "api.export": "export",
+    "api.inspection": "inspect",
     "api.result": "Result",
     "core.errors": "EliseError PluginError",
     "learners.conformance": "conformance",

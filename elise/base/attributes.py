@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _BITS_IN_A_COLUMN = 63
 
 
-class _Place(NamedTuple):
+class Place(NamedTuple):
     """Where an attribute is stored. Nominal codes share integer columns, which halves the cost."""
 
     column: str
@@ -46,7 +46,7 @@ def quoted(name: str) -> str:
 def create_attribute_tables(
     connection: Connection, schema: Schema, stream_id: int, view: str
 ) -> None:
-    places = _places(schema)
+    places = places_of(schema)
     kinds = {place.column: "INTEGER" if place.bits else "REAL" for place in places}
     stored = ["example_id INTEGER PRIMARY KEY", *(f"{name} {kind}" for name, kind in kinds.items())]
     connection.exec_driver_sql(f"CREATE TABLE stream_{stream_id} ({', '.join(stored)}) STRICT")
@@ -73,7 +73,7 @@ def insert_attributes(
     connection: Connection, schema: Schema, stream_id: int, ids: Ints, codes: Array
 ) -> None:
     columns: dict[str, Array] = {"example_id": ids}
-    for values, place in zip(codes.T, _places(schema), strict=True):
+    for values, place in zip(codes.T, places_of(schema), strict=True):
         if place.bits:
             if values.dtype.kind == "f":
                 values = np.where(np.isnan(values), 2**place.bits - 1, values)
@@ -82,15 +82,15 @@ def insert_attributes(
     insert(connection, f"stream_{stream_id}", columns)
 
 
-def _places(schema: Schema) -> list[_Place]:
+def places_of(schema: Schema) -> list[Place]:
     places, word, shift = [], 0, 0
     for index, attribute in enumerate(schema.attributes):
         if attribute.values is None:
-            places.append(_Place(f"number_{index}"))
+            places.append(Place(f"number_{index}"))
             continue
         bits = max(1, len(attribute.values).bit_length())  # all bits set means missing
         if shift + bits > _BITS_IN_A_COLUMN:
             word, shift = word + 1, 0
-        places.append(_Place(f"codes_{word}", shift, bits))
+        places.append(Place(f"codes_{word}", shift, bits))
         shift += bits
     return places

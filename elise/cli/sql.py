@@ -1,14 +1,20 @@
 """elise sql"""
 
 import csv
+import json
+import math
 import sys
+from collections.abc import Iterable
 from enum import StrEnum
+from functools import lru_cache
+from itertools import chain
 from typing import Annotated, Any
 
 import typer
 
+from elise.cli.inspect import AtOption
 from elise.cli.options import BaseArgument
-from elise.cli.terminal import JsonOption, plain, say_json, say_table
+from elise.cli.terminal import JsonOption, pages, plain, say_table
 from elise.core.errors import EliseError
 
 
@@ -24,39 +30,69 @@ def command(
     form: Annotated[Format, typer.Option("--format", help="How to print the rows.")] = Format.TABLE,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print the result as CSV.")] = False,
     as_json: JsonOption = False,
+    at: AtOption = None,
+    run: Annotated[
+        int | None, typer.Option(metavar="ID", help="With --at, the one run that the query sees.")
+    ] = None,
 ) -> None:
     """Query a base. The query can only read."""
-    from elise.base.querying import header
-    from elise.base.store import Store
-    from elise.core.output import spreadsheet_text
+    from elise.api.inspection import query_rows
 
-    with Store(base) as store, store.cursor(query) as rows:
-        names = header(rows)
-        if not names:
-            raise EliseError("The query is empty. Give a SELECT statement.")
-        if as_json or form == Format.JSON:
-            say_json([dict(zip(_distinct(names), row, strict=True)) for row in rows])
-        elif as_csv or form == Format.CSV:
-            shown = plain if sys.stdout.isatty() else str
-            writer = csv.writer(sys.stdout, lineterminator="\n")
-            for part in ([names], rows):
-                writer.writerows(
-                    [shown(spreadsheet_text(c)) if isinstance(c, str) else c for c in row]
-                    for row in part
-                )
-        else:
-            say_table(names, ([_cell(value) for value in row] for row in rows))
+    if as_csv and as_json:
+        raise EliseError("Give --csv or --json, not both.")
+    form = Format.CSV if as_csv else Format.JSON if as_json else form
+    with query_rows(base, query, run, at) as (names, rows):
+        {Format.TABLE: _table, Format.CSV: _csv, Format.JSON: _json}[form](names, rows)
+        sys.stdout.flush()  # here, a closed pipe ends the command quietly
 
 
-def _distinct(names: list[str]) -> list[str]:
-    """JSON would keep only one of two columns with the same name."""
-    return [
-        f"{name}:{position + 1}" if name in names[:position] else name
-        for position, name in enumerate(names)
-    ]
+def _table(names: list[str], rows: Iterable[tuple]) -> None:
+    say_table(names, (map(_cell, row) for row in rows))
 
 
 def _cell(value: Any) -> Any:
-    if isinstance(value, float):
-        return f"{value:.15g}" if abs(value) >= 1e5 else f"{value:.6g}"
-    return "" if value is None else value
+    if type(value) is float:
+        return f"{value:.15g}" if abs(value) >= 1e3 else f"{value:.6g}"
+    return "" if value is None else value.hex() if type(value) is bytes else value
+
+
+def _csv(names: list[str], rows: Iterable[tuple]) -> None:
+    from elise.core.output import spreadsheet_text
+
+    on_screen = sys.stdout.isatty()
+
+    @lru_cache(maxsize=1000)
+    def safe(value: str | bytes) -> str:
+        text = value.hex() if isinstance(value, bytes) else spreadsheet_text(value)
+        return plain(text) if on_screen else text
+
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    # Before Python 3.13, a carriage return is not quoted unless it is part of the line ending.
+    careful = csv.writer(sys.stdout, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    for page in pages(chain([tuple(names)], rows)):
+        columns, returns = list(zip(*page, strict=True)), False
+        for index, column in enumerate(columns):
+            texts = {value for value in set(column) if isinstance(value, str | bytes)}
+            returns = returns or any("\r" in safe(text) for text in texts)
+            if any(safe(text) != text for text in texts):
+                columns[index] = tuple(safe(v) if v in texts else v for v in column)
+        (careful if returns else writer).writerows(zip(*columns, strict=True))
+
+
+def _json(names: list[str], rows: Iterable[tuple]) -> None:
+    """Print one array, with an object on each line."""
+    # JSON would keep only one of two columns with the same name.
+    keys = [f"{name}:{n + 1}" if name in names[:n] else name for n, name in enumerate(names)]
+    encode = json.JSONEncoder(default=bytes.hex, allow_nan=False, check_circular=False).encode
+
+    def line(row: tuple) -> str:
+        try:
+            return encode(dict(zip(keys, row, strict=True)))
+        except ValueError:  # JSON has no infinity
+            return line(tuple(None if value in (math.inf, -math.inf) else value for value in row))
+
+    opening = "[\n"
+    for page in pages(rows):
+        sys.stdout.write(opening + ",\n".join(map(line, page)))
+        opening = ",\n"
+    sys.stdout.write("[]\n" if opening == "[\n" else "\n]\n")

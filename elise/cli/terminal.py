@@ -3,7 +3,8 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, repeat
 from typing import Annotated, Any
 
 import typer
@@ -11,6 +12,8 @@ import typer
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_NUMBER = re.compile(r"[-+]?\d|-?$")
+_ROWS_IN_A_PAGE = 2000
 
 
 def plain(value: object) -> str:
@@ -40,21 +43,46 @@ def _jsonable(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def say_table(header: Sequence[object], rows: Iterable[Sequence[object]], title: str = "") -> None:
-    """Print aligned columns, with numbers to the right. Nothing is cut short or read as markup."""
-    from rich.cells import cell_len
+def say_table(header: Sequence[object], rows: Iterable[Iterable[object]], title: str = "") -> None:
+    """Print aligned columns, with numbers to the right. Nothing is cut short or read as markup.
 
-    lines = [[plain(cell).replace("\n", "\\n") for cell in row] for row in (header, *rows)]
-    columns = list(zip(*lines, strict=True))
-    widths = [max(map(cell_len, column)) for column in columns]
-    numeric = [all(re.match(r"[-+]?\d|-?$", cell) for cell in column[1:]) for column in columns]
-    lines.insert(1, ["-" * width for width in widths])
+    Rows are taken a page at a time, so a column may widen further down a very long table.
+    """
     if title:
         say(title)
-    for line in lines:
-        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
-        cells = zip(line, gaps, numeric, strict=True)
-        say("  ".join(gap + cell if right else cell + gap for cell, gap, right in cells).rstrip())
+    widths, numeric = [0] * len(header), None
+    for page in pages(chain([header], rows)):
+        columns = [_printable(column) for column in zip(*page, strict=True)]
+        first = numeric is None
+        numeric = numeric or [all(map(_NUMBER.match, column[1:])) for column in columns]
+        for index, column in enumerate(columns):
+            columns[index], widths[index] = _padded(column, widths[index], numeric[index])
+        lines = ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
+        if first:
+            lines.insert(1, "  ".join("-" * width for width in widths))
+        typer.echo("\n".join(lines))
+
+
+def pages(rows: Iterable[Any]) -> Iterator[list[Any]]:
+    remaining = iter(rows)
+    return iter(lambda: list(islice(remaining, _ROWS_IN_A_PAGE)), [])
+
+
+def _printable(cells: Iterable[object]) -> list[str]:
+    texts = list(map(str, cells))
+    return texts if "".join(texts).isprintable() else [plain(t).replace("\n", "\\n") for t in texts]
+
+
+def _padded(cells: list[str], least: int, right: bool) -> tuple[list[str], int]:
+    """Return cells of one width on the screen, where some characters take two places."""
+    pad = str.rjust if right else str.ljust
+    if "".join(cells).isascii():
+        width = max(least, *map(len, cells))
+        return list(map(pad, cells, repeat(width))), width
+    from rich.cells import cell_len
+
+    width = max(least, *map(cell_len, cells))
+    return [pad(cell, width + len(cell) - cell_len(cell)) for cell in cells], width
 
 
 def percent(share: float | None) -> str:

@@ -1,0 +1,68 @@
+"""When a stored run's labels could be learned, and what became of its examples."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from elise.base.aggregates import Lives
+from elise.base.inspecting import Row
+from elise.base.record import FATES
+from elise.base.stored_run import RunRow
+from elise.core.arrays import Floats, Mask
+from elise.lifecycle.feedback import Feedback
+from elise.report.inspection.times import Span, Times
+
+_SHARES = {"least": 0, "p10": 0.1, "median": 0.5, "p90": 0.9, "p99": 0.99, "most": 1}
+
+
+@dataclass(frozen=True)
+class Latency:
+    """The wait for the verified label, over the labels of one class that have come."""
+
+    labels: int
+    mean: Span
+    least: Span
+    p10: Span
+    median: Span
+    p90: Span
+    p99: Span
+    most: Span
+
+
+@dataclass(frozen=True)
+class Spending:
+    offered: int
+    spent: int
+    share: float | None  # of the offered examples
+    budget: float | None
+
+
+def due_at(run: RunRow, classified_at: Floats, arrived_at: Floats, initial: Mask) -> Floats:
+    """Return the time after which a label may be learned, by the engine's own rule."""
+    wait = None if run.settings.get("instant") else run.span("learner", "mature_after")
+    mature = Feedback(len(run.classes), None, mature_after=wait).due_at(classified_at, arrived_at)
+    return np.where(initial & (run.setting("stream", "time") is None), arrived_at, mature)
+
+
+def fates(run: RunRow, lives: Lives, whole: bool) -> tuple[dict[str, int], list[Row]]:
+    """Count the fates in all, and for each class. Initial examples are left out."""
+    if not run.has_examples:
+        return {fate: run[fate] for fate in FATES if whole}, []
+    by_class = [{"class": name} | counts for name, counts in lives.fates().items()]
+    return {fate: sum(row[fate] for row in by_class) for fate in FATES}, by_class  # type: ignore[misc]
+
+
+def latencies(lives: Lives, times: Times) -> dict[str, Latency]:
+    return {
+        name: Latency(spread.count, *map(times.span, (spread.mean, *spread.quantiles)))
+        for name, spread in lives.latency_quantiles(list(_SHARES.values())).items()
+    }
+
+
+def spending(run: RunRow, lives: Lives, curve: list[Row], whole: bool) -> Spending:
+    if whole or not run.has_examples:
+        offered, spent = (curve[-1][name] if curve else 0 for name in ("offered", "spent"))
+    else:
+        offered = int(np.nansum(lives["offered"]))
+        spent = offered if run["strategy"] is None else int(np.nansum(lives["queried"]))
+    return Spending(offered, spent, spent / offered if offered else None, run["budget"])

@@ -1,0 +1,171 @@
+"""A tree's rules at any episode, found by training it again from the base alone."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from elise.base import inspecting
+from elise.base.aggregates import Lives
+from elise.base.labels import Labels, due_order, join
+from elise.base.live import LiveBase
+from elise.base.retained import Window
+from elise.base.store import Store
+from elise.base.stored_run import RunRow
+from elise.core.arrays import Floats
+from elise.core.errors import EliseError
+from elise.core.seeds import Seeds
+from elise.learners.builtin import BUILT_IN
+from elise.learners.classifier import Classifier, start
+from elise.learners.protocol import Context
+from elise.report.inspection.heading import Heading, heading
+from elise.report.inspection.labels import due_at
+from elise.report.inspection.times import Moment, Times
+from elise.scenario.learner import Learner
+from elise.scenario.metrics import Metrics
+
+TREES = [name for name, home in BUILT_IN.items() if home.startswith("elise.learners.trees.")]
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The first way in which training again did not give what the base holds."""
+
+    episode: int
+    what: str
+
+
+@dataclass(frozen=True)
+class Rules:
+    run: Heading
+    episode: int  # counted from 1
+    at: Moment
+    rules: str
+    predictions_checked: int
+    difference: Difference | None
+
+
+def rules_at(store: Store, run: RunRow, episode: int | None, now: float | None) -> Rules:
+    """Return the rules after an episode: by default the last one, or the last up to `now`."""
+    if (name := run.setting("learner", "name") or Learner().name) not in TREES:
+        raise EliseError(
+            f"Run {run.id} used the learner {name!r}. Rules are found by training again, which "
+            f"never runs code that a base names, so only for {', '.join(TREES)}."
+        )
+    run.require_examples()
+    lives = Lives(store, run.id)
+    at = lives.episodes["at"]
+    n_episodes = len(at) if now is None else int(at.searchsorted(now, side="right"))
+    if not n_episodes:
+        raise EliseError(f"Run {run.id} has no episode{'' if now is None else ' by that time'}.")
+    episode = n_episodes if episode is None else episode
+    if not (isinstance(episode, int | np.integer) and 1 <= episode <= n_episodes):
+        raise EliseError(f"There is no episode {episode!r}. Give one from 1 to {n_episodes}.")
+
+    ends = np.append(at[1:], np.inf)[:episode]
+    if now is not None:
+        ends = ends.clip(max=np.nextafter(now, np.inf))
+    training = _Training(store, run, lives, until=ends[-1])
+    differences = [
+        Difference(row + 1, what)
+        for row, end in enumerate(ends)
+        for what in training.repeat(row, end)
+    ]
+    return Rules(
+        run=heading(run, now),
+        episode=int(episode),
+        at=Times(run["dated"]).moment(at[episode - 1]),
+        rules=training.classifier.learner.describe(),
+        predictions_checked=training.n_checked,
+        difference=differences[0] if differences else None,
+    )
+
+
+class _Training:
+    """Gives a fresh learner the stored labels, through the engine's own base and classifier."""
+
+    def __init__(self, store: Store, run: RunRow, lives: Lives, until: float) -> None:
+        self._lives = lives
+        self._codes = run.codes(1, int(lives["classified_at"].searchsorted(until)))
+        self._labels = _delivered(run, lives, self._codes)
+        self._purged = inspecting.purged_ids(store, run.id)
+        self._n_initial = run["initial"]
+        self._n_taken = self.n_checked = 0
+        self.classifier = _classifier(run, self._labels.part(0, 0))
+
+    def repeat(self, row: int, end: float) -> Iterator[str]:
+        """Repeat an episode and the predictions up to `end`. Yield how they differ, if they do."""
+        base, stored = self.classifier.base, self._lives.episodes
+        now = base.now = float(stored["at"][row])
+        first, self._n_taken = self._n_taken, int(self._labels.due_at.searchsorted(now))
+        labels = self._labels.part(first, self._n_taken)
+        labels = labels.where(base.window.holds(labels.classified_at, now))
+        n_purged = self.classifier.learn(labels, now) if labels.size else 0
+        found = {"batch_size": labels.size, "purged": n_purged, "retained": base.retained.size(now)}
+        for name, count in found.items():
+            if count != stored[name][row]:
+                yield f"{name} is {count:,}, and the base holds {stored[name][row]:,.0f}"
+        purged = {id_ for ids, _ in base.purges for id_ in ids.tolist()}
+        base.purges.clear()
+        if purged != self._purged.get(now, set()):
+            yield "other examples are purged"
+        if n_wrong := self._predictions_that_differ(now, end):
+            yield f"{n_wrong:,} of the predictions that follow it differ"
+
+    def _predictions_that_differ(self, since: float, before: float) -> int:
+        bounds = self._lives["classified_at"].searchsorted([since, before])
+        rows = slice(*bounds.clip(self._n_initial))
+        if rows.start >= rows.stop or self.classifier.first_learned_at > since:
+            return 0
+        predicted, _ = self.classifier.classify(self.classifier.features(self._codes[rows]), False)
+        self.n_checked += len(predicted)
+        return int(np.count_nonzero(predicted != self._lives["predicted_code"][rows]))
+
+
+def _classifier(run: RunRow, no_labels: Labels) -> Classifier:
+    settings = Learner(**run.settings.get("learner", {}))
+    window = Window(run.span("learner", "window"), settings.window_examples)
+    context = Context(
+        schema=run.schema,
+        rng=Seeds(run["seed"], run["repeat"]).rng("learner"),
+        tie_order=tuple(range(len(run.classes))),
+        window=window.span,
+        window_examples=window.examples,
+        dated=bool(run["dated"]),
+        period=run["period"],
+        n_initial=run["initial"],
+        corrections=_has_provisional_labels(run),
+    )
+    learner = settings.make()
+    start(learner, context)
+    base = LiveBase(run.schema, no_labels, window, "codes", uses_examples=True, uses_sql=False)
+    scoring = Metrics(**run.settings.get("metrics", {})).build(run.schema, context.dated)
+    return Classifier(learner, context, base, scoring)
+
+
+def _delivered(run: RunRow, lives: Lives, codes: Floats) -> Labels:
+    """Return every delivery of the examples in `codes`, in the order of learning."""
+    classified_at, weights = lives["classified_at"], np.ones(len(lives.streamed))
+    if run.setting("learner", "weighted"):
+        np.divide(1, lives["chance"], out=weights, where=lives["chance"] > 0)
+
+    def labels(classes: Floats, arrived_at: Floats, corrects: np.ndarray) -> Labels:
+        rows = np.flatnonzero(~np.isnan(arrived_at[: len(codes)]))
+        times = classified_at[rows], arrived_at[rows]
+        due = due_at(run, *times, ~lives.streamed[rows])
+        known = classes[rows].astype(np.int64)
+        return Labels(rows + 1, codes[rows], known, weights[rows], *times, due, corrects[rows])
+
+    never = np.zeros(len(weights), bool)
+    if _has_provisional_labels(run):
+        assumed, classes = ~np.isnan(lives["provisional_at"]), lives["provisional_code"]
+        news_at = np.where(assumed & (lives.oracle_codes == classes), np.nan, lives["arrived_at"])
+        first = labels(classes, lives["provisional_at"], never)
+        all_ = join([first, labels(lives.oracle_codes, news_at, assumed)])
+    else:
+        all_ = labels(lives.oracle_codes, lives["arrived_at"], never)
+    return all_.take(due_order(all_.due_at, all_.ids))
+
+
+def _has_provisional_labels(run: RunRow) -> bool:
+    return "provisional" in run.settings and not run.settings.get("instant")
