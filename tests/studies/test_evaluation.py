@@ -213,6 +213,7 @@ def test_threshold_costs_and_the_start_of_scoring_hold_for_a_river_learner():
     paid = np.where(log["outcome"] == said, 0, np.where(said == "low", log["amount"], 1))
     assert result.summary.loc[0, "total_cost"] == pytest.approx(paid[late].sum())
     assert result.outcomes[0].cold_share == 0
+    assert f"It costs {paid[late].mean():.3f} a row, against" in result.verdict
 
 
 def loans(n_rows=3000):

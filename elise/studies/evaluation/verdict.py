@@ -33,9 +33,15 @@ def _about(outcome: Outcome, outcomes: list[Outcome]) -> Iterator[str]:
     if twin := _relative(outcome, "twin", outcomes):
         yield from _against_twin(outcome, twin)
     if baselines := [other for other in outcomes if other.role == "baseline"]:
-        best = max(baselines, key=_accuracy)
-        gap = _gap(accuracy, _accuracy(best))
-        yield f"It is {gap} the best baseline, {best.learner} ({_accuracy(best):.1%})."
+        yield from _against_baseline(outcome, max(baselines, key=_accuracy))
+    if (cost := outcome.value("cost")) is not None:
+        others = [("with instant labels", twin)] + [(f"for {b.learner}", b) for b in baselines]
+        costs = [
+            f"{o.value('cost'):,.3f} {how}"
+            for how, o in others
+            if o and o.value("cost") is not None
+        ]
+        yield f"It costs {cost:,.3f} a row" + f", against {', '.join(costs)}" * bool(costs) + "."
     observed = outcome.score("accuracy", "observed")
     if observed.value is not None and abs(observed.value - accuracy) >= 0.005:
         yield f"From the labels back when the log ends, you would measure {observed.value:.1%}."
@@ -59,6 +65,14 @@ def _against_twin(outcome: Outcome, twin: Outcome) -> Iterator[str]:
         yield f"Its ROC AUC is {delayed:.3f}, against {instant:.3f} with instant labels."
 
 
+def _against_baseline(outcome: Outcome, best: Outcome) -> Iterator[str]:
+    gap = _gap(_accuracy(outcome), _accuracy(best))
+    yield f"It is {gap} the best baseline, {best.learner} ({_accuracy(best):.1%})."
+    ours, theirs = (o.value("balanced_accuracy") or 0.0 for o in (outcome, best))
+    if _accuracy(outcome) <= _accuracy(best) and ours > theirs + 0.01:
+        yield f"In balanced accuracy it is ahead, with {ours:.1%} against {theirs:.1%}."
+
+
 def _about_delays(design: Design, outcomes: list[Outcome]) -> Iterator[str]:
     if all(outcome.labels == "instant" for outcome in outcomes):
         yield (
@@ -77,10 +91,13 @@ def _about_delays(design: Design, outcomes: list[Outcome]) -> Iterator[str]:
     if (age := design.maturity.mature_after) is None:
         yield f"{unfair} The log is too short to wait until they are."
     elif first := pairs[0][1]:
+        price = (
+            f" Waiting so long leaves {first.cold_share:.0%} of the rows to a learner that has "
+            "learned nothing."
+        ) * (first.cold_share - pairs[0][0].cold_share >= _NOTABLE_COLD_SHARE)
         yield (
             f"{unfair} With learner.mature_after = {age}, which withholds younger examples, "
-            f"{', and '.join(results)}. Waiting so long leaves {first.cold_share:.0%} of the "
-            "rows to a learner that has learned nothing."
+            f"{', and '.join(results)}.{price}"
         )
 
 
