@@ -36,14 +36,20 @@ def in_time_order(table: Table, times: Floats | None, n_rows: int, n_apart: int)
             f"{table.where(int(times[:n_apart].argmax()))}: this initial example is later than "
             f"the first row of {table.name}. Initial examples come first: move or remove it."
         )
-    # A quick sort and a second one for the ties take a third of the time of a stable sort.
+    return _stable_order(times)
+
+
+def _stable_order(times: Floats) -> Ints:
+    """Sort quickly, then put ties in file order: a third of the time of a stable sort."""
     order = np.argsort(times)
-    ranks = np.cumsum(np.diff(times[order], prepend=-np.inf) > 0)
-    if ranks[-1] < n_rows:
-        ranks *= n_rows
-        order += ranks
-        order.sort()
-        order -= ranks
+    ascending = times[order]
+    repeats = np.append(False, ascending[1:] == ascending[:-1])
+    del ascending
+    tied = repeats | np.append(repeats[1:], False)
+    keys = np.cumsum(~repeats[tied]) * len(times)
+    keys += order[tied]
+    keys.sort()
+    order[tied] = np.remainder(keys, len(times), out=keys)
     return order
 
 

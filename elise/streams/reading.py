@@ -192,8 +192,8 @@ def _columns(stream: "FileStream") -> list[ColumnReading]:
     columns |= {name: ColumnReading(name, "setting", "numeric") for name in layout.side_columns}
     for coded in stream.attributes:
         name, values = coded.attribute.name, coded.attribute.values
-        held = coded.values[stream.rows]
-        missing = int(np.count_nonzero(np.isnan(held) if values is None else held < 0))
+        gaps = np.isnan(coded.values) if values is None else coded.values < 0
+        missing = int(np.count_nonzero(gaps[stream.rows])) if gaps.any() else 0
         kind = "date-time" if coded.dated else "numeric" if values is None else "nominal"
         count = None if values is None else len(values)
         columns[name] = ColumnReading(name, "attribute", kind, count, missing)

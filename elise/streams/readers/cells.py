@@ -179,7 +179,9 @@ def collect(
             collector.add(cells, lines.n_pieces)
     again: dict[str, Kind] = {n: "text" if c.lost else "unread" for n, c in collectors.items()}
     texts = collect(blocks, names, again, Lines("")) if "text" in again.values() else {}
-    return {
+    columns = {
         name: texts[name] if again[name] == "text" else collectors.pop(name).column(lines.n_rows)
         for name in names
     }
+    pa.default_memory_pool().release_unused()
+    return columns

@@ -29,7 +29,7 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
 def read_delimited(path: Path, options: Options) -> Table:
     encoding = options.encoding
     head = next(files.pieces(path, encoding), "")
-    if "\0" in head[:100]:
+    if "\0" in head[: head.find("\n")]:
         raise EliseError(f"{path.name} is not text. Save it as CSV in UTF-8, or set encoding.")
     head = head[: head.find("\n", _HEAD + 20 * head.find("\n")) + 1 or None]
     delimiter = options.delimiter or _find_delimiter(head)

@@ -75,7 +75,7 @@ def _first_row_of_table(rows: list[Row], name: str, options: Options) -> int:
     wide = [
         index
         for index, (_, cells) in enumerate(rows)
-        if sum(map(bool, cells)) > width / 2 and len(cells) >= length
+        if len(cells) >= length and (options.header is False or sum(map(bool, cells)) > width / 2)
     ]
     if options.class_ is not None:
         for index, (_, cells) in enumerate(rows[:30]):

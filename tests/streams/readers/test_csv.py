@@ -161,6 +161,10 @@ def test_a_file_without_a_header_loses_no_row(read, text):
     assert "no header row" in stream.reading.format
 
 
+def test_a_first_row_of_gaps_is_no_title_if_there_is_no_header(read):
+    assert read(",,,p\n1,2,3,q\n4,5,6,p\n", header=False).n_rows == 3
+
+
 def test_numbers_can_be_column_names(read):
     assert read("0,1,y\n3,4,q\n5,6,p\n").schema.names == ["0", "1"]
     assert read("2019,2020,y\n" + "3,4,q\n5,6,p\n" * 5).schema.names == ["2019", "2020"]
