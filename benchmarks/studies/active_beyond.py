@@ -19,17 +19,9 @@ from scipy.stats import rankdata
 from elise.learners.parzen.learner import Parzen
 from elise.scenario.loading import load_scenario
 from elise.scenario.playing import play
-from elise.studies.papers.pham2021_data import find_data_sets
+from elise.studies.papers.pham2021_data import REAL
 
 WINDOW = 500
-
-
-class Lifetime:
-    def __init__(self, power):
-        self.power = power
-
-    def wrap(self, utility, x, view):
-        return utility(x, view) * (1 - (view.due_at - view.now) / WINDOW) ** self.power
 
 
 class ForgetEarly:
@@ -111,34 +103,43 @@ def unwindowed(**learner):
 
 RIVALS = {"FS.B+pal": {"active.simulate": "bagging"}, "FS.F+pal": {}}
 VARIANTS = {
-    **{f"lifetime {p}": {"active.wrapper": Lifetime(p)} for p in (1, 2, 4, 8, 16)},
+    **{f"lifetime {p}": {"active.lifetime": p} for p in (1, 2, 4, 8, 16)},
     **{f"forget early {s}": {"active.wrapper": ForgetEarly(s)} for s in (0.25, 0.5)},
     "forget early, fading": {"active.wrapper": ForgetEarly()},
     **{f"change detection {e}": unwindowed(name=ChangeDetection, evidence=e) for e in (2, 3, 5, 8)},
     "control: quickest labels": {"active.strategy": Quickest, "active.simulate": "none"},
     "control: latest 500 labels": unwindowed(name="parzen"),
 }
-CHOSEN = []
+CHOSEN = [  # of each kind, the best rank on D0 to D5
+    "lifetime 8",
+    "forget early, fading",
+    "change detection 8",
+    "control: quickest labels",
+    "control: latest 500 labels",
+]
 
 
 @cache
 def accuracies(name, data_set):
-    number = int(data_set[1:])
-    changes = {"stream": {"synthetic": f"d{number}"}}
-    if number > 2:
-        changes = {key: real_data()[data_set][key] for key in ("stream", "seed")}
     paper = {
         "draws": "pham2021",
         "record": "summary",
         "verification": {"distribution": "uniform", "low": 50, "high": 300},
     }
-    scenario = load_scenario("active-learning", paper | changes | (RIVALS | VARIANTS)[name])
+    scenario = load_scenario(
+        "active-learning", paper | stream(data_set) | (RIVALS | VARIANTS)[name]
+    )
     return [play(scenario, repeat).run["accuracy"] for repeat in range(10)]
 
 
-@cache
-def real_data():
-    return find_data_sets(Path(os.environ["ELISE_DATA"], "streams"))
+def stream(label):
+    real = next((data_set for data_set in REAL if data_set.label == label), None)
+    if real is None:
+        return {"stream": {"synthetic": label.lower()}}
+    table = {"file": Path(os.environ["ELISE_DATA"], "streams", f"{real.name}.csv.gz")}
+    if real.static:
+        table |= {"induced_drift": True, "seed": real.seed}
+    return {"stream": table, "seed": real.seed}
 
 
 def show(names, data_sets):

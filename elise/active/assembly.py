@@ -46,6 +46,7 @@ class Recipe:
     strict_budget: bool
     forget: bool
     simulate: str
+    lifetime: float
     bags: int
     pal_prior: float
     simulation_prior: float
@@ -66,6 +67,11 @@ def assemble(
     ):
         start(part, replace(context, rng=seeds.rng(role)))
 
+    if recipe.lifetime and context.window is None:
+        raise EliseError(
+            "active.lifetime weighs a label by its time in the window, and the learner has no "
+            "window of time. Set learner.window, or drop active.lifetime."
+        )
     is_parzen = isinstance(learner, Parzen)
     memory = Memory(context.window, context.window_examples, context.period)
     if is_parzen:
@@ -99,6 +105,7 @@ def assemble(
     strategy.outlook, strategy.model, strategy.utility = ahead, model, utility
     strategy.manager = _manager(manager, recipe.budget, draws)
     strategy.budget, strategy.strict = recipe.budget, recipe.strict_budget
+    strategy.lifetime = recipe.lifetime
     strategy.uses_counts = needs is not None and not in_python
     strategy.uses_model = needs is not None or in_python
     strategy.tracks_pending = in_python or recipe.forget or recipe.simulate != "none"

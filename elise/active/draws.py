@@ -7,7 +7,7 @@ import numpy as np
 from llvmlite import ir
 from numba import extending, types
 
-from elise.core.compiled import Part, Vector, kernel
+from elise.core.compiled import Part, Vector, inner_kernel
 
 
 @extending.intrinsic
@@ -34,11 +34,11 @@ class Draws(Part):
     def __reduce__(self) -> tuple[Any, ...]:
         return Draws, (self.rng,)
 
-    @kernel
+    @inner_kernel
     def uniform(self) -> float:
         return _next_double(self.function, self.state)  # type: ignore[call-arg]
 
-    @kernel
+    @inner_kernel
     def class_from(self, probabilities: Vector) -> int:
         """Draw a class as NumPy's `multinomial(1, probabilities)` does, with the same uniforms."""
         rest, last = 1.0, len(probabilities) - 1

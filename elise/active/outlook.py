@@ -49,13 +49,16 @@ class Outlook(Part):
     row: int
     now: float
     due_at: float
+    life: float  # how long its label would be in the window
+    longest_life: float  # so far
     horizon: float  # labels classified before this are forgotten
     room: int  # and so are all but this many
     coming: Integers  # slots of the pending labels that arrive first, and will still be kept
     n_coming: int
     n_simulated: int  # 0, or n_coming
     guesses: Matrix  # [coming, class]: probabilities, filled in by the model
-    weights: Matrix  # [coming, class]: the simulated labels
+    drawn: Integers  # their classes in the current bag
+    bagging: bool
     counts: Vector  # of each class at the example, filled in by the model
 
     def __init__(
@@ -75,6 +78,7 @@ class Outlook(Part):
         self.most, self.period = memory.most or _NO_LIMIT, memory.period or 0.0
         self.last_episode = math.nan
         self.forget, self.simulate, self.draws = forget, simulate, draws
+        self.bagging = simulate == BAGGING
         self.stated_latency = math.nan if isinstance(latency, str) else latency
         self.estimates_latency = latency == "estimated"
         self.estimate = LatencyEstimate(self.window)
@@ -85,20 +89,21 @@ class Outlook(Part):
         self.pending.reserve(n_examples)
         size = len(self.pending.ids)
         if len(self.coming) < size:
-            self.coming = np.empty(size, dtype=np.int64)
+            self.coming, self.drawn = np.empty((2, size), dtype=np.int64)
             self.guesses = np.empty((size if self.simulate else 0, len(self.counts)))
-            self.weights = np.empty_like(self.guesses) if self.simulate == BAGGING else self.guesses
 
     def with_simulated(self, labels: Labels) -> Labels:
         """Return the real labels followed by the simulated ones, a row for each class drawn."""
         if not self.n_simulated:
             return labels
-        coming, classes = self.weights[: self.n_simulated].nonzero()
-        simulated = self.pending.labels(self.pending.start)
-        simulated = simulated.take(self.coming[coming] - self.pending.start)
-        return join(
-            [labels, simulated._replace(classes=classes, weights=self.weights[coming, classes])]
-        )
+        coming, guesses = self.coming[: self.n_simulated], self.guesses[: self.n_simulated]
+        if self.bagging:
+            simulated = self.pending.take(coming)._replace(classes=self.drawn[: len(coming)])
+        else:
+            rows, classes = guesses.nonzero()
+            simulated = self.pending.take(coming[rows])
+            simulated = simulated._replace(classes=classes, weights=guesses[rows, classes])
+        return join([labels, simulated])
 
     @kernel
     def learn(self, now: float, first: int, last: int) -> None:
@@ -126,6 +131,7 @@ class Outlook(Part):
             self.due_at = now + self.stated_latency
 
         learned_at = self._next_episode(self.due_at)
+        self.life = max(self.window - (learned_at - now), 0.0)
         self.horizon = learned_at - self.window if self.forget else -math.inf
         self.n_coming = 0
         if self.simulate != NONE or (self.forget and self.most < _NO_LIMIT):
@@ -134,12 +140,20 @@ class Outlook(Part):
         self.room = max(self.most - self.n_coming - 1, 0) if self.forget else self.most
 
     @kernel
+    def share_of_longest_life(self) -> float:
+        """Return the label's time in the window, as a share of the longest so far.
+
+        As a share of the window, a high power of it could fall below the resolution of BIQF.
+        """
+        self.longest_life = max(self.longest_life, self.life)
+        return self.life / self.longest_life if self.life else 0.0
+
+    @kernel
     def draw_bag(self) -> None:
         """Give each coming label one class, drawn from its guess."""
+        draws, guesses, drawn = self.draws, self.guesses, self.drawn
         for i in range(self.n_simulated):
-            drawn = self.draws.class_from(self.guesses[i])
-            for class_ in range(len(self.counts)):
-                self.weights[i, class_] = class_ == drawn
+            drawn[i] = draws.class_from(guesses[i])
 
     @kernel
     def buy(self) -> None:

@@ -99,12 +99,14 @@ class ParzenModel(Part):
     @kernel
     def estimate(self) -> None:
         """Fill in the outlook's counts, from the real labels and the simulated ones."""
-        outlook, counts, weights = self.outlook, self.outlook.counts, self.outlook.weights
+        outlook, counts, nearness = self.outlook, self.outlook.counts, self.nearness
         for class_ in range(len(counts)):
             count = self.real_counts[class_]
-            for i in range(outlook.n_simulated):
-                count += self.nearness[i] * weights[i, class_]
+            for i in range(0 if outlook.bagging else outlook.n_simulated):
+                count += nearness[i] * outlook.guesses[i, class_]
             counts[class_] = count
+        for i in range(outlook.n_simulated if outlook.bagging else 0):
+            counts[outlook.drawn[i]] += nearness[i]
 
     @kernel
     def estimate_shares(self) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from elise.active.outlook import BAGGING, Outlook
+from elise.active.outlook import Outlook
 from elise.base.batch import Batch, Decoded, sliceable_features
 from elise.base.labels import Labels
 from elise.core.arrays import Array, Floats
@@ -173,7 +173,7 @@ class RefittedModel:
         the same, ever longer blocks of the examples ahead are asked for.
         """
         outlook, row = self._outlook, self._outlook.row
-        if outlook.simulate == BAGGING and outlook.n_simulated:
+        if outlook.bagging and outlook.n_simulated:
             self._fitted = None
             self._answers.clear()
         first, block = self._answers.get(method, (row, np.empty(0)))

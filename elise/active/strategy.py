@@ -1,5 +1,7 @@
 """One decision: look ahead, assess the example, and ask the budget manager."""
 
+import math
+
 from elise.active.budgets import BudgetManager
 from elise.active.outlook import Outlook
 from elise.active.parzen_model import ParzenModel
@@ -21,6 +23,7 @@ class Strategy(Part):
     tracks_pending: bool
     uses_counts: bool  # the utility reads the outlook's counts, and does not ask for them itself
     n_bags: int  # 0 unless simulated labels are drawn
+    lifetime: float  # the power of a label's time in the window that its utility is weighed by
     budget: float
     strict: bool
     n_eligible: int
@@ -48,6 +51,8 @@ class Strategy(Part):
                 self.model.estimate()
             # A running mean of equal values is that very value, and BIQF's ties depend on it.
             utility += (self.utility.assess() - utility) / (bag + 1)
+        if self.lifetime:
+            utility *= outlook.share_of_longest_life() ** self.lifetime
 
         bought = False
         if stretch.eligible[row, path]:
@@ -82,6 +87,8 @@ class ActiveSelector:
         outlook = self.strategy.outlook
         outlook.stretch.hold(stretch)
         outlook.labels.hold(stretch.labels, stretch.taken)
+        if stretch.due_at is None and math.isnan(outlook.stated_latency):
+            outlook.estimates_latency = True
         outlook.reserve(len(stretch.times))
         self.strategy.model.prepare(stretch.labels)
         return self.strategy

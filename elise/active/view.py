@@ -80,10 +80,11 @@ class View:
     A view is read on demand, so it can only be used during the call that it was given to.
     """
 
-    __slots__ = ("_labels", "_scene", "_turn")
+    __slots__ = ("_changed", "_labels", "_scene", "_turn")
 
     def __init__(self, scene: Scene, labels: Labels | None = None) -> None:
         self._scene, self._labels, self._turn = scene, labels, scene.turn
+        self._changed = labels is not None
 
     @property
     def now(self) -> float:
@@ -117,14 +118,14 @@ class View:
     def probabilities(self, x: Any = None) -> Floats:
         """Return the class probabilities at the current example, at another row, or at several."""
         scene = self._open()
-        if self._labels is None and (x is None or x is scene.x):
+        if not self._changed and (x is None or x is scene.x):
             return scene.model.probabilities()
         return self._ask(scene.model.probabilities_from, x)
 
     def counts(self, x: Any = None) -> Floats:
         """Return the weighted numbers of labels of each class, likewise."""
         scene = self._open()
-        if self._labels is None and (x is None or x is scene.x):
+        if not self._changed and (x is None or x is scene.x):
             return scene.model.counts()
         return self._ask(scene.model.counts_from, x)
 
@@ -153,9 +154,9 @@ class View:
 
     def _training_set(self) -> Labels:
         scene = self._open()
-        if self._labels is not None:
-            return self._labels
-        return scene.outlook.with_simulated(scene.model.labelled())
+        if self._labels is None:
+            self._labels = scene.outlook.with_simulated(scene.model.labelled())
+        return self._labels
 
     def _open(self) -> Scene:
         if self._turn != self._scene.turn:
@@ -173,4 +174,4 @@ def _weights(weights: Any, n_rows: int) -> Floats:
             f"A view was given the weights {weights!r:.100} for {n_rows} rows. "
             "Give one finite number of zero or more, or one for each row."
         )
-    return np.broadcast_to(checked, n_rows).copy()
+    return checked if checked.ndim else np.full(n_rows, checked)

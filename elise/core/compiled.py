@@ -51,14 +51,19 @@ _PARTS: dict[str, type[Part]] = {}
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
-def jit(function: Callable[..., Any]) -> Any:
+def jit(function: Callable[..., Any], inline: bool = False) -> Any:
     """Return a cached kernel that counts no references and keeps IEEE arithmetic."""
-    return numba.njit(cache=True, error_model="numpy", _nrt=False)(function)
+    return numba.njit(cache=True, error_model="numpy", _nrt=False, forceinline=inline)(function)
 
 
 def kernel(method: Method) -> Method:
     """Mark a method of a `Part` as compiled."""
     return cast(Method, _Kernel(method))
+
+
+def inner_kernel(method: Method) -> Method:
+    """Mark a kernel of an innermost loop. It is inlined, which makes compiling slower."""
+    return cast(Method, _Kernel(method, inline=True))
 
 
 class PartType(types.Type):  # type: ignore[misc]
@@ -72,8 +77,8 @@ class Handle(int):
 
 
 class _Kernel:
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.function = function
+    def __init__(self, function: Callable[..., Any], inline: bool = False) -> None:
+        self.function, self.inline = function, inline
 
     def __set_name__(self, owner: type[Part], name: str) -> None:
         self.owner, self.name = owner, name
@@ -86,7 +91,7 @@ class _Kernel:
 
     @cached_property
     def compiled(self) -> Any:
-        self._dispatcher = jit(self.function)  # it frees the code when it goes
+        self._dispatcher = jit(self.function, self.inline)  # it frees the code when it goes
         self._dispatcher.compile(self.signature)
         return self._dispatcher.overloads[self.signature.args]
 

@@ -100,11 +100,13 @@ class Kept(Part):
             self.columns = columns
 
     def codes(self, slots: Ints) -> Floats:
-        return floats(self.columns[:, slots].T)
+        return floats(self.columns.take(slots, axis=1).T)
 
     def labels(self, first: int) -> Labels:
         """Return a copy of the examples from slot `first` on."""
-        slots = np.arange(first, self.stop)
+        return self.take(np.arange(first, self.stop))
+
+    def take(self, slots: Ints) -> Labels:
         due_at = self.due_at[slots]
         return Labels(
             self.ids[slots], self.codes(slots), self.classes[slots], self.weights[slots],

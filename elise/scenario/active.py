@@ -39,6 +39,7 @@ class Active(Settings):
     offered: Share | str = 1.0  # or the name of a column of flags
     forget: bool = False
     simulate: Literal["none", "bagging", "fuzzy"] = "none"
+    lifetime: Annotated[float, Field(ge=0, le=100)] = 0.0
     strict_budget: bool = False
     budget_manager: Plugin = None  # by default the strategy's own; BIQF for a user's
     wrapper: Plugin = None  # a user's, which sees what forgetting and simulating leave
@@ -80,7 +81,12 @@ class Active(Settings):
         """
         forget, simulate = self._wrappers()
         wrappers = "F" * forget + {"none": "", "bagging": "S.B", "fuzzy": "S.F"}[simulate]
-        parts = [wrappers, _name(self.wrapper), _name(self.strategy)]
+        parts = [
+            f"L{self.lifetime:g}" * bool(self.lifetime),
+            wrappers,
+            _name(self.wrapper),
+            _name(self.strategy),
+        ]
         return "/".join(filter(None, ["+".join(filter(None, parts)), _name(self.budget_manager)]))
 
     def latency_for(self, mean_latency: float | None, dated: bool) -> float | None:
@@ -120,6 +126,7 @@ class Active(Settings):
             strict_budget=self.strict_budget,
             forget=forget,
             simulate=simulate,
+            lifetime=self.lifetime,
             bags=self.bags,
             pal_prior=self.pal_prior,
             simulation_prior=self.simulation_prior,

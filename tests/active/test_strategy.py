@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from elise.active.mcpal import McPal
+from elise.core.errors import EliseError
 
 VARIABLE = {"distribution": "uniform", "low": 0, "high": 120}  # some come too late
 WRAPPERS = [(False, "none"), (True, "none"), (False, "fuzzy"), (True, "fuzzy")]
@@ -201,3 +202,28 @@ def test_dated_log_gives_the_result_of_the_same_log_in_plain_numbers(play, blobs
 
     assert dated.queried.equals(plain.queried)
     assert dated.predicted_class.equals(plain.predicted_class)
+
+
+def test_lifetime_weighs_a_utility_by_the_labels_time_in_the_window(play, blobs):
+    life = (100 - play(blobs(), VARIABLE, strategy=DueAt).utility + np.arange(1, 401)).clip(0)
+
+    plain, weighed = (play(blobs(), VARIABLE, budget=1.0, lifetime=p).utility for p in (0, 2))
+
+    np.testing.assert_allclose(weighed, plain * (life / life.cummax()).fillna(0) ** 2, atol=1e-12)
+
+
+def test_lifetime_needs_a_window_of_time(play, blobs):
+    with pytest.raises(EliseError, match="no window of time"):
+        play(blobs(), learner={"name": "parzen", "window_examples": 50}, lifetime=8)
+
+
+def test_wrappers_work_beside_a_function_as_a_filter(play, blobs):
+    class Wait:
+        def utility(self, x, view):
+            return view.due_at - view.now
+
+    rule = {"kind": "trackability", "keep": lambda examples, rng: 1.0}
+
+    examples = play(blobs(), tables={"filters": [rule]}, strategy=Wait, forget=True)
+
+    assert examples.utility[50:].to_numpy() == pytest.approx(20)

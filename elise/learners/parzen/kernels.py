@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from elise.core.compiled import Integers, Matrix, Part, Vector, kernel
+from elise.core.compiled import Integers, Matrix, Part, Vector, inner_kernel, kernel
 from elise.streams.schema import Schema
 
 _LOG2_E = math.log2(math.e)
@@ -42,7 +42,7 @@ class Metric(Part):
             total += self.scales[j] * variances[j]
         return total
 
-    @kernel
+    @inner_kernel
     def measure(self, x: Vector, columns: Matrix, first: int, last: int, distances: Vector) -> None:
         """Fill in the squared distance from `x` to the examples `columns[:, first:last]`."""
         for i in range(last - first):
@@ -55,12 +55,12 @@ class Metric(Part):
                 square = square if square == square else missing
                 distances[i] += scale * (square if square < farthest else farthest)
 
-    @kernel
+    @inner_kernel
     def nearness(self, distance: float, gamma: float) -> float:
         """Return exp(-gamma * distance). The C library's exp2 is as exact, and a third faster."""
         return np.exp2(-gamma * _LOG2_E * distance)
 
-    @kernel
+    @inner_kernel
     def count(
         self, distances: Vector, classes: Integers, weights: Vector, gamma: float, counts: Vector
     ) -> None:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from elise.core.compiled import Integers, Matrix, Part, Vector, integers, kernel
+from elise.core.compiled import Integers, Matrix, Part, Vector, inner_kernel, integers, kernel
 from elise.learners.columns import Kept, LabelColumns, StretchColumns
 from elise.learners.parzen.kernels import Metric
 from elise.learners.parzen.spread import Spread
@@ -131,7 +131,7 @@ class ParzenWindow(Part):
         total = self.metric.total(variances)
         return self.gamma_times_variance / total if total > 1e-300 else 0.0
 
-    @kernel
+    @inner_kernel
     def count(self, x: Vector, distances: Vector, counts: Vector) -> None:
         """Fill in the squared distance from `x` to each label, and the count of each class."""
         labelled, start, stop = self.labelled, self.labelled.start, self.labelled.stop
@@ -170,7 +170,7 @@ class ParzenWindow(Part):
             best = class_ if counts[class_] > counts[best] else best
         return best
 
-    @kernel
+    @inner_kernel
     def normalise(self, counts: Vector, probabilities: Vector) -> None:
         """Fill in the counts as shares, which are equal if all counts are zero."""
         total = 0.0
