@@ -125,6 +125,10 @@ _VIEWS = {
 
 def create(connection: Connection) -> None:
     metadata.create_all(connection, checkfirst=False)
+    # Without it, `episode_at` would walk back over every episode that was only tested.
+    connection.exec_driver_sql(
+        "CREATE INDEX learning_episodes ON episodes (run_id, at) WHERE batch_size > 0"
+    )
     for name, query in _VIEWS.items():
         connection.exec_driver_sql(f"CREATE VIEW {name} AS {query}")
     connection.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")

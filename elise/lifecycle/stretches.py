@@ -104,7 +104,7 @@ class Stretches:
             if feedback.predictions is not None:
                 feedback.filter(supposed, rows)
             eligible.append(supposed.selected)
-            if plan.tells_latency and feedback.predictions is not None:
+            if plan.tells_latency:
                 due_at.append(feedback.foreseen_due_at(supposed))
             if plan.on_every_label and self.foreseeable:
                 feedback.verify(supposed, rows)

@@ -74,6 +74,7 @@ def build_plan(scenario: Scenario, repeat: int = 0) -> Plan:
     )
     start(learner, context)
     tells_latency = bool(foreseen) and all(delay.hides_class for delay in foreseen)
+    tells_latency &= feedback.predictions is not None
     selector = None
     if active is not None:
         selector = active.build(context, scenario.learner.make, learner, seeds, tells_latency)
