@@ -7,34 +7,50 @@ from typing import Any
 from elise.core.errors import EliseError, PluginError
 from elise.scenario.playing import plan_of
 from elise.scenario.plugins import find_learner
+from elise.scenario.scenario import Scenario
 from elise.studies.identity.imported import use_own_neighbours
 from elise.studies.sweep import in_variant
-from elise.studies.tasks import Task
-from elise.studies.variant import Variant
+from elise.studies.tasks import Failure, Task
 
 _ALL_ARE_BUILT_UP_TO = 100
 
 
 def check(tasks: Sequence[Task]) -> None:
-    """Build a run of each variant, or in a large study of those that stand for the rest."""
-    variants = [point.variant for point in dict.fromkeys(task.point for task in tasks)]
-    for variant in variants if len(variants) <= _ALL_ARE_BUILT_UP_TO else _covering(variants):
+    """Build the runs that stand for a study, and raise the first mistake."""
+    for task in representatives(tasks):
         try:
-            use_own_neighbours(variant.scenario)
-            find_learner(variant.scenario.learner.name)
-            with suppress(PluginError):  # code that loads and then raises is one run's failure
-                plan_of(variant.scenario)
+            _build(task.point.scenario)
         except EliseError as error:
-            if variant.values:
-                raise in_variant(error, variant.values) from error.__cause__
-            raise
+            raise in_variant(error, task.point.variant.values) from error.__cause__
 
 
-def _covering(variants: list[Variant]) -> list[Variant]:
-    """Return the first variant with each swept name, and with the ends of each range of numbers."""
+def mistake_in(scenario: Scenario, _repeat: int) -> Failure | None:
+    """Build a run on a worker, and return what is wrong with it."""
+    try:
+        _build(scenario)
+    except EliseError as error:
+        return Failure.of(error)
+    return None
+
+
+def _build(scenario: Scenario) -> None:
+    use_own_neighbours(scenario)
+    find_learner(scenario.learner.name)
+    with suppress(PluginError):  # code that loads and then raises is one run's failure
+        plan_of(scenario)
+
+
+def representatives(tasks: Sequence[Task]) -> list[Task]:
+    """Return a run of each variant or, in a large study, of enough to show the swept values."""
+    runs = list({task.point: task for task in tasks}.values())
+    return runs if len(runs) <= _ALL_ARE_BUILT_UP_TO else _covering(runs)
+
+
+def _covering(runs: list[Task]) -> list[Task]:
+    """Return the first run with each swept name, and with the ends of each range of numbers."""
     first: dict[str, dict[Any, int]] = {}
-    for number, variant in enumerate(variants):
-        for key, value in variant.values.items():
+    for number, run in enumerate(runs):
+        for key, value in run.point.variant.values.items():
             plain = value if isinstance(value, int | float) else str(value)
             first.setdefault(key, {}).setdefault(plain, number)
     chosen = {0}
@@ -42,4 +58,4 @@ def _covering(variants: list[Variant]) -> list[Variant]:
         numbers = sorted(value for value in places if not isinstance(value, str))
         inner = set(numbers[1:-1]) if len(numbers) > _ALL_ARE_BUILT_UP_TO else set()
         chosen |= {place for value, place in places.items() if value not in inner}
-    return [variants[number] for number in sorted(chosen)]
+    return [runs[number] for number in sorted(chosen)]

@@ -30,7 +30,7 @@ class Collector:
         self._held: dict[int, tuple[Task, Played | None]] = {}
         self._back: set[int] = set()
         self._examples_held = 0
-        self._committed_at = self._in_turn_at = time.monotonic()
+        self._committed_at = self._waiting_since = time.monotonic()
         self._own_study: str | None = None
 
     def wanted(self, task: Task) -> bool:
@@ -39,6 +39,8 @@ class Collector:
 
     def add(self, task: Task, result: Played | None) -> None:
         """Take a result, or None for a run that is not wanted."""
+        if not self._held:
+            self._waiting_since = time.monotonic()
         self._held[task.number] = task, result
         self._back.add(task.number)
         self._examples_held += _examples_in(result)
@@ -51,10 +53,10 @@ class Collector:
         while self._turns and self._turns[0] in self._back:
             self._back.remove(self._turns.popleft())
         in_turn = [n for n in self._held if not self._turns or n < self._turns[0]]
-        if in_turn or not self._held:
-            self._in_turn_at = now
+        if in_turn:
+            self._waiting_since = now
         crowded = len(self._held) - len(in_turn) > _MOST_OUT_OF_TURN
-        if full or crowded or now - self._in_turn_at > _SECONDS_OUT_OF_TURN:
+        if full or crowded or now - self._waiting_since > _SECONDS_OUT_OF_TURN:
             self.commit()
         else:
             self._commit(in_turn)

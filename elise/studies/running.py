@@ -2,30 +2,24 @@
 
 import json
 import os
-import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
 from elise.base.ledger import Ledger
 from elise.base.store import Store
-from elise.core.errors import EliseError, PluginError
-from elise.scenario.playing import Refused
+from elise.core.errors import EliseError
 from elise.scenario.scenario import Scenario
-from elise.studies.checking import check
 from elise.studies.collecting import Collector
 from elise.studies.identity.fingerprints import Inputs
+from elise.studies.player import Player
+from elise.studies.player import Progress as Progress
 from elise.studies.sweep import describe, variants_of
-from elise.studies.tasks import Failure, Task, attempt, play_run, tasks_of
+from elise.studies.tasks import Task, tasks_of
 from elise.studies.variant import Variant as Variant
-
-Progress = Callable[[float, int], None]  # runs done, with fractions, and runs in all
 
 MOST_JOBS = 1_024
 _MOST_ERRORS_SHOWN = 5
-_SECONDS_WORTH_WORKERS = 3.0  # about twice what it takes to start them
-_SECONDS_TO_SEE_THE_PACE = 0.2
 
 
 @dataclass(frozen=True)
@@ -98,11 +92,9 @@ def run_study(
         missing = [task for task in tasks if task.number not in there]
         if resume:
             _tell_what_is_left(tasks, missing, tell)
-        if resume or jobs != 1 or cluster is not None:
-            check(missing)
         collector = Collector(ledger, inputs, missing, resume)
         try:
-            _Player(collector, inputs, len(missing), progress, resume).play(missing, jobs, cluster)
+            Player(collector, inputs, missing, resume, progress, tell).play(jobs, cluster)
         finally:  # also on Ctrl-C
             collector.commit()
         run_ids = [run_id for _, run_id in sorted((there | collector.run_ids).items())]
@@ -123,102 +115,3 @@ def _tell_what_is_left(tasks: list[Task], missing: list[Task], tell: Callable[[s
             f"{untold:,} of the runs use a Python object whose state cannot be read, such as an "
             "open file. They never count as finished, and are played each time."
         )
-
-
-class _WorthWorkers(BaseException):
-    """Stops a run in the caller, past the handlers of a run's own errors."""
-
-
-@dataclass
-class _Impatience:
-    n_tasks: int
-    start: tuple[float, float] | None = None  # after the first stretch, which loads the kernels
-
-    def watch(self, done: float) -> None:
-        self.start = self.start or (time.monotonic(), done)
-        spent, made = time.monotonic() - self.start[0], done - self.start[1]
-        long_way = spent * (self.n_tasks - done) > _SECONDS_WORTH_WORKERS * made
-        if long_way and spent > _SECONDS_TO_SEE_THE_PACE and done < self.n_tasks - 1:
-            raise _WorthWorkers
-
-
-@dataclass
-class _Player:
-    collector: Collector
-    inputs: Inputs
-    n_tasks: int
-    progress: Progress | None
-    keep_going: bool
-
-    def play(self, tasks: list[Task], jobs: int | None, cluster: str | None) -> None:
-        if cluster is None and jobs is None:
-            self._play_as_is_quickest(tasks)
-        elif cluster is None and jobs == 1:
-            self._play_here(tasks)
-        elif tasks:
-            self._play_on_workers(tasks, jobs or 1, cluster)
-
-    def _play_as_is_quickest(self, tasks: list[Task]) -> None:
-        """Spare a small study the start of workers, but keep a user's code out of the caller."""
-        if not any(task.point.identity.has_own_code for task in tasks):
-            try:
-                self._play_here(tasks, _Impatience(self.n_tasks).watch)
-                return
-            except _WorthWorkers:
-                tasks = tasks[self.collector.n_done :]
-        from joblib import cpu_count
-
-        from elise.studies.workers.kit import CannotBeSent
-
-        try:
-            self._play_on_workers(tasks, cpu_count(), None)
-        except CannotBeSent:
-            self._play_here(tasks)
-
-    def _play_here(self, tasks: list[Task], watch: Callable[[float], None] | None = None) -> None:
-        def within(done: float, total: int) -> None:
-            if watch:
-                watch(self.collector.n_done + done / total)
-            self._show(done / total)
-
-        for task in tasks:
-            if not self.collector.wanted(task):
-                self.collector.add(task, None)
-            elif self.keep_going:
-                self.collector.add(task, attempt(task.point.scenario, task.repeat, within))
-            else:
-                self._play_or_raise(task, within)
-            self.collector.commit_if_due()
-            self._show()
-
-    def _play_or_raise(self, task: Task, within: Progress) -> None:
-        try:
-            self.collector.add(task, play_run(task.point.scenario, task.repeat, within))
-        except Exception as error:
-            if not isinstance(error, Refused):
-                self.collector.add(task, Failure.of(error))
-            raise
-
-    def _play_on_workers(self, tasks: list[Task], jobs: int, cluster: str | None) -> None:
-        from elise.studies.workers.cluster import ClusterPool
-        from elise.studies.workers.dispatch import Dispatcher
-        from elise.studies.workers.kit import Kit
-        from elise.studies.workers.local import LocalPool
-
-        kit = Kit(self.inputs, with_files=cluster is not None)
-        pool = (
-            LocalPool(kit, min(jobs, len(tasks))) if cluster is None else ClusterPool(kit, cluster)
-        )
-        with closing(pool):
-            for results in Dispatcher(pool, kit, tasks, self.collector.wanted):
-                for task, result in results:
-                    self.collector.add(task, result)
-                failures = [result for _, result in results if isinstance(result, Failure)]
-                if failures and not self.keep_going:
-                    raise PluginError(f"{failures[0].error}\n{failures[0].traceback}".rstrip())
-                self.collector.commit_if_due()
-                self._show()
-
-    def _show(self, within: float = 0.0) -> None:
-        if self.progress:
-            self.progress(self.collector.n_done + within, self.n_tasks)

@@ -103,7 +103,8 @@ class _Grid:
 
 def in_variant(error: EliseError, values: dict[str, Any]) -> EliseError:
     """Return an error that also says which variant it is about."""
-    return type(error)(f"{error}\nThis is in the variant with {describe(values)}.")
+    where = f"\nThis is in the variant with {describe(values)}." if values else ""
+    return type(error)(f"{error}{where}")
 
 
 def describe(values: dict[str, Any]) -> str:

@@ -203,6 +203,8 @@ class Thing(Parent):
     def work(self): return [w for w in WORDS if w in {"x", "y", "z"}], super().size
 
 thing = [Thing(), closure(14), np.array([15.0]), Fraction(16), np.random.default_rng(17)]
+thing += [functools.update_wrapper(functools.partial(cached, 18), cached)]
+thing += [dataclasses.make_dataclass("Made", [("depth", int, 19)])]
 """
 
 
@@ -212,7 +214,7 @@ def digest_of_code(code):
     return ObjectDigest(names["thing"]).digest
 
 
-@pytest.mark.parametrize("number", ["= 2", "=3", "10", "11", "12", "13", "14", "15", "16", "17"])
+@pytest.mark.parametrize("number", ["= 2", "=3", *map(str, range(10, 20))])
 def test_a_digest_follows_code_defaults_closures_globals_parents_and_state(number):
     assert digest_of_code(CODE.replace(number, f"{number}0")) not in (digest_of_code(CODE), None)
 

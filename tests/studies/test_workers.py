@@ -6,12 +6,15 @@ import socket
 import subprocess
 import sys
 import threading
+from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import elise
 from elise.core import version
+from elise.learners.baselines import Majority
 from elise.studies.workers import cluster as cluster_module
 from tests.studies.support import (
     LEARNER,
@@ -70,6 +73,7 @@ def mixed_study():
     """Files, their neighbours, and Python objects from a module that no worker has."""
     elise.write_universe(elise.read_universe("u1"), write("private/u.toml", ""), overwrite=True)
     delay = write("private/delays.py", "def delay(example, rng): return 5 * rng.random()")
+    write("private/pair.names", "a, b.\nx: 1, 2.\n")
     offset = 2
 
     class Local:
@@ -84,6 +88,7 @@ def mixed_study():
         "sweep": {
             "stream": [
                 {"file": write_data("private/data.csv", 9)},
+                {"file": write("private/pair.data", "1,a\n2,b\n2,a\n" * 9)},
                 {"universes": ["private/u.toml"], "examples": 200},
             ],
             "learner": ["majority", write_helped("private", 1), Local],
@@ -99,7 +104,7 @@ def test_one_worker_two_workers_and_a_cluster_give_the_same_rows_in_the_same_ord
     elise.run(study, base="two.db", jobs=2)
     elise.run(study, base="cluster.db", cluster=cluster)
 
-    assert len(stored("one.db")) == 36
+    assert len(stored("one.db")) == 54
     assert stored("two.db") == stored("one.db")
     assert stored("cluster.db") == stored("one.db")
 
@@ -138,6 +143,20 @@ def test_a_worker_that_dies_loses_nothing_and_a_run_that_always_kills_it_fails(w
     assert f'File "{file}"' in errors["raises"].traceback
 
 
+def test_workers_find_a_mistake_before_anything_is_stored(cluster):
+    with pytest.raises(elise.EliseError, match=r"(?s)window is 0.*learner.window = 0"):
+        elise.run(SMALL, sweep={"learner.window": [5, 6, 7, 0]}, cluster=cluster)
+
+    assert not Path("elise.db").exists()
+
+
+def test_a_library_that_the_workers_lack_is_named(cluster, monkeypatch):
+    monkeypatch.setitem(sys.modules, "only_here", SimpleNamespace(Majority=Majority))
+
+    with pytest.raises(elise.EliseError, match=r"On a worker: Cannot import 'only_here'"):
+        elise.run(SMALL, sweep={"learner": ["only_here:Majority"]}, cluster=cluster)
+
+
 def test_workers_with_another_version_are_refused(cluster, monkeypatch):
     monkeypatch.setattr(version, "__version__", "99")
 
@@ -166,12 +185,12 @@ def test_an_object_that_cannot_be_pickled_is_refused_where_workers_were_asked_fo
 
 
 def test_a_sweep_that_turns_out_long_moves_to_workers_by_itself(monkeypatch):
-    from elise.studies import running
+    from elise.studies import player
     from elise.studies.workers.dispatch import Dispatcher
 
     given, start = [], Dispatcher.__init__
-    monkeypatch.setattr(running, "_SECONDS_WORTH_WORKERS", 0)
-    monkeypatch.setattr(running, "_SECONDS_TO_SEE_THE_PACE", 0.02)
+    monkeypatch.setattr(player, "time", SimpleNamespace(monotonic=count(step=0.01).__next__))
+    monkeypatch.setattr(player, "_SECONDS_WORTH_WORKERS", 0)
     monkeypatch.setattr("joblib.cpu_count", lambda: 2)
     monkeypatch.setattr(
         Dispatcher, "__init__", lambda *args: given.append(len(args[3])) or start(*args)
@@ -179,5 +198,5 @@ def test_a_sweep_that_turns_out_long_moves_to_workers_by_itself(monkeypatch):
 
     elise.run(SMALL, sweep={"seed": range(60)})
 
-    assert len(given) == 1
+    assert len(given) == 1 and given[0] < 60
     assert query("elise.db", "SELECT seed FROM runs") == [(seed,) for seed in range(60)]

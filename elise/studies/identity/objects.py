@@ -16,6 +16,7 @@ import numpy as np
 
 from elise.studies.identity.sources import Sources, is_installed, library
 
+_WRITTEN_IN_C = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, type(...), type(NotImplemented))
 # Python's own bookkeeping, which varies between sessions and changes no result
 _IGNORED = {"__dict__", "__weakref__", "__module__", "__doc__", "__firstlineno__", "_abc_impl"}
@@ -73,9 +74,10 @@ class ObjectDigest:
         home = thing.__module__ or ""
         module = sys.modules.get(home)
         if isinstance(thing, type):
-            if module is None or self._is_own(module):
-                return thing.__qualname__, thing.__bases__, *_members(thing)
-            if "<locals>" not in thing.__qualname__:
+            own = module is None or self._is_own(module)
+            # A library may also make a class to order, which its name does not describe.
+            ready_made = getattr(module, thing.__qualname__, None) is thing
+            if thing.__flags__ & _WRITTEN_IN_C or (ready_made and not own):
                 return _library_of(home), home, thing.__qualname__
             return thing.__qualname__, thing.__bases__, *_members(thing)
         closure = [cell.cell_contents for cell in thing.__closure__ or ()]
@@ -111,16 +113,19 @@ class ObjectDigest:
             return [thing.func]
         if kind.__name__ in ("member_descriptor", "getset_descriptor"):
             return [thing.__name__]
-        if "__wrapped__" in getattr(thing, "__dict__", ()) and not self._is_own_class(kind):
-            return kind, thing.__wrapped__  # a cache or a compiler around a function
+        if kind.__name__ == "_lru_cache_wrapper":
+            return [thing.__wrapped__]
+        if kind.__module__.startswith("numba.") and hasattr(thing, "py_func"):
+            return kind, thing.py_func, thing.targetoptions
+        if (
+            thing is np.random.mtrand._rand
+        ):  # every SciPy distribution holds it, but we do not draw from it
+            return []
         reduce = copyreg.dispatch_table.get(kind)
         reduced = reduce(thing) if reduce else thing.__reduce_ex__(4)
         if isinstance(reduced, str):
             return kind, reduced, _library_of(getattr(thing, "__module__", None) or "builtins")
         return [list(part) if isinstance(part, Iterator) else part for part in reduced]
-
-    def _is_own_class(self, kind: type) -> bool:
-        return kind.__module__ not in sys.modules or self._is_own(sys.modules[kind.__module__])
 
     def _is_own(self, module: ModuleType) -> bool:
         if module.__name__ == "__main__":

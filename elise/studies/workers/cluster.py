@@ -50,7 +50,7 @@ class ClusterPool:
             raise self._lost(error) from None
 
     def submit(self, order: bytes) -> Any:
-        return self._client.submit(Kit.play, self._kit, order, pure=False)
+        return self._client.submit(Kit.carry_out, self._kit, order, pure=False)
 
     def wait(self, futures: list[Any], seconds: float) -> list[Any]:
         with suppress(TimeoutError, CancelledError), self._client.as_current():

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from elise.studies.tasks import Failure, Played, Task
-from elise.studies.workers.kit import SECONDS_FOR_A_BATCH, Kit
+from elise.studies.workers.kit import SECONDS_FOR_A_BATCH
 from elise.studies.workers.pool import Pool
 
 _SECONDS_BETWEEN_LOOKS = 0.5
 _LARGEST_BATCH = 200
 _DEATHS_BEFORE_PLAYING_ALONE = 2
-_KILLER = Failure(
+KILLER = Failure(
     "The worker died each time that it played this run. The run may need more memory than there "
     "is, or a learner's compiled code may have crashed."
 )
@@ -25,9 +25,13 @@ class Dispatcher:
     """
 
     def __init__(
-        self, pool: Pool, kit: Kit, tasks: Sequence[Task], wanted: Callable[[Task], bool]
+        self,
+        pool: Pool,
+        pack: Callable[[list[Task]], bytes],
+        tasks: Sequence[Task],
+        wanted: Callable[[Task], bool] = lambda task: True,
     ) -> None:
-        self._pool, self._kit, self._wanted = pool, kit, wanted
+        self._pool, self._pack, self._wanted = pool, pack, wanted
         self._waiting = sorted(tasks)  # a heap
         self._out: dict[Any, list[Task]] = {}
         self._deaths: Counter[int] = Counter()
@@ -57,7 +61,7 @@ class Dispatcher:
             for task in self._next_batch(n_workers):
                 (batch if self._wanted(task) else unwanted).append(task)
             if batch:
-                self._out[self._pool.submit(self._kit.pack(batch))] = batch
+                self._out[self._pool.submit(self._pack(batch))] = batch
         return unwanted
 
     def _next_batch(self, n_workers: int) -> list[Task]:
@@ -73,7 +77,7 @@ class Dispatcher:
         self, batch: list[Task], answer: tuple[list[Played], float] | None
     ) -> list[tuple[Task, Played]]:
         if answer is None and self._plays_alone(batch[0]):
-            return [(batch[0], _KILLER)]
+            return [(batch[0], KILLER)]
         results, seconds = answer or ([], 0.0)
         if answer is None:
             self._deaths.update(task.number for task in batch)

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import cloudpickle
 
@@ -22,11 +22,14 @@ from elise.scenario.scenario import Scenario
 from elise.scenario.settings import Settings
 from elise.studies.identity.fingerprints import Inputs
 from elise.studies.identity.sources import is_installed
-from elise.studies.tasks import Failure, Played, Task, attempt
+from elise.studies.tasks import Failure, Task, attempt
 
 SECONDS_FOR_A_BATCH = 0.25
 
+Work: TypeAlias = Callable[[Scenario, int], Any]  # what a worker does with a run, given its repeat
+
 _one_at_a_time = threading.Lock()  # a cluster's worker may have threads, and imports are global
+_entered = [""]  # the folder of the kit whose modules are imported
 
 
 class CannotBeSent(EliseError):
@@ -62,28 +65,27 @@ class Kit:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_bench": None}
 
-    def pack(self, tasks: Iterable[Task]) -> bytes:
+    def pack(self, tasks: Iterable[Task], work: Work = attempt) -> bytes:
         """Return the order for some runs, which is small whatever their data."""
 
         def light(value: Any) -> Any:
             return _Held(id(value)) if id(value) in self._keys else value
 
-        return pickle.dumps(
-            [
-                (_mapped(point.scenario, light), point.scenario.file, [t.repeat for t in group])
-                for point, group in groupby(tasks, lambda task: task.point)
-            ]
-        )
+        runs = [
+            (_mapped(point.scenario, light), point.scenario.file, [task.repeat for task in group])
+            for point, group in groupby(tasks, lambda task: task.point)
+        ]
+        return pickle.dumps((work, runs))
 
-    def play(self, order: bytes) -> tuple[list[Played], float]:
-        """Play an order, or its start if that takes long. Also return the seconds taken."""
+    def carry_out(self, order: bytes) -> tuple[list[Any], float]:
+        """Return the results of an order, or of its start if that takes long, and the seconds."""
         if version.__version__ != self.version:
             raise other_version("A worker", version.__version__, self.version)
         with _one_at_a_time:
             self._bench = self._bench or _Bench(self._objects, self._files, self._roots)
             self._bench.enter()
             started, results = time.monotonic(), []
-            for result in self._bench.results(pickle.loads(order)):
+            for result in self._bench.results(*pickle.loads(order)):
                 results.append(result)
                 if time.monotonic() - started > 2 * SECONDS_FOR_A_BATCH:
                     break
@@ -125,11 +127,11 @@ class _Bench:
     def _name(self) -> str:
         return self._folder.name if self._folder else ""
 
-    def results(self, order: list[tuple[Any, Path | None, list[int]]]) -> Iterator[Played]:
-        for table, file, repeats in order:
+    def results(self, work: Work, runs: list[tuple[Any, Path | None, list[int]]]) -> Iterator[Any]:
+        for table, file, repeats in runs:
             scenario = Scenario.from_table(_mapped(table, self._here), file)
             for repeat in repeats:
-                result = attempt(scenario, repeat)
+                result = work(scenario, repeat)
                 if isinstance(result, Failure) and self._name:
                     result = Failure(*(t.replace(self._name, "") for t in vars(result).values()))
                 yield result
@@ -147,9 +149,6 @@ class _Bench:
         if isinstance(value, str) and (file := plugin_file(value)) and file[0] in self._copies:
             return f"{self._copies[file[0]]}:{file[1]}"
         return value
-
-
-_entered = [""]  # the folder of the kit whose modules are imported
 
 
 def other_version(who: str, theirs: str | None, ours: str) -> EliseError:

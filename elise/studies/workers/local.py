@@ -1,5 +1,6 @@
 """Workers on this machine, from joblib's process pool."""
 
+import gc
 import os
 import signal
 import threading
@@ -38,7 +39,7 @@ class LocalPool:
         with _deaf_children():
             worker = self._workers[slot] = self._workers[slot] or self._start()
             try:
-                future = worker.submit(_play, order)
+                future = worker.submit(_carry_out, order)
             except BrokenProcessPool as error:
                 future = Future()
                 future.set_exception(error)
@@ -97,5 +98,8 @@ def _end_with(caller: int) -> None:
     os._exit(1)
 
 
-def _play(order: bytes) -> tuple[list[Played], float]:
-    return _kit.play(order)
+def _carry_out(order: bytes) -> tuple[list[Played], float]:
+    answer = _kit.carry_out(order)
+    if not gc.get_freeze_count():
+        gc.freeze()  # the libraries are loaded by now, and need not be searched for garbage
+    return answer

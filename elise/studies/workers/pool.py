@@ -16,7 +16,7 @@ class Pool(Protocol):
         """Return the futures that are done, as soon as there is one or the time is up."""
 
     def result(self, future: Any) -> tuple[list[Played], float] | None:
-        """Return what `Kit.play` did, or None if the worker died."""
+        """Return what `Kit.carry_out` did, or None if the worker died."""
 
     def close(self) -> None:
         """Stop all work."""
