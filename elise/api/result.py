@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from elise.api import compare as comparing
+from elise.base.catalogue import check_names
 from elise.base.store import Store
 from elise.base.tables import attributes_frame, failures_frame, table_frame
 from elise.core.errors import EliseError
@@ -81,6 +82,25 @@ class Result:
     compare = comparing.compare
     drifts = comparing.drifts
 
+    def metrics_over_time(self, every: Any = None, windows: int = 20) -> pd.DataFrame:
+        """Return every metric in windows of length `every`, or else in so many `windows`."""
+        from elise.studies.over_time import metrics_over_time
+
+        with self.store:
+            return metrics_over_time(self.store, self.run_ids, every, windows)
+
+    def inspect(self, run: int | None = None, **options: Any) -> Any:
+        """Return what `elise inspect` shows. It takes the options of `elise.inspect`."""
+        from elise.api.inspection import inspect
+
+        return inspect(self, run, **options)
+
+    def export(self, path: str | os.PathLike[str], **options: Any) -> Any:
+        """Write a CSV or Parquet file. It takes the options of `elise.export`."""
+        from elise.api.export import export
+
+        return export(self, path, **options)
+
     @cached_property
     def plot(self) -> Plots:
         """The figures of a report, one by one: `result.plot.accuracy().savefig("a.pdf")`."""
@@ -104,6 +124,7 @@ class Result:
 
     def sql(self, query: str, parameters: Any = ()) -> pd.DataFrame:
         """Query the whole base, other runs included. The query cannot write."""
+        check_names(self.store, query, parameters)
         return self.store.frame(query, parameters)
 
     def close(self) -> None:

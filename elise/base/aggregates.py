@@ -52,7 +52,7 @@ class Lives:
         if name not in self._columns:
             names = _USUAL if name in _USUAL else (name,)
             query = f"SELECT {', '.join(names)} FROM classifications WHERE run_id = ?"
-            columns = _numbers(self._store, f"{query} ORDER BY example_id", (self._run_id,))
+            columns = numbers(self._store, f"{query} ORDER BY example_id", (self._run_id,))
             self._columns.update(zip(names, columns, strict=True))
         return self._columns[name]
 
@@ -70,7 +70,7 @@ class Lives:
     def episodes(self) -> dict[str, Floats]:
         names = ("at", "batch_size", "retained", "purged")
         query = f"SELECT {', '.join(names)} FROM episodes WHERE run_id = ? ORDER BY at"
-        return dict(zip(names, _numbers(self._store, query, (self._run_id,)), strict=True))
+        return dict(zip(names, numbers(self._store, query, (self._run_id,)), strict=True))
 
     def learner_span(self, key: str) -> float | None:
         """Return the learner's `window` or `mature_after` in the stream's units."""
@@ -138,7 +138,7 @@ class Lives:
         """Return the first values of a numeric attribute, by its name in the stream's view."""
         view = quoted(self.run["attributes_view"])
         query = f"SELECT {quoted(column)} FROM {view} ORDER BY example_id LIMIT ?"
-        return _numbers(self._store, query, (n_rows,))[0]
+        return numbers(self._store, query, (n_rows,))[0]
 
     def numeric_attributes(self) -> dict[str, str]:
         """Return the column in the stream's view of each numeric attribute."""
@@ -174,7 +174,7 @@ class Lives:
     @cached_property
     def _purges(self) -> tuple[Ints, Floats]:
         query = "SELECT example_id, purged_at FROM purges WHERE run_id = ?"
-        ids, purged_at = _numbers(self._store, query, (self._run_id,))
+        ids, purged_at = numbers(self._store, query, (self._run_id,))
         return ids.astype(int) - 1, purged_at
 
     @cached_property
@@ -191,7 +191,7 @@ class Lives:
 def curve_columns(store: Store, run_ids: Sequence[int], names: Sequence[str]) -> dict[str, Floats]:
     """Return columns of `curve_counts` as [run, point]. A shorter curve ends in NaN."""
     query = f"SELECT run_id, point, {', '.join(names)} FROM curve_counts WHERE {_CHOSEN}"
-    runs, points, *columns = _numbers(store, query, (json.dumps(list(run_ids)),))
+    runs, points, *columns = numbers(store, query, (json.dumps(list(run_ids)),))
     rows = np.unique(runs, return_inverse=True)[1]
     tables = np.full((len(names), rows.max() + 1, int(points.max()) + 1), np.nan)
     tables[:, rows, points.astype(int)] = columns
@@ -202,7 +202,7 @@ def tested_episodes(store: Store, run_ids: Sequence[int]) -> list[Floats]:
     """Return, for each run, three rows: the time, the test accuracy and the Bayes rate."""
     query = f"""SELECT run_id, at, test_accuracy, bayes_rate FROM episodes
         WHERE {_CHOSEN} AND test_accuracy IS NOT NULL ORDER BY run_id, at"""
-    table = _numbers(store, query, (json.dumps(list(run_ids)),))
+    table = numbers(store, query, (json.dumps(list(run_ids)),))
     return np.split(table[1:], np.unique(table[0], return_index=True)[1], axis=1)[1:]
 
 
@@ -212,7 +212,7 @@ def episode_note(store: Store, run_id: int, key: str) -> Floats:
             CASE WHEN json_type(notes, :path) IN ('real', 'integer')
             THEN json_extract(notes, :path) END END
         FROM episodes WHERE run_id = :run ORDER BY at"""
-    return _numbers(store, query, {"run": run_id, "path": f"$.{key}"})
+    return numbers(store, query, {"run": run_id, "path": f"$.{key}"})
 
 
 def runs_with_note(store: Store, run_ids: Sequence[int], key: str) -> set[int]:
@@ -231,7 +231,7 @@ def failure_groups(store: Store) -> list[dict[str, Any]]:
     )
 
 
-def _numbers(store: Store, query: str, parameters: Any) -> Floats:
+def numbers(store: Store, query: str, parameters: Any) -> Floats:
     """Return the result of a query as [column, row]."""
     with store.cursor(query, parameters) as rows:
         values = np.fromiter(chain.from_iterable(rows), float)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from elise.base.aggregates import Lives, _numbers
+from elise.base.aggregates import Lives, numbers
 from elise.base.attributes import quoted
 from elise.base.store import Store
 from elise.core.arrays import Floats
@@ -11,7 +11,7 @@ from elise.core.arrays import Floats
 def probabilities(store: Store, lives: Lives) -> Floats | None:
     """Return [example, class], with NaN for an example that has none, or None if none has any."""
     query = "SELECT belief_id, code, probability FROM beliefs WHERE run_id = ?"
-    ids, codes, values = _numbers(store, query, (lives.run["run_id"],))
+    ids, codes, values = numbers(store, query, (lives.run["run_id"],))
     if not len(ids):
         return None
     beliefs = np.zeros((int(ids.max()) + 2, len(lives.classes)))

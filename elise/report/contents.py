@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -11,7 +12,7 @@ from elise.report import tables
 from elise.report.figures import accuracy, active, batches, feedback, labels, ranks
 from elise.report.figures.canvas import Plot
 from elise.report.figures.papers import paper_figures
-from elise.report.naming import NONE, joined, number
+from elise.report.naming import NONE, joined
 from elise.report.provenance import Provenance, provenance
 from elise.report.sentences import sentences
 from elise.report.study import MOST_WORLDS, NothingToShow, Study
@@ -19,6 +20,7 @@ from elise.report.tables import Table
 from elise.studies.papers.findings import Findings
 from elise.studies.statistics.wording import counted, listed
 
+_MOST_BUYERS = 4  # whose bought labels are drawn
 _MOST_SETTINGS = 3  # against which ranks are drawn
 
 
@@ -62,24 +64,29 @@ def _sections(study: Study) -> Iterator[Section]:
         return list(filter(None, plots))
 
     def filled(*found: Table) -> list[Table]:
-        return [table for table in found if table.rows]
+        return [tables.folded_if_long(table) for table in found if table.rows]
 
     n_worlds = len(study.worlds)
     curves = [partial(accuracy.accuracy, world=world) for world in range(n_worlds)[:MOST_WORLDS]]
     yield Section(
         "Accuracy",
-        drawn(*curves, accuracy.observed, accuracy.readings, accuracy.costs),
+        drawn(*curves, accuracy.observed, accuracy.readings, accuracy.costs, _cost_over_time),
         filled(
             tables.variants_table(study), tables.drifts_table(study), *tables.metric_tables(study)
         ),
         f"The first {MOST_WORLDS} of {n_worlds:,} streams are drawn." * (n_worlds > MOST_WORLDS),
     )
     if (comparison := study.comparison) is not None:
-        settings = ranks.swept_settings(comparison)[:_MOST_SETTINGS]
+        settings = ranks.swept_settings(study, comparison)[:_MOST_SETTINGS]
         against = [partial(ranks.rank_against, setting=setting) for setting in settings]
+        against += [partial(ranks.score_against, setting=setting) for setting in settings[:1]]
         figures = drawn(ranks.means, ranks.critical_difference, *against)
-        yield Section("Comparison", figures, list(tables.rank_tables(study)))
-    yield Section("Active learning", drawn(active.spending, active.bought_labels))
+        reason = comparison.friedman.reason if len(comparison.methods) > 2 else None
+        note = f"Friedman's test and its critical-difference diagram are not possible: {reason}."
+        yield Section("Comparison", figures, list(tables.rank_tables(study)), note * bool(reason))
+    buying = [v for v in study.variants if v.has("active") and v.recorded and not v.instant]
+    lives = [partial(active.bought_labels, run_id=v.recorded[0]) for v in buying[:_MOST_BUYERS]]
+    yield Section("Active learning", drawn(active.spending, *lives))
     summaries = all(run.row["record"] != "examples" for run in study.runs)
     yield Section(
         "Labels",
@@ -97,6 +104,11 @@ def _sections(study: Study) -> Iterator[Section]:
     )
 
 
+def _cost_over_time(study: Study) -> Plot | None:
+    costed = any(variant.has("metrics.costs") for variant in study.variants)
+    return accuracy.metric_over_time(study, "cost") if costed else None
+
+
 def _latency_if_it_changes(study: Study) -> Plot | None:
     changes = any(map(labels.changes_latency, study.variants))
     return labels.latency_over_time(study) if changes else None
@@ -110,15 +122,19 @@ def paper_chapter(findings: Findings) -> Chapter:
     exhibits = findings.exhibits.values()
     claims = [_of_frame("The paper's claims", findings.claims)] * bool(len(findings.claims))
     plots = [plot for exhibit in exhibits for plot in paper_figures(exhibit)]
-    beside = [_beside_published(*exhibit) for exhibit in exhibits if "published" in exhibit.table]
+    beside = [_beside_published(*exhibit) for exhibit in exhibits if _is_table(exhibit.table)]
     shown = joined([title.partition(":")[0] for title, _ in exhibits])
-    sections = [Section("Claims", tables=claims), Section("Figures and tables", plots, beside)]
+    sections = [Section("", tables=claims), Section("Figures and tables", plots, beside)]
     return Chapter(
         findings.citation,
         f"Reproduced from the runs in this base: {shown or 'nothing yet'}",
         findings.notes,
         [section for section in sections if section.plots or section.tables],
     )
+
+
+def _is_table(frame: pd.DataFrame) -> bool:
+    return "published" in frame and "bayes_rate" not in frame
 
 
 def _beside_published(title: str, frame: pd.DataFrame) -> Table:
@@ -134,8 +150,12 @@ def _beside_published(title: str, frame: pd.DataFrame) -> Table:
 
 
 def _of_frame(title: str, frame: pd.DataFrame) -> Table:
-    rows = (
-        {str(key).capitalize(): v if isinstance(v, str) else number(v) for key, v in row.items()}
-        for row in frame.to_dict("records")
-    )
-    return tables.table(title, rows, most=200)
+    def cells(row: dict[Any, Any]) -> dict[str, str]:
+        digits = int(any(not isinstance(value, str) and value % 1 for value in row.values()))
+        return {
+            key.capitalize(): value if isinstance(value, str) else f"{value:.{digits}f}"
+            for key, value in row.items()
+        }
+
+    rows = map(cells, frame.to_dict("records"))
+    return tables.table(title, rows, most=200, narrow="quantity" in frame)

@@ -1,5 +1,6 @@
 """A variant's accuracy over time, averaged over its repeats, with a 95% band."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,9 @@ from elise.studies.statistics.paired import FEWEST_FOR_INTERVAL
 
 _MOST_POINTS = 300
 _ENOUGH_SCORED = 200  # for one point, so that noise does not look like drift
+_FEWEST_SCORED = 20
 _FEWEST_POINTS = 20
+_USUAL_POINTS = 55  # of a stored curve's 100, which joins even intervals in pairs
 _DEFAULT_TEST_SIZE = 10_000
 _Z = float(special.ndtri(0.975))
 
@@ -41,13 +44,20 @@ def held_out(store: Store, variant: Variant) -> Course:
     at, accuracy, bayes_rate = (_sums(v, starts) / sizes for v in (at, accuracy, bayes_rate))
     size = variant.settings.get("episodes.test", _DEFAULT_TEST_SIZE)
     known_size = np.nan if variant.has("stream.file") else float(size)
-    if sizes.max() == 1 and not variant.has("stream.drift_width"):
-        # Up to a sudden drift, the last test still holds. A sloping line would foresee the drift.
-        drifts = np.array([point for point in variant.drift_points if at[0] < point <= at[-1]])
-        times = np.sort(np.concatenate([at, np.nextafter(drifts, -np.inf)]))
-        rows = at.searchsorted(times, "right") - 1
-        at, accuracy, bayes_rate = times, accuracy[:, rows], bayes_rate[rows]
-    return _course(at, accuracy, np.full(len(at), known_size), bayes_rate)
+    course = _course(at, accuracy, np.full(len(at), known_size), bayes_rate)
+    sudden = sizes.max() == 1 and not variant.has("stream.drift_width")
+    return held_until(course, variant.drift_points) if sudden else course
+
+
+def held_until(course: Course, drift_points: Sequence[float]) -> Course:
+    """Let the last test hold up to each sudden drift. A sloping line would foresee the drift."""
+    drifts = [point for point in drift_points if course.at[0] < point <= course.at[-1]]
+    if len(drifts) > len(course.at) / 4:  # so many steps would look like noise
+        return course
+    at = np.sort(np.concatenate([course.at, np.nextafter(drifts, -np.inf)]))
+    rows = course.at.searchsorted(at, "right") - 1
+    mean, low, high, bayes_rate = (values[rows] for values in course[1:5])
+    return Course(at, mean, low, high, bayes_rate, course.band)
 
 
 def prequential(store: Store, variant: Variant, observed: bool = False) -> Course:
@@ -102,10 +112,11 @@ def _course(at: Floats, accuracy: Floats, sizes: Floats, bayes_rate: Floats) -> 
 
 
 def _starts(counts: Floats) -> Ints:
-    enough = min(_ENOUGH_SCORED, counts.sum() / _FEWEST_POINTS)
+    enough = np.clip(counts.sum() / _FEWEST_POINTS, _FEWEST_SCORED, _ENOUGH_SCORED)
+    enough = max(enough, counts.sum() / _USUAL_POINTS)
     starts, held = [0], 0.0
     for index, count in enumerate(counts):
-        if held >= enough > 0 and counts[index:].sum() >= enough / 2:
+        if held >= enough and counts[index:].sum() >= enough / 2:
             starts.append(index)
             held = 0
         held += count

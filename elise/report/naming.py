@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from elise.core.time import format_span
 from elise.studies.statistics.design import read_design
 from elise.studies.stored_runs import ABSENT, StoredRun, Value, under
 
@@ -44,23 +45,43 @@ def varying(settings: Sequence[Mapping[str, Value]]) -> list[str]:
     return [key for key in keys if len({table.get(key, ABSENT) for table in settings}) > 1]
 
 
+def differences(runs: Sequence[StoredRun], keys: Sequence[str]) -> list[list[str]]:
+    """Say what each run has for some keys, by its sweep's labels where those stand for them."""
+    said: list[list[str]] = [[] for _ in runs]
+    for name in runs[0].labels:
+        labels = [run.labels.get(name) for run in runs]
+        if not all(isinstance(label, str) for label in labels) or len(set(labels)) < 2:
+            continue
+        by_label = [[r.settings for r in runs if r.labels[name] == label] for label in set(labels)]
+        free = {key for group in by_label for key in varying(group)}
+        fixed = [key for key in keys if key not in free]
+        values = {tuple(run.settings.get(key) for key in fixed) for run in runs}
+        if len(values) == len(by_label) and fixed != [name]:
+            keys = [key for key in keys if key in free]
+            for parts, label in zip(said, map(str, labels), strict=True):
+                plain = name.removesuffix("s") in label or name == "stream"
+                parts.append(label if plain else f"{name} {label}")
+    return [parts + words(run, keys) for parts, run in zip(said, runs, strict=True)]
+
+
 def words(run: StoredRun, keys: Iterable[str]) -> list[str]:
     """Say what a run has for some keys, table by table: "verification constant mean=500"."""
-    tables: dict[str, list[str]] = defaultdict(list)
+    tables: dict[str, dict[str, Value]] = defaultdict(dict)
+    said = []
     for key in keys:
-        if key not in run.settings:
-            continue
         table, _, rest = key.partition(".")
-        value = run.settings[key]
-        if key in _SOURCES:
-            tables[""].append(run.row["stream"])
-        elif not rest or table in ("stream", "active"):
-            tables[""].append(f"{rest or key}={value}")
-        elif rest == "distribution":
-            tables[table].insert(0, str(value))
+        if key in _SOURCES and key in run.settings:
+            said.append(run.row["stream"])
+        elif key in run.settings:
+            tables[table][rest] = run.settings[key]
+    for table, values in tables.items():
+        kind = [str(values.pop("distribution"))] if "distribution" in values else []
+        if table in ("stream", "active") or "" in values:
+            said += [f"{rest or table}={value}" for rest, value in values.items()]
         else:
-            tables[table].append(rest if value == "true" else f"{rest}={value}")
-    return [" ".join([table, *parts]).strip() for table, parts in tables.items()]
+            parts = kind + [f"{rest}={value}" for rest, value in values.items()]
+            said.append(table + ("." if len(parts) == 1 and not kind else " ") + " ".join(parts))
+    return said
 
 
 def distinct(names: Iterable[str]) -> list[str]:
@@ -110,6 +131,10 @@ def number(value: float | None) -> str:
     if value is None or math.isnan(value):
         return NONE
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}".replace("1e+03", "1,000")
+
+
+def length(span: float, dated: bool) -> str:
+    return format_span(span, dated) if dated else number(span)
 
 
 def joined(parts: Sequence[str]) -> str:

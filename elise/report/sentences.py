@@ -5,14 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from elise.core.time import format_moment, format_span
+from elise.base.tables import table_rows
+from elise.core.arrays import Floats
+from elise.core.time import format_moment
 from elise.report.courses import held_out
 from elise.report.measures import LatencyCost, Recovery
-from elise.report.naming import joined, number, percent, points
+from elise.report.naming import joined, length, number, percent, points
 from elise.report.study import Study
 from elise.report.variant import Variant
 from elise.studies.drift import RECOVERED_SHARE
-from elise.studies.statistics.paired import mean_interval
 from elise.studies.statistics.wording import counted
 
 _MOST_NAMED = 3
@@ -25,15 +26,22 @@ def sentences(study: Study) -> list[str]:
     return [text for part in parts if (text := " ".join(part(study)))]
 
 
+def _of_interest(variants: list[Variant]) -> list[Variant]:
+    """Leave out twins and baselines, unless there is nothing else."""
+    real = [variant for variant in variants if not variant.instant] or variants
+    return [variant for variant in real if not variant.baseline] or real
+
+
 def _accuracy(study: Study) -> Iterator[str]:
     scored = [variant for variant in study.variants if len(variant.values("accuracy"))]
     if not scored:
-        yield "No example had a known class, so nothing could be scored."
+        yield "Nothing was scored: no class was known, or none after metrics.score_from."
         return
-    real = [variant for variant in scored if not variant.instant] or scored
-    real = [variant for variant in real if not variant.baseline] or real
+    real = _of_interest(scored)
     if len(real) == 1:
         yield from _accuracy_of(study, real[0])
+    elif len({percent(variant.mean()) for variant in real}) == 1:
+        yield f"Accuracy is {percent(real[0].mean())} in all {len(real):,} variants."
     else:
         worst, *_, best = sorted(real, key=Variant.mean)
         yield (
@@ -51,7 +59,7 @@ def _accuracy(study: Study) -> Iterator[str]:
 
 
 def _accuracy_of(study: Study, variant: Variant) -> Iterator[str]:
-    mean, low, high = mean_interval(variant.values("accuracy"))
+    mean, (low, high) = variant.mean(), variant.accuracy_interval()
     over = f"mean of {len(variant.runs):,} repeats"
     over += "" if math.isnan(low) else f"; 95% interval {percent(low)} to {percent(high)}"
     yield (
@@ -66,8 +74,7 @@ def _accuracy_of(study: Study, variant: Variant) -> Iterator[str]:
 
 
 def _latency(study: Study) -> Iterator[str]:
-    costs = study.latency_costs
-    costs = {v: cost for v, cost in costs.items() if not v.baseline} or costs
+    costs = {v: study.latency_costs[v] for v in _of_interest(list(study.latency_costs))}
     if not costs:
         if any(variant.late for variant in study.variants):
             yield (
@@ -112,27 +119,34 @@ def _cost_in_words(name: str, cost: LatencyCost) -> str:
 def _recovery(study: Study) -> Iterator[str]:
     found = {v: [r for r in rows if r.n_judged] for v, rows in study.recoveries.items()}
     found = {variant: rows for variant, rows in found.items() if rows}
-    found = {v: rows for v, rows in found.items() if not (v.baseline or v.instant)} or found
+    found = {variant: found[variant] for variant in _of_interest(list(found))}
     if not found:
         return
     if len(found) == 1 and len(*found.values()) <= 2:
         ((variant, rows),) = found.items()
         for recovery in rows:
             yield _drift_in_words(study.names[variant], recovery, bool(variant.row["dated"]))
+    elif len(found) <= _MOST_NAMED:
+        for variant, rows in found.items():
+            yield _drifts_in_words(study.names[variant], rows, variant)
     else:
-        ranked = sorted(found, key=lambda variant: _slowness(found[variant]))
-        named = ranked if len(ranked) <= _MOST_NAMED else [ranked[0], ranked[-1]]
-        if len(named) < len(ranked):
-            yield f"Of {len(ranked):,} variants, these recovered best and worst."
-        for variant in named:
-            yield _drifts_in_words(study.names[variant], found[variant], variant)
-    yield f"To recover is to be back at {RECOVERED_SHARE:.0%} of the accuracy before any drift."
+        if study.lead in found:
+            yield _drifts_in_words(study.names[study.lead], found[study.lead], study.lead)
+        yield _many_in_words(
+            found, len(study.recoveries) < sum(bool(v.drift_points) for v in study.variants)
+        )
+    yield f"A run has recovered once it is back at {RECOVERED_SHARE:.0%} of its pre-drift accuracy."
 
 
-def _slowness(rows: list[Recovery]) -> tuple[float, float]:
-    times = np.concatenate([row.times for row in rows])
-    share = len(times) / sum(row.n_judged for row in rows)
-    return -share, float(times.mean()) if len(times) else -sum(row.lowest for row in rows)
+def _many_in_words(found: dict[Variant, list[Recovery]], only_some: bool) -> str:
+    rows = [row for own in found.values() for row in own]
+    times, n_cases = np.concatenate([row.times for row in rows]), sum(row.n_judged for row in rows)
+    over = f"Over {len(found):,} variants{' that are drawn below' * only_some}"
+    if not len(times):
+        return f"{over}, no run recovered from a drift."
+    units = {bool(variant.row["dated"]) for variant in found}
+    took = f", {_taking(times, units.pop())}" if len(units) == 1 else ""
+    return f"{over}, runs recovered from {len(times):,} of {n_cases:,} drifts{took}."
 
 
 def _drift_in_words(name: str, recovery: Recovery, dated: bool) -> str:
@@ -144,10 +158,8 @@ def _drift_in_words(name: str, recovery: Recovery, dated: bool) -> str:
     if not len(times):
         every = f" in any of {n_runs:,} repeats" * (n_runs > 1)
         return f"{opening} and had not recovered {_span(recovery.watched_for, dated)} later{every}."
-    took = _span(times.mean(), dated) + " on average" * (len(times) > 1)
-    if len(times) == n_runs:
-        return f"{opening} and took {took} to recover."
-    return f"{opening}. It recovered in {len(times):,} of {n_runs:,} repeats, taking {took}."
+    some = f" in {len(times):,} of {n_runs:,} repeats" * (len(times) < n_runs)
+    return f"{opening} and recovered{some}, {_taking(times, dated)}."
 
 
 def _drifts_in_words(name: str, rows: list[Recovery], variant: Variant) -> str:
@@ -156,14 +168,21 @@ def _drifts_in_words(name: str, rows: list[Recovery], variant: Variant) -> str:
         return f"{name} never recovered from a drift."
     if not times.any() and len(times) == n_cases:
         return f"{name} had nothing to recover from after any drift."
-    took = _span(times.mean(), bool(variant.row["dated"])) + " on average" * (len(times) > 1)
     drifts = "every drift" if len(times) == n_cases else f"{len(times):,} of {n_cases:,} drifts"
+    if n_cases < len(variant.drift_points) * len(variant.runs):
+        drifts += " that could be measured"
     over = f" in {len(variant.runs):,} repeats" * (len(variant.runs) > 1)
-    return f"{name} recovered from {drifts}{over}, taking {took}."
+    return f"{name} recovered from {drifts}{over}, {_taking(times, variant.row['dated'])}."
+
+
+def _taking(times: Floats, dated: bool) -> str:
+    if not times.any():
+        return "having never fallen below the mark"
+    return f"taking {_span(times.mean(), dated)}{' on average' * (len(times) > 1)}"
 
 
 def _span(span: float, dated: bool) -> str:
-    return format_span(span, dated) + " time units" * (not dated)
+    return length(span, dated) + " time units" * (not dated)
 
 
 def _winner(study: Study) -> Iterator[str]:
@@ -176,7 +195,8 @@ def _winner(study: Study) -> Iterator[str]:
             cost = number(totals.mean()) + " on average" * (len(totals) > 1)
             yield f"The decisions of {study.names[study.lead]} cost {cost}."
     for comparison in filter(None, comparisons):
-        if not {"learner", "strategy"} & set(comparison.by):
+        named = all(joined(comparison.by) in method for method in comparison.methods)
+        if not (named or {"learner", "strategy"} & set(comparison.by)):
             yield f"Comparing {joined(comparison.by)}:"
         yield comparison.verdict.replace("total_cost", "total cost")
 
@@ -185,9 +205,14 @@ def _observed(study: Study) -> Iterator[str]:
     variant = study.lead
     true, seen = variant.mean(), variant.mean("observed_accuracy")
     if abs(seen - true) >= _MISLEADING:
+        rows = table_rows(study.store, "metrics", variant.ids)
+        back = [
+            r["coverage"] for r in rows if (r["reading"], r["metric"]) == ("observed", "accuracy")
+        ]
         yield (
-            f"Judged by the labels that had come back, {study.names[variant]} would have seemed "
-            f"{percent(seen)} accurate, when it was {percent(true)}."
+            f"Judged by the {percent(np.mean(back))} of labels that had come back, "
+            f"{study.names[variant]} would have seemed {percent(seen)} accurate, "
+            f"when it was {percent(true)}."
         )
         if len(weighted := study.scores([variant], "weighted", "accuracy")[0]):
             yield f"Weighting each label by its chance gives {percent(weighted.mean())}."

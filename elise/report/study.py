@@ -18,8 +18,8 @@ from elise.base.tables import table_rows
 from elise.core.arrays import Floats
 from elise.core.errors import EliseError
 from elise.report.measures import LatencyCost, Recovery, latency_costs, recoveries
-from elise.report.naming import distinct, method_names, varying, words
-from elise.report.variant import Variant
+from elise.report.naming import differences, distinct, method_names, varying
+from elise.report.variant import WORLD, Variant
 from elise.studies.statistics.comparison import Comparison
 from elise.studies.statistics.design import data_set_of
 from elise.studies.statistics.stored import compare_runs
@@ -30,7 +30,6 @@ T = TypeVar("T")
 MOST_LINES = 7
 MOST_WORLDS = 4
 _MOST_RUNS_MEASURED = 3000
-_WORLD = ("stream", "arrivals")
 
 
 class NothingToShow(EliseError):
@@ -53,26 +52,35 @@ class Study:
 
     @cached_property
     def names(self) -> dict[Variant, str]:
-        return self.names_among(self.variants)
+        """Names that can stand in a sentence."""
+        return self.names_among(self.variants, with_method=True)
 
-    def names_among(self, variants: Sequence[Variant], world: bool = True) -> dict[Variant, str]:
+    def names_among(
+        self, variants: Sequence[Variant], with_method: bool = False
+    ) -> dict[Variant, str]:
         """Name variants by as little as tells them from each other."""
         keys = varying([variant.others for variant in variants])
-        keys = [key for key in keys if world or not under(key, _WORLD)]
-        methods = len({variant.method for variant in variants}) > 1 or not keys
-
-        def name(variant: Variant) -> str:
-            parts = [variant.method] * methods + words(variant.runs[0], keys)
-            return (", ".join(parts) or "default") + " with instant labels" * variant.instant
-
-        return dict(zip(variants, distinct(map(name, variants)), strict=True))
+        with_method |= not keys or len({variant.method for variant in variants}) > 1
+        names = []
+        for variant, parts in zip(
+            variants, differences([v.runs[0] for v in variants], keys), strict=True
+        ):
+            stream = [part for part in parts if part == variant.row["stream"] and with_method]
+            parts = [part for part in parts if part not in stream]
+            rest = ", ".join(parts + ["instant labels"] * variant.instant)
+            name = " with ".join(filter(None, [variant.method * with_method, rest]))
+            names.append(" on ".join([name or "default", *stream]))
+        return dict(zip(variants, distinct(names), strict=True))
 
     @cached_property
     def worlds(self) -> dict[str, list[Variant]]:
-        """The variants that face the same stream, under what sets that stream apart."""
-        worlds = grouped(self.variants, lambda variant: _part(variant.settings, _WORLD))
-        keys = [k for k in varying([world[0].settings for world in worlds]) if under(k, _WORLD)]
-        titles = (", ".join(words(w[0].runs[0], keys)) or w[0].row["stream"] for w in worlds)
+        """The variants that face the same stream, under its name. Most drifts come first."""
+        worlds = grouped(self.variants, lambda variant: _part(variant.settings, WORLD))
+        worlds.sort(key=lambda world: -len(world[0].drift_points))
+        keys = [k for k in varying([world[0].settings for world in worlds]) if under(k, WORLD)]
+        runs = [world[0].runs[0] for world in worlds]
+        said = zip(differences(runs, keys), runs, strict=True)
+        titles = (", ".join(parts) or run.row["stream"] for parts, run in said)
         return dict(zip(distinct(titles), worlds, strict=True))
 
     def world(self, which: int | str = 0) -> tuple[str, list[Variant]]:
@@ -86,19 +94,21 @@ class Study:
         return title, self.worlds[title]
 
     def shown(self, world: int | str = 0) -> list[Variant]:
-        """Return as many of a world's variants as one plot can hold."""
-        variants = self.world(world)[1]
+        """Return as many of a world's variants as one plot can hold: the same in every world."""
+        variants, chosen = self.world(world)[1], self.treatments
         if len(variants) <= MOST_LINES:
             return variants
-        real = [variant for variant in variants if not variant.instant] or variants
-        conditions = grouped(real, lambda variant: frozenset(variant.others.items()))
-        rivals = conditions[len(conditions) // 2]
-        rivals = rivals if len(rivals) > 1 else real
-        ranked = sorted(rivals, key=lambda variant: -np.nan_to_num(variant.mean()))
-        kept = {*ranked[: MOST_LINES - 3], ranked[len(ranked) // 2], ranked[-1]}
-        best = ranked[0]
-        kept |= {v for v in variants if (v.method, v.others) == (best.method, best.others)}
-        return sorted(kept, key=lambda variant: -np.nan_to_num(variant.mean()))
+        if not any(variant.treatment in chosen for variant in variants):
+            chosen = _representatives(variants)
+        kept = [variant for variant in variants if variant.treatment in chosen]
+        return sorted(kept, key=lambda variant: (chosen.index(variant.treatment), variant.instant))
+
+    @cached_property
+    def treatments(self) -> list[Hashable]:
+        """The treatments that are drawn, in the order of their colours."""
+        every = list(dict.fromkeys(variant.treatment for variant in self.variants))
+        few = max(map(len, self.worlds.values())) <= MOST_LINES and len(every) <= MOST_LINES
+        return every if few else _representatives(self.variants)
 
     def first(self, wanted: Callable[[Variant], Any], lacking: str) -> Variant:
         """Return the most telling variant with some property: one with late labels, if any."""
@@ -115,20 +125,20 @@ class Study:
         """Return the examples of the first such run that has them recorded."""
         self.first(wanted, lacking)
         variant = self.first(
-            lambda variant: wanted(variant) and _recorded(variant),
+            lambda variant: wanted(variant) and variant.recorded,
             'that could show this has its examples stored. Run it with record = "examples"',
         )
-        run_id = _recorded(variant)[0]
+        run_id = variant.recorded[0]
         if run_id not in self._lives:
             self._lives[run_id] = Lives(self.store, run_id)
         return variant, self._lives[run_id]
 
     def source(self, variant: Variant, run_id: int | None = None) -> str:
         """Return a sentence for a caption, on which runs a figure shows."""
-        name = f" ({self.names[variant]})" if len(self.variants) > 1 else ""
+        runs = f"Run {run_id or variant.ids[0]}"
         if run_id is None and len(variant.runs) > 1:
-            return f"Mean of {len(variant.runs):,} repeats{name}."
-        return f"Run {run_id or variant.ids[0]}{name}."
+            runs = f"Mean of {len(variant.runs):,} repeats"
+        return runs + f": {self.names[variant]}" * (len(self.variants) > 1) + "."
 
     def scores(self, variants: Sequence[Variant], reading: str, metric: str) -> list[Floats]:
         """Return a metric's values over the repeats of each variant."""
@@ -191,6 +201,21 @@ def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
     return list(groups.values())
 
 
+def _representatives(variants: Sequence[Variant]) -> list[Hashable]:
+    """Return the best treatments, a middling one and the worst, under a middling condition."""
+    real = [variant for variant in variants if not variant.instant] or variants
+    treatments = grouped(real, lambda variant: variant.treatment)
+    conditions = grouped(treatments, lambda group: group[0].treatment[1])
+    rivals = conditions[len(conditions) // 2]
+    ranked = sorted(
+        rivals if len(rivals) > 1 else treatments,
+        key=lambda group: -np.nan_to_num([variant.mean() for variant in group]).mean(),
+    )
+    n_best = 1 if len(real) < len(variants) else 3  # twins take room too
+    kept = [*ranked[:n_best], ranked[len(ranked) // 2], ranked[-1]]
+    return list(dict.fromkeys(group[0].treatment for group in kept))
+
+
 def _related(runs: list[StoredRun]) -> Iterator[list[StoredRun]]:
     """Data sets belong together if they were swept, or if the same things were run on each."""
     if any(under(key, ["stream"]) for run in runs for key in json.loads(run.row["variant"])):
@@ -199,7 +224,7 @@ def _related(runs: list[StoredRun]) -> Iterator[list[StoredRun]]:
 
     def design(data_set: list[StoredRun]) -> Hashable:
         flats = {run.flat for run in data_set}
-        return frozenset(flat - _part(dict(flat), _WORLD) for flat in flats)
+        return frozenset(flat - _part(dict(flat), WORLD) for flat in flats)
 
     for data_sets in grouped(grouped(runs, data_set_of), design):
         yield sorted((run for data_set in data_sets for run in data_set), key=lambda run: run.id)
@@ -217,7 +242,3 @@ def _once_each(runs: Sequence[StoredRun]) -> list[StoredRun]:
 
 def _part(settings: Mapping[str, Value], tables: Sequence[str]) -> frozenset[tuple[str, Value]]:
     return frozenset(item for item in settings.items() if under(item[0], tables))
-
-
-def _recorded(variant: Variant) -> list[int]:
-    return [run.id for run in variant.runs if run.row["record"] == "examples"]

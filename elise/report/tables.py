@@ -5,21 +5,21 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from elise.base.tables import table_rows
-from elise.core.time import format_moment, format_span
+from elise.core.time import format_moment
 from elise.metrics.tally import BOUNDS, FROM_COSTS, PER_CLASS
-from elise.report.naming import NONE, READINGS, metric_name, number, percent, points
+from elise.report.naming import NONE, READINGS, length, metric_name, number, percent, points
 from elise.report.study import Study
 from elise.report.variant import Variant
-from elise.studies.statistics.paired import mean_interval
 from elise.studies.statistics.wording import counted
 
-MOST_ROWS = 40
+MOST_ROWS = 100
+_MOST_UNFOLDED = 15
 _NUMERIC = re.compile(rf"[−+<-]? ?\d|{NONE}$")
 _SHARES = ("accuracy", "balanced_accuracy", "precision", "recall", "f1", *BOUNDS)
 
@@ -31,10 +31,12 @@ class Table:
     rows: Sequence[Sequence[str]]
     caption: str = ""
     narrow: bool = False  # it can stand beside another
+    folded: bool = False  # it opens on a click
 
     @property
     def numeric(self) -> list[bool]:
-        return [all(map(_NUMERIC.match, column)) for column in zip(*self.rows, strict=True)]
+        columns = list(zip(*self.rows, strict=True))
+        return [False, *(all(map(_NUMERIC.match, column)) for column in columns[1:])]
 
 
 def table(
@@ -53,17 +55,20 @@ def table(
     return Table(heading, header, cells, " ".join(filter(None, [*caption, more])), narrow)
 
 
+def folded_if_long(table: Table) -> Table:
+    return replace(table, folded=len(table.rows) > _MOST_UNFOLDED)
+
+
 def variants_table(study: Study, most: int = MOST_ROWS) -> Table:
-    variants, order = study.variants, ""
+    variants, order, names = study.variants, "", study.names_among(study.variants)
     if len(variants) > most:
         variants = sorted(variants, key=lambda variant: -np.nan_to_num(variant.mean()))
         order = "The most accurate come first."
 
     def row(variant: Variant) -> dict[str, str]:
-        values, cost = variant.values("accuracy"), study.latency_costs.get(variant)
-        _, low, high = mean_interval(values) if len(values) else (math.nan,) * 3
+        (low, high), cost = variant.accuracy_interval(), study.latency_costs.get(variant)
         return {
-            "Variant": study.names[variant],
+            "Variant": names[variant],
             "Accuracy": percent(variant.mean()),
             "95% interval": _between(percent(low), percent(high)),
             "Lost to latency": points(cost.mean) if cost else NONE,
@@ -121,9 +126,7 @@ def labels_table(study: Study) -> Table:
 
     def row(name: str | None, fates: dict[str, int]) -> dict[str, str]:
         latencies = (
-            [format_span(q, dated) for q in spreads[name].quantiles]
-            if name in spreads
-            else [NONE] * 2
+            [length(q, dated) for q in spreads[name].quantiles] if name in spreads else [NONE] * 2
         )
         return (
             {"Class": "(not known)" if name is None else name}
@@ -142,17 +145,19 @@ def labels_table(study: Study) -> Table:
 
 
 def drifts_table(study: Study) -> Table:
+    names = study.names_among(study.variants)
+
     def rows() -> Iterator[dict[str, str]]:
         for variant, recoveries in study.recoveries.items():
             dated = bool(variant.row["dated"])
             for drift in recoveries:
                 n_back = len(drift.times)
                 yield {
-                    "Variant": study.names[variant],
+                    "Variant": names[variant],
                     "Drift at": format_moment(drift.at, dated),
                     "Lowest": percent(drift.lowest),
                     "Recovered": f"{n_back:,} of {drift.n_judged:,}" if drift.n_judged else NONE,
-                    "Time to recover": format_span(drift.times.mean(), dated) if n_back else NONE,
+                    "Time to recover": length(drift.times.mean(), dated) if n_back else NONE,
                     "Lost to twin": points(drift.lost_to_twin) if variant.late else NONE,
                     "Lost to Bayes": points(drift.lost_to_bayes),
                 }

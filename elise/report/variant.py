@@ -3,14 +3,17 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from elise.core.arrays import Floats
 from elise.studies.drift import has_no_delay
-from elise.studies.stored_runs import StoredRun, Value, under
+from elise.studies.statistics.paired import mean_interval
+from elise.studies.stored_runs import Flat, StoredRun, Value, under
 
+WORLD = ("stream", "arrivals")
 _BASELINES = ("majority", "latest-label")
 
 
@@ -31,6 +34,17 @@ class Variant:
     @property
     def ids(self) -> list[int]:
         return [run.id for run in self.runs]
+
+    @cached_property
+    def treatment(self) -> tuple[str, Flat]:
+        """What it shares with its twin, and with its counterparts on other streams."""
+        kept = (item for item in self.others.items() if not under(item[0], WORLD))
+        return self.method, frozenset(kept)
+
+    @property
+    def recorded(self) -> list[int]:
+        """The runs whose examples are stored."""
+        return [run.id for run in self.runs if run.row["record"] == "examples"]
 
     @property
     def instant(self) -> bool:
@@ -55,6 +69,12 @@ class Variant:
     def values(self, column: str) -> Floats:
         """Return a column of `runs`, for the repeats that have it."""
         return np.array([run.row[column] for run in self.runs if run.row[column] is not None])
+
+    def accuracy_interval(self) -> tuple[float, float]:
+        """Return the 95% interval of the mean over repeats, or NaN if they give none."""
+        values = self.values("accuracy")
+        low, high = np.clip(mean_interval(values)[1:], 0, 1) if len(values) else (np.nan, np.nan)
+        return float(low), float(high)
 
     def mean(self, column: str = "accuracy") -> float:
         values = self.values(column)

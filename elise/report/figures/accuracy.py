@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from elise.core.errors import EliseError
+from elise.core.errors import EliseError, suggest
 from elise.core.time import format_moment
+from elise.metrics.tally import BOUNDS, METRICS, PER_CLASS
 from elise.report import courses
 from elise.report.figures.canvas import (
     COLOURS,
@@ -18,9 +19,10 @@ from elise.report.figures.canvas import (
     styled,
 )
 from elise.report.figures.marks import Entries, draw_course, draw_drifts, draw_means, line_styles
-from elise.report.naming import READINGS, varying, words
+from elise.report.naming import READINGS, metric_name, varying, words
 from elise.report.study import NothingToShow, Study
 from elise.report.variant import Variant
+from elise.studies.over_time import metrics_over_time
 
 MOST_ROWS = 24
 _BASES = {
@@ -83,12 +85,12 @@ def accuracy(study: Study, basis: str | None = None, world: int | str = 0) -> Pl
 def _chosen(study: Study, shown: list[Variant], everyone: list[Variant]) -> str:
     if len(shown) == len(everyone):
         return ""
-    differing = varying([variant.others for variant in everyone])
-    fixed = [key for key in differing if key not in varying([v.others for v in shown])]
+    told_apart = varying([variant.others for variant in shown])
+    fixed = [key for key in varying([v.others for v in everyone]) if key not in told_apart]
     condition = ", ".join(words(shown[0].runs[0], fixed))
     return (
-        f"Of {len(everyone):,} variants, these are the most accurate, a middling one and the "
-        f"least accurate{f' at {condition}' * bool(condition)}."
+        f"Of {len(everyone):,} variants, these are the best on average, a middling one and the "
+        f"worst{f' with {condition}' * bool(condition)}."
     )
 
 
@@ -127,7 +129,7 @@ def readings(study: Study) -> Plot:
     )
     rows, left_out = listed_variants(study)
     plot, (axes,) = new_plot(
-        "What the labels would have you believe",
+        "Bias of the observed accuracy",
         "Accuracy over all examples (true), and over the labels that had come back by the end "
         "(observed).",
         height=0.9,
@@ -177,9 +179,44 @@ def costs(study: Study) -> Plot:
     return plot
 
 
+@styled()
+def metric_over_time(study: Study, metric: str = "cost", windows: int = 20) -> Plot:
+    """Any overall metric of one run, such as "cost" or "roc_auc", window by window."""
+    overall = [name for name in METRICS if name not in (*PER_CLASS, *BOUNDS)]
+    if metric not in overall:
+        raise EliseError(f"There is no overall metric {metric!r}. {suggest(metric, overall)}")
+    name = metric_name(metric)
+    variant, lives = study.lives(
+        lambda variant: variant.recorded and len(study.scores([variant], "true", metric)[0]),
+        f"has its examples stored and a value for {name}",
+    )
+    table = metrics_over_time(study.store, [lives.run["run_id"]], windows=windows)
+    table = table[(table["metric"] == metric) & table["value"].notna()]
+    if table.empty:
+        raise NothingToShow(f"The base does not hold what {name} over time would take.")
+    title = name[0].upper() + name[1:]
+    plot, (axes,) = new_plot(
+        f"{title} over time",
+        "The true reading goes by classification time, and the observed one by the label's time.",
+        study.source(variant, lives.run["run_id"]),
+    )
+    clock, entries = Timeline(variant.row), Entries()
+    for reading, rows in table.groupby("reading", sort=False):
+        series, middles = READINGS.index(reading), clock((rows["since"] + rows["at"]) / 2)
+        dashes = ("-", "--", "-.")[series]
+        (entries[reading],) = axes.plot(
+            middles, rows["value"], dashes, color=COLOURS[series], marker="."
+        )
+    entries |= draw_drifts(axes, clock, variant)
+    counts(axes.yaxis, title)
+    clock.label(axes.xaxis)
+    legend(axes, entries)
+    return plot
+
+
 def listed_variants(study: Study) -> tuple[dict[Variant, str], str]:
     """Return as many variants as can have a row each, by name, and a sentence on the rest."""
     if len(study.variants) <= MOST_ROWS // 2:
-        return study.names, ""
+        return study.names_among(study.variants), ""
     shown = study.shown()
     return study.names_among(shown), _chosen(study, shown, study.variants)

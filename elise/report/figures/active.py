@@ -51,7 +51,7 @@ def spending(study: Study) -> Plot:
     )
     clock, styles, entries = (
         Timeline(lead.row),
-        line_styles(study, [*dict.fromkeys([*study.shown(), *shown])]),
+        line_styles(study, shown),
         Entries(),
     )
     settled = []
@@ -65,6 +65,8 @@ def spending(study: Study) -> Plot:
         entries["budget"] = axes.axhline(budget, color=INK, lw=1.2, ls=":")
     entries |= draw_drifts(axes, clock, shown[0])
     axes.set_ylim(0, min(1.02, 1.5 * max(*settled, *budgets)) or 1)
+    if axes.dataLim.ymax > axes.get_ylim()[1]:
+        plot.caption += " The first values lie above the plot."
     shares(axes.yaxis, "Bought")
     clock.label(axes.xaxis)
     legend(axes, entries)
@@ -72,17 +74,20 @@ def spending(study: Study) -> Plot:
 
 
 @styled()
-def bought_labels(study: Study, attribute: str | None = None) -> Plot:
+def bought_labels(study: Study, attribute: str | None = None, run_id: int | None = None) -> Plot:
     """Figure 7 of Pham et al. (2021): each bought label as a line at its position.
 
     The position is a numeric `attribute`; by default, the one that best separates the classes.
+    `run_id` picks the variant that it belongs to.
     """
-    variant, lives = study.lives(lambda v: v.has("active") and v.row["spent"], "bought a label")
+    variant, lives = study.lives(
+        lambda v: v.has("active") and v.row["spent"] and run_id in (None, *v.ids), "bought a label"
+    )
     bought = lives["queried"] == 1
     rows = _stretch(lives, bought, variant.drift_points)
     name, positions = _positions(lives, attribute)
     plot, (axes,) = new_plot(
-        "The life of each bought label",
+        "The life of each bought label" + f": {variant.method}" * (len(study.variants) > 1),
         "Each line is a label at its example's position: dark while in flight, then in its "
         "class's colour until it leaves the window. After Figure 7 of Pham et al. (2021).",
         height=3.4,

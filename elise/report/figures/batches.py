@@ -120,7 +120,7 @@ def retained(study: Study) -> Plot:
     clock, steps = Timeline(lives.run), _thinned(at)
     edges = clock(np.append(at[steps], at[-1] + np.ptp(at) / len(steps)))
     known, table = _retained_by_concept(lives)
-    entries = _stack_concepts(axes, edges, known, table[steps], "retained")
+    entries = _stack_concepts(axes, edges, known, table[steps])
     counts(axes.yaxis, "Retained", whole=True)
     if purged.any():
         gone = lives.purges().counts.cumsum(axis=0)[steps]
@@ -131,7 +131,7 @@ def retained(study: Study) -> Plot:
         axes.set_ylim(-1.05 * purged.sum(), 1.05 * sizes.max())
         signed = axes.yaxis.get_major_formatter()
         axes.yaxis.set_major_formatter(lambda count, _: signed(abs(count)))
-        axes.set_ylabel("← Purged    Retained →")
+        axes.set_ylabel("← Purged | Retained →")
     entries |= draw_drifts(axes, clock, variant)
     clock.label(axes.xaxis)
     legend(axes, entries)
@@ -184,11 +184,10 @@ def _thinned(at: Floats) -> Array:
     return np.unique(at.searchsorted(np.linspace(at[0], at[-1], _MOST_STEPS), "right") - 1)
 
 
-def _stack_concepts(
-    axes: Axes, edges: Floats, known: list[int], table: Array, alone: str = "labels"
-) -> Entries:
+def _stack_concepts(axes: Axes, edges: Floats, known: list[int], table: Array) -> Entries:
     if len(known) == 1:
-        return draw_stack(axes, edges, {alone: table[:, 0]}, COLOURS)
+        draw_stack(axes, edges, {"all": table[:, 0]}, COLOURS)
+        return {}
     groups = np.array_split(np.arange(len(known)), min(len(known), _MOST_LAYERS))
     layers = {_concept_name(known[g[0]], known[g[-1]]): table[:, g].sum(axis=1) for g in groups}
     entries = draw_stack(axes, edges, layers, palette(len(layers)))

@@ -82,7 +82,7 @@ def provisional(study: Study) -> Plot:
     code = lives["provisional_code"][assumed]
     verified, true_code = ~np.isnan(lives["arrived_at"][assumed]), lives["true_code"][assumed]
     corrected = verified & (lives.oracle_codes[assumed] != code)
-    missed = ~verified & (true_code != code) & ~np.isnan(true_code)
+    missed = ~corrected & (true_code != code) & ~np.isnan(true_code)
     plot, panels = new_plot(
         "Provisional labels and corrections",
         f"Of {counted(len(code), 'example')} assumed to be {lives.classes[int(code[0])]}, "
@@ -92,7 +92,7 @@ def provisional(study: Study) -> Plot:
         rows=1 + bool((corrected | missed).any()),
     )
     clock, (edges, bins) = Timeline(lives.run), equal_bins(lives["provisional_at"][assumed], 40)
-    standing = {"confirmed": verified & ~corrected, "never verified": ~verified & ~missed}
+    standing = {"confirmed": verified & ~corrected & ~missed, "never verified": ~verified & ~missed}
     wrong = {"corrected": corrected, "wrong, never corrected": missed}
     palettes = ((COLOURS[0], PALE), (COLOURS[4], COLOURS[6]))
     for axes, layers, colours in zip(panels, (standing, wrong), palettes, strict=False):

@@ -114,13 +114,13 @@ def in_flight(study: Study) -> Plot:
         raise NothingToShow(f"No label of {study.names[variant]} was ever in flight.")
     plot, (axes,) = new_plot(
         "Labels in flight",
-        "Examples that had been classified and were waiting for their first label.",
+        "Examples that had been classified and were waiting for a label, whether or not it came.",
         study.source(variant),
     )
     clock = Timeline(variant.row)
     axes.fill_between(clock(at), out, color=COLOURS[0], alpha=0.16, lw=0)
-    entries: Entries = {"in flight": axes.plot(clock(at), out, color=COLOURS[0])[0]}
-    entries |= draw_drifts(axes, clock, variant)
+    axes.plot(clock(at), out, color=COLOURS[0])
+    entries = draw_drifts(axes, clock, variant)
     axes.set_ylim(bottom=0)
     counts(axes.yaxis, "Labels")
     clock.label(axes.xaxis)
@@ -135,11 +135,10 @@ def fates(study: Study) -> Plot:
     table = {name: [variant.mean(fate) for fate in FATES] for variant, name in variants.items()}
     if len(study.variants) == 1:
         note = study.source(study.lead)
-        if study.lead.row["record"] == "examples":
+        if study.lead.recorded:
             _, lives = study.lives(lambda variant: True, "")
-            by_class = sorted(lives.fates().items(), key=lambda item: -sum(item[1].values()))
             table = {"all classes": [lives.run[fate] for fate in FATES]}
-            for name, found in by_class[:_MOST_CLASSES]:
+            for name, found in list(lives.fates().items())[:_MOST_CLASSES]:
                 table["class not known" if name is None else f"class {name}"] = list(found.values())
             note = study.source(study.lead, lives.run["run_id"])
     plot, (axes,) = new_plot(

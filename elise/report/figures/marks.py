@@ -13,36 +13,36 @@ from matplotlib.patches import Patch
 
 from elise.core.arrays import Array, Floats, Ints
 from elise.report.courses import Course
-from elise.report.figures.canvas import COLOURS, GREY, INK, MARKERS, PALE, Timeline, counts
-from elise.report.study import Study, grouped
+from elise.report.figures.canvas import COLOURS, INK, MARKERS, PALE, Timeline, counts
+from elise.report.study import Study
 from elise.report.variant import Variant
 from elise.studies.statistics.paired import mean_interval
 
 Entries = dict[str, Artist]
+_GREYS = ("#555555", "#aaaaaa")
 _MOST_DRIFT_LINES = 12
 MOST_BARS = 100
 
 
 def line_styles(study: Study, variants: Sequence[Variant]) -> dict[Variant, dict[str, Any]]:
-    """Give a twin with instant labels the colour of its run, dashed. Baselines are grey."""
-    alike = grouped(variants, lambda variant: (variant.method, frozenset(variant.others.items())))
-    plain = [group for group in alike if group[0].baseline and len(alike) > 1]
-    plain = plain if len(plain) <= 2 and len(plain) < len(alike) else []
-    styles = {}
-    for groups, colours in (
-        ([g for g in alike if g not in plain], COLOURS),
-        (plain, ("#555555", "#aaaaaa")),
-    ):
-        for group, colour in zip(groups, colours, strict=False):
-            for variant in group:
-                dashed = variant.instant and len(variants) > 1
-                width = 1.0 if group in plain else 1.5
-                styles[variant] = {
-                    "color": colour,
-                    "linestyle": "--" if dashed else "-",
-                    "linewidth": width,
-                }
-    return styles
+    """A treatment keeps its colour from plot to plot. Twins are dashed, and baselines grey."""
+    order = list(dict.fromkeys([*study.treatments, *(variant.treatment for variant in variants)]))
+    if len(order) > len(COLOURS):
+        order = list(dict.fromkeys(variant.treatment for variant in variants))
+    baselines = list(dict.fromkeys(v.treatment for v in variants if v.baseline))
+    if len(baselines) > len(_GREYS) or all(variant.baseline for variant in variants):
+        baselines = []
+    colours = dict(zip((each for each in order if each not in baselines), COLOURS, strict=False))
+    colours |= zip(baselines, _GREYS, strict=False)
+    twins = any(not variant.instant for variant in variants)
+    return {
+        variant: {
+            "color": colours[variant.treatment],
+            "linestyle": "--" if variant.instant and twins else "-",
+            "linewidth": 1.0 if variant.treatment in baselines else 1.5,
+        }
+        for variant in variants
+    }
 
 
 def palette(size: int) -> list[str]:
@@ -71,7 +71,7 @@ def draw_drifts(axes: Axes, clock: Timeline, variant: Variant) -> Entries:
             entries["gradual drift"] = span
         elif len(points) <= _MOST_DRIFT_LINES:
             entries["drift"] = axes.axvline(
-                float(clock(at)), color=GREY, lw=0.8, ls=(0, (4, 2, 1, 2)), zorder=1
+                float(clock(at)), color="#444444", lw=0.8, ls=(0, (4, 2, 1, 2)), zorder=1
             )
     if len(points) > _MOST_DRIFT_LINES:
         along_the_foot = axes.get_xaxis_transform()
@@ -83,13 +83,10 @@ def draw_drifts(axes: Axes, clock: Timeline, variant: Variant) -> Entries:
 
 def _widths(variant: Variant, n_drifts: int) -> list[float]:
     """Only between universes does a drift start at its point and end a stated time later."""
-    widths = json.loads(str(variant.settings.get("stream.drift_width", 0)))
-    widths = np.ravel(widths).tolist() if variant.has("stream.universes") else [0]
-    return (
-        widths * n_drifts
-        if len(widths) == 1
-        else widths * (len(widths) >= n_drifts) or [0] * n_drifts
-    )
+    widths = np.ravel(json.loads(str(variant.settings.get("stream.drift_width", 0)))).tolist()
+    if not variant.has("stream.universes") or len(widths) not in (1, len(variant.drift_points)):
+        widths = [0]
+    return widths * n_drifts if len(widths) == 1 else widths
 
 
 def draw_stack(

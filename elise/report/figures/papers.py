@@ -1,12 +1,12 @@
 """The figures of the two papers, from our runs, with the published values beside ours."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.lines import Line2D
 
-from elise.report.courses import OVER_REPEATS, Course
+from elise.report.courses import OVER_REPEATS, Course, held_until
 from elise.report.figures.canvas import (
     COLOURS,
     GREY,
@@ -20,8 +20,8 @@ from elise.report.figures.canvas import (
     shares,
     styled,
 )
+from elise.report.figures.lines import rank_lines
 from elise.report.figures.marks import Entries, draw_course
-from elise.report.figures.ranks import rank_lines
 from elise.studies.papers.findings import Exhibit
 
 _LATENCY_COLOURS = {
@@ -56,6 +56,7 @@ def _test_accuracy(title: str, table: pd.DataFrame) -> Plot:
         title,
         "Accuracy on held-out examples after each episode.",
         banded,
+        "Rings mark the values that the paper's text names." * ("published" in table),
         height=0.5 + 2.0 * len(means),
         rows=len(means),
     )
@@ -65,21 +66,30 @@ def _test_accuracy(title: str, table: pd.DataFrame) -> Plot:
         for name, rows in curves.items():
             kind, _, own_mean = name.partition(" ")
             if own_mean in (mean, ""):
-                columns = (
-                    rows[c].to_numpy(float) for c in ("at", "accuracy", "low", "high", "bayes_rate")
-                )
-                course = Course(*columns, band=banded)  # type: ignore[misc]
-                style: dict[str, Any] = {
-                    "color": _LATENCY_COLOURS.get(kind, COLOURS[3]),
-                    "lw": 1 if kind == "zero" else 1.5,
-                }
-                entries[kind] = draw_course(axes, clock, course, **style)
-        (entries["Bayes rate"],) = axes.plot(longest["at"], longest["bayes_rate"], ":", color=GREY)
+                colour = _LATENCY_COLOURS.get(kind, COLOURS[3])
+                width = 1 if kind == "zero" else 1.5
+                entries[kind] = draw_course(axes, clock, _course(rows), color=colour, lw=width)
+        best = _course(longest)
+        (entries["Bayes rate"],) = axes.plot(best.at, best.bayes_rate, ":", color=GREY)
+        claimed = table.reindex(columns=["latency", "at", "published"]).dropna()
+        claimed = claimed[[name.partition(" ")[2] in (mean, "") for name in claimed["latency"]]]
+        for name, at, share in claimed.itertuples(index=False):
+            colour = _LATENCY_COLOURS.get(name.partition(" ")[0], COLOURS[3])
+            axes.plot(at, share, "o", mfc="none", color=colour, ms=7, clip_on=False)
+            entries["published"] = Line2D([], [], ls="", marker="o", mfc="none", color=GREY, ms=7)
         shares(axes.yaxis, "Accuracy")
         axes.sharey(grid[0])
         legend(axes, entries, f"Mean latency {mean}" * bool(mean))
     clock.label(grid[-1].xaxis)
     return plot
+
+
+def _course(rows: pd.DataFrame) -> Course:
+    at, mean, low, high, best = (
+        rows[["at", "accuracy", "low", "high", "bayes_rate"]].to_numpy(float).T
+    )
+    drift_points = at[1:][np.diff(rows["concept"]) > 0].tolist()
+    return held_until(Course(at, mean, low, high, best, OVER_REPEATS), drift_points)
 
 
 @styled()
