@@ -9,7 +9,7 @@ from typing import Any
 from elise.api.result import Result
 from elise.api.running import DEFAULT_BASE
 from elise.core.errors import EliseError
-from elise.core.output import new_file
+from elise.core.output import new_file, spreadsheet_text
 from elise.studies.papers.catalogue import findings_in, paper_named
 from elise.studies.papers.findings import Findings
 from elise.studies.running import Progress, run_study
@@ -79,7 +79,11 @@ def _save(findings: Findings, result: Result, folder: Path) -> list[Path]:
     for name, table in {**tables, "claims": findings.claims}.items():
         files.append(folder / f"{findings.paper}-{name}.csv")
         with new_file(files[-1], overwrite=True) as scratch:
-            table.to_csv(scratch, index=False)
+            table.map(_cell).to_csv(scratch, index=False)
     files.append(folder / f"{findings.paper}.html")
     write_report(result.store, result.run_ids, files[-1])
     return files
+
+
+def _cell(value: Any) -> Any:
+    return spreadsheet_text(value) if isinstance(value, str) else value

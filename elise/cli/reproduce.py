@@ -76,7 +76,7 @@ def _show(findings: Findings) -> None:
         say(f"\n{title}")
         if "quantity" in table:
             _show_quantities(table)
-        elif "published" in table:
+        elif "data_set" in table:
             _show_beside_published(table)
         elif "budget" in table:
             _show_ranks_by_latency(table)

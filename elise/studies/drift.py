@@ -23,8 +23,8 @@ _FEWEST_SCORED = 200  # in a window of the prequential curve, so that noise is n
 _SETTLED_SHARE = 0.25  # the last part of the prequential curve before the first drift
 
 _DELAYS = ("verification", "administration")
-_LIFTED_BY_INSTANT = (*_DELAYS, "filters", "review", "provisional", "instant")
-_LIFTED_BY_INSTANT += ("learner.mature_after", "learner.weighted")
+_ON_LABELS = ("learner.mature_after", "learner.weighted")
+_LIFTED_BY_INSTANT = (*_DELAYS, "filters", "review", "provisional", "instant", *_ON_LABELS)
 
 
 class Course(NamedTuple):
@@ -197,7 +197,7 @@ def runs_and_twins(
     everything = stored_runs(store)
     wanted = None if run_ids is None else set(run_ids)
     runs = [run for run in everything if wanted is None or run.id in wanted]
-    twins = {}
+    twins: dict[StoredRun, StoredRun] = {}
     for is_twin, lifted in ((_is_instant, _LIFTED_BY_INSTANT), (has_no_delay, _DELAYS)):
         world = _Worlds(lifted)
         found = {world(run): run for run in everything if is_twin(run)}

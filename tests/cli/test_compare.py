@@ -165,3 +165,35 @@ def test_a_result_compares_only_its_own_runs():
     assert compare(play(learner="majority", repeats=1)).verdict.startswith("There is only majority")
     with pytest.raises(EliseError, match="It needs held-out examples"):
         compare(play(episodes__test=0, repeats=1), metric="test_accuracy")
+
+
+def test_a_sweeps_groups_go_by_their_names_and_labels():
+    policies = [
+        {"label": "eager", "learner.name": "tree", "episodes.every": 20},
+        {"label": "lazy", "learner.name": "majority", "episodes.every": 200},
+    ]
+    delays = [{"label": "soon", "verification": 5}, {"label": "late", "verification": 90}]
+    result = elise.run(
+        STUDY, sweep={"policy": policies, "delay": delays}, set={"repeats": 2}, jobs=1
+    )
+
+    comparison = compare(result, by="policy")
+
+    assert comparison.methods == compare(result).methods == ["eager", "lazy"]
+    assert list(comparison.per("delay")) == ["soon", "late"]
+    assert len(compare(result, by="delay", where={"policy": "lazy"}).scores) == 4
+
+
+def test_streams_in_a_group_can_be_what_is_compared():
+    worlds = [{"label": name, "stream.synthetic": name} for name in ("line", "moving")]
+    result = elise.run(STUDY, sweep={"world": worlds}, set={"repeats": 2}, jobs=1)
+
+    assert compare(result, by="world").units.shape == compare(result).units.shape == (2, 2)
+
+
+def test_a_data_file_that_changed_between_runs_is_named(tmp_path):
+    for learner, last in (("tree", "a"), ("majority", "b")):
+        (tmp_path / "log.csv").write_text(f"x,class\n1.5,a\n2.5,b\n3.5,{last}\n")
+        elise.run({"stream": "log.csv", "learner": learner})
+
+    assert "the same contents of" in compare(elise.open()).notes[0]

@@ -40,10 +40,11 @@ def test_the_grids_are_the_papers():
     def n_runs(variants):
         return sum(variant.scenario.repeats for variant in variants)
 
-    grid = pham2021.variants([], None, {})
+    *grid, _, line = pham2021.variants([], None, {})
 
     assert n_runs(marrs2010.variants([], None, {})) == 210
     assert n_runs(grid) == (47_880 + 3_600) // 4  # three of the twelve data sets
+    assert line.scenario.name == "pham2021-line"
     assert all(each.values["active"] == each.scenario.active.label() for each in grid)
     assert n_runs(pham2021.variants([4], None, {})) == 3 * 7 * 3 * 4 * 10
 
@@ -133,7 +134,7 @@ def test_a_hypothesis_is_judged_over_data_sets():
         "supported (p 0.012)",
         "contradicted (p 0.012)",
     ]
-    assert claims["ours"][4] == "+2.0 points, on 10 of 10"
+    assert claims["ours"][4] == "on 10 of 10, by +2.0%"
     assert sentence.startswith("H4")
 
 
@@ -166,7 +167,7 @@ def test_the_command_prints_and_saves_marrs_tables_and_then_resumes(capsys, tmp_
     ("paper", "options", "words"),
     [
         ("pham2012", {}, "Did you mean 'pham2021'"),
-        ("pham2021", {"figures": [7]}, "Choose from 4, 5, 6, 8, 9"),
+        ("pham2021", {"figures": [3]}, "Choose from 4, 5, 6, 7, 8, 9"),
         ("pham2021", {"figures": [6], "set": {"active.budget": 0.5}}, "leave none of the runs"),
         ("pham2021", {"data": "nowhere"}, "Cannot read the folder"),
         ("marrs2010", {"data": "."}, "takes no folder of data"),

@@ -6,7 +6,7 @@ from scipy import stats
 
 from elise.core.errors import EliseError
 from elise.studies.statistics.comparison import Comparison
-from elise.studies.statistics.paired import paired_difference
+from elise.studies.statistics.paired import paired_difference, signed_rank_p
 from elise.studies.statistics.ranks import friedman, nemenyi
 
 
@@ -36,6 +36,11 @@ def test_a_paired_difference_agrees_with_scipy(n_units):
     interval = stats.ttest_rel(first, second).confidence_interval(0.9)
     assert (difference.low, difference.high) == pytest.approx(interval)
     assert difference.p == pytest.approx(stats.wilcoxon(first, second).pvalue)
+
+
+@pytest.mark.parametrize("differences", [[1, 1, 2, -2, 3, 0, 5], [-1, 1, -4, 4, 0, 0], [-2] * 6])
+def test_signed_ranks_with_ties_and_zeros_agree_with_scipy(differences):
+    assert signed_rank_p(np.array(differences)) == pytest.approx(stats.wilcoxon(differences).pvalue)
 
 
 @pytest.mark.parametrize("decimals", [2, 9])  # with ties, and without

@@ -77,7 +77,8 @@ def findings(store: Store, runs: Sequence[StoredRun]) -> Findings | None:
         exhibits[f"figure-{figure}"] = Exhibit(title, table)
     notes.append(
         "The paper's universes are not published. Ours are generated to meet Table 3, and how "
-        "hard they are to learn is calibrated to the 54%, so neither is an independent check."
+        "hard they are to learn is calibrated to the 54%, as is the choice of the built-in three. "
+        "So neither is an independent check."
     )
     exhibits = {name: exhibit for name, exhibit in exhibits.items() if len(exhibit.table)}
     claims = pd.DataFrame(_claims(curves), columns=CLAIM_COLUMNS)
@@ -109,6 +110,7 @@ def _curves(store: Store, runs: Sequence[StoredRun]) -> pd.DataFrame:
     tests["latency"] = tests["run_id"].map({run.id: _latency(run) for run in runs})
     points = {_drifts(run): json.loads(run.row["drift_points"]) for run in runs}
     accuracies, bayes_rates = tests["accuracy"].to_numpy(), tests["bayes_rate"].to_numpy()
+    published = {claim[1:4]: claim[4] / 100 for claim in _CLAIMS}
     order = list(dict.fromkeys(map(_latency, runs)))
     rows = [
         (
@@ -118,6 +120,7 @@ def _curves(store: Store, runs: Sequence[StoredRun]) -> pd.DataFrame:
             1 + np.searchsorted(points[n_drifts], at, side="right"),
             *mean_interval(accuracies[rows]),
             bayes_rates[rows].mean(),
+            published.get((n_drifts, latency, at), np.nan),
         )
         for (n_drifts, latency, at), rows in tests.groupby(
             ["drifts", "latency", "at"]
@@ -125,6 +128,7 @@ def _curves(store: Store, runs: Sequence[StoredRun]) -> pd.DataFrame:
     ]
     rows.sort(key=lambda row: (order.index(row[1]), row[2]))
     columns = ["drifts", "latency", "at", "concept", "accuracy", "low", "high", "bayes_rate"]
+    columns += ["published"]
     return pd.DataFrame(rows, columns=columns)
 
 

@@ -11,7 +11,7 @@ from elise.base.store import Store
 from elise.scenario.active import Active
 from elise.scenario.loading import load_scenario
 from elise.studies.papers import pham2021_hypotheses
-from elise.studies.papers.findings import Exhibit, Findings, of_one_setup
+from elise.studies.papers.findings import CLAIM_COLUMNS, Exhibit, Findings, of_one_setup
 from elise.studies.papers.pham2021_data import LABELS, REAL, find_data_sets, label_of
 from elise.studies.papers.pham2021_hypotheses import STRATEGIES, VARIABLE
 from elise.studies.papers.pham2021_published import RANKS
@@ -21,10 +21,13 @@ from elise.studies.sweep import variants_of
 from elise.studies.variant import Variant
 
 CITATION = "Pham, Kottke, Krempl and Sick (2021)"
-SCENARIOS = ("pham2021", "pham2021-variable")
-FIGURES = (4, 5, 6, 8, 9)
+_GRIDS = ("pham2021", "pham2021-variable")
+SCENARIOS = (*_GRIDS, "pham2021-line")
+FIGURES = (4, 5, 6, 7, 8, 9)
 
 _BUDGET, _LATENCY, _REPEATS = 0.08, 200, 10  # of the published ranks
+_EXPERIMENTS = 3 * (7 * 19 + 10)  # on one data set: budgets, then latencies and algorithms
+_FIGURE_7 = "Figure 7 is in the report, on a one-dimensional stream of our own."
 _BLOCK = ["data_set", "budget", "latency", "repeat"]
 
 
@@ -40,6 +43,7 @@ ALGORITHMS = {
     8: ["random", *_wrapped("", "F+", "S.B+", "S.F+", "FS.B+", "FS.F+")],
     9: _TEN,
 }
+_SCENARIO_OF = dict.fromkeys(FIGURES, "pham2021") | {7: "pham2021-line", 9: "pham2021-variable"}
 _TITLES = {
     4: "mean rank against latency, of the strategies as they are",
     5: "mean rank against latency, with and without FS",
@@ -53,8 +57,8 @@ def variants(figures: Sequence[int], data: Path | None, changes: dict[str, Any])
     """Return the experiments that some figures need, or the whole grid."""
     streams = [{}] if data is None else [{}, *find_data_sets(data)]
     found: list[Variant] = []
-    for stream, name in product(streams, SCENARIOS):
-        own = [figure for figure in figures if (figure == 9) == (name == "pham2021-variable")]
+    for stream, name in product(streams, _GRIDS):
+        own = [figure for figure in figures if _SCENARIO_OF[figure] == name]
         if figures and not own:
             continue
         typed = changes if name == "pham2021" else _without("verification.mean", changes)
@@ -62,6 +66,8 @@ def variants(figures: Sequence[int], data: Path | None, changes: dict[str, Any])
             typed = _without("stream.synthetic", typed)
         every = variants_of(load_scenario(name, stream | typed), typed)
         found += [each for each in every if not own or any(_shown(each, f) for f in own)]
+    if 7 in figures or not figures:  # a picture of two single runs, which no change is about
+        found += variants_of(load_scenario("pham2021-line"))
     return found
 
 
@@ -78,18 +84,20 @@ def _shown(variant: Variant, figure: int) -> bool:
 
 
 def findings(store: Store, runs: Sequence[StoredRun]) -> Findings | None:
+    drawn = [_FIGURE_7] * any(run.row["scenario"] == "pham2021-line" for run in runs)
     runs = [run for run in runs if run.row["strategy"] and label_of(run.row["stream"])]
     if not runs:
-        return None
-    runs, notes = of_one_setup(runs, SCENARIOS, _experiment_keys)
+        no_claims = pd.DataFrame(columns=CLAIM_COLUMNS)
+        return Findings("pham2021", CITATION, {}, no_claims, drawn) if drawn else None
+    runs, notes = of_one_setup(runs, _GRIDS, _experiment_keys)
     accuracies = _accuracies(runs)
     exhibits = {}
-    for figure in FIGURES:
+    for figure in ALGORITHMS:
         table = _by_data_set(accuracies, figure) if figure in RANKS else _curves(accuracies, figure)
         if len(table):
             exhibits[f"figure-{figure}"] = Exhibit(f"Figure {figure}: {_TITLES[figure]}", table)
     claims, verdicts = pham2021_hypotheses.judge(accuracies)
-    notes = [*verdicts, *notes, *_gaps(accuracies)]
+    notes = [*verdicts, *notes, *_gaps(accuracies), *drawn]
     return Findings("pham2021", CITATION, exhibits, claims, notes)
 
 
@@ -180,6 +188,11 @@ def _gaps(accuracies: pd.DataFrame) -> Iterator[str]:
             "published ones too, are over the data sets that were run."
         )
     repeats = accuracies.groupby(_BLOCK[:-1]).count().stack()
+    if (repeats > 0).sum() < _EXPERIMENTS * len(present):
+        yield (
+            f"These runs cover {(repeats > 0).sum():,} of the {_EXPERIMENTS * len(present):,} "
+            "experiments on these data sets, and the verdicts go by them alone."
+        )
     counts = sorted(set(repeats[repeats > 0]))
     if counts != [_REPEATS]:
         found = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0]

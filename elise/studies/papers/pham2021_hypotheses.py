@@ -50,9 +50,7 @@ def judge(accuracies: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         differences = [_difference(claim.gains.to_numpy()) for claim in claims]
         p_values = holm(np.array([difference.p for difference in differences]))
         for claim, difference, p in zip(claims, differences, p_values, strict=True):
-            ours = (
-                f"{100 * difference.mean:+.1f} points, on {difference.above} of {len(claim.gains)}"
-            )
+            ours = f"on {difference.above} of {len(claim.gains)}, by {difference.mean:+.1%}"
             rows.append((f"{name}: {claim.words}", ours, claim.published, _verdict(difference, p)))
         sentences.append(f"{name}, {words}: {_overall(differences, p_values)}.")
     return pd.DataFrame(rows, columns=CLAIM_COLUMNS), sentences

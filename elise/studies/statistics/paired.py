@@ -10,6 +10,7 @@ from elise.core.arrays import Floats
 
 FEWEST_FOR_INTERVAL = 3
 FEWEST_FOR_TEST = 6  # with five pairs, no two-sided signed-rank p is below 0.05
+_MOST_ENUMERATED = 13
 _DIGITS = 12
 
 
@@ -62,9 +63,23 @@ def paired_difference(
     differences = without_noise(first - second, scale=np.concatenate([first, second]))
     above, below = int((differences > 0).sum()), int((differences < 0).sum())
     reason = _why_untestable(first, second, above + below, unit)
-    p = math.nan if reason else float(stats.wilcoxon(differences).pvalue)
+    p = math.nan if reason else signed_rank_p(differences)
     tied = len(differences) - above - below
     return Difference(*mean_interval(differences, confidence), above, tied, below, p, reason)
+
+
+def signed_rank_p(differences: Floats) -> float:
+    """Return the two-sided p of Wilcoxon's test, as SciPy does by default."""
+    if len(differences) > _MOST_ENUMERATED:
+        return float(stats.wilcoxon(differences).pvalue)
+    # Where few differences hold a tie, SciPy tries every choice of signs in Python, for seconds.
+    untied = differences[differences != 0]
+    ranks = stats.rankdata(np.abs(untied))
+    sums = np.zeros(1)
+    for rank in ranks:
+        sums = np.concatenate([sums, sums + rank])
+    smaller = min(ranks[untied > 0].sum(), ranks[untied < 0].sum())
+    return min(1.0, 2 * float((sums <= smaller).mean()))
 
 
 def _why_untestable(first: Floats, second: Floats, n_untied: int, unit: str) -> str | None:

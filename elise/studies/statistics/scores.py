@@ -47,7 +47,8 @@ def read_scores(store: Store, runs: Sequence[StoredRun], metric: str) -> Scores:
         raise EliseError(f"There is no metric {full_name!r}. {suggest(name, _NAMES)}")
     if class_name and name not in PER_CLASS:
         raise EliseError(f"{name} is not measured for each class. Leave out ':{class_name}'.")
-    ids, remarks, why = [run.id for run in runs], [], _WHY_ABSENT.get(name, "")
+    ids, why = [run.id for run in runs], _WHY_ABSENT.get(name, "")
+    remarks: list[str] = []
     if full_name in _OF_RUNS:
         values = pd.Series([run.row[name] for run in runs], ids, dtype=float)
     elif name == "mean_test_accuracy":
