@@ -33,6 +33,10 @@ class Decoded:
         self.labels, self.schema, self.form, self.base = labels, schema, form, base
 
     @cached_property
+    def columns(self) -> Labels:
+        return Labels._make(map(read_only, self.labels))
+
+    @cached_property
     def features(self) -> Any:
         return sliceable_features(self.schema, self.labels.codes, self.form)
 
@@ -49,7 +53,7 @@ def sliceable_features(schema: Schema, codes: Array, form: Form) -> Any:
 
 
 class Batch:
-    """Labelled examples at the time `now`. The arrays are read-only."""
+    """Labelled examples at the time `now`. Writing to its arrays never changes the base."""
 
     __slots__ = ("_decoded", "_n_old", "_rows", "now")
 
@@ -68,7 +72,7 @@ class Batch:
 
     @property
     def ids(self) -> Ints:
-        return read_only(self._decoded.labels.ids[self._rows])
+        return self._decoded.columns.ids[self._rows]
 
     @property
     def features(self) -> Any:
@@ -81,20 +85,20 @@ class Batch:
     @property
     def weights(self) -> Floats:
         """1, or the inverse of the example's chance of being labelled where that is asked for."""
-        return read_only(self._decoded.labels.weights[self._rows])
+        return self._decoded.columns.weights[self._rows]
 
     @property
     def classified_at(self) -> Floats:
-        return read_only(self._decoded.labels.classified_at[self._rows])
+        return self._decoded.columns.classified_at[self._rows]
 
     @property
     def arrived_at(self) -> Floats:
-        return read_only(self._decoded.labels.arrived_at[self._rows])
+        return self._decoded.columns.arrived_at[self._rows]
 
     @property
     def corrects(self) -> Mask:
         """True where a label replaces a provisional one of the same example."""
-        return read_only(self._decoded.labels.corrects[self._rows])
+        return self._decoded.columns.corrects[self._rows]
 
     @property
     def new(self) -> Mask:

@@ -38,7 +38,10 @@ class ClassCodes(dict[Any, int]):
         coded = self._form == "codes" and answers.dtype.kind in "iu"
         if coded and answers.min() >= 0 and answers.max() < len(self):
             return answers
-        return np.fromiter(map(self.__getitem__, answers.tolist()), np.int32, n_rows)
+        try:
+            return np.fromiter(map(self.__getitem__, answers.tolist()), np.int32, n_rows)
+        except TypeError:  # a list or a dict among the answers
+            return np.array([self[str(answer)] for answer in answers])
 
 
 def _shape(answers: Any) -> str:

@@ -14,7 +14,8 @@ class Majority:
     uses_sql = False
 
     def start(self, context: Context) -> None:
-        self._tie_order = np.array(context.tie_order)
+        self._tie_order = context.tie_order
+        self._classes = np.arange(len(context.classes))[:, None]
         self._counts = np.zeros(len(context.classes))
         windowed = context.window is not None or context.window_examples is not None
         self.uses_examples = windowed or context.corrections
@@ -25,11 +26,12 @@ class Majority:
             if len(batch):
                 self._counts[:] = 0
         self._counts += np.bincount(batch.classes, batch.weights, len(self._counts))
-        self._class = self._tie_order[self._counts[self._tie_order].argmax()]
-        self._shares = self._counts[None] / self._counts.sum()
+        counts = self._counts.tolist()  # a list is quicker for a few classes
+        self._class = self._classes[max(self._tie_order, key=counts.__getitem__)]
+        self._shares = self._counts[None] / sum(counts)
 
     def classify(self, features: Array) -> Ints:
-        return np.full(len(features), self._class)
+        return self._class.repeat(len(features))
 
     def probabilities(self, features: Array) -> Floats:
         return self._shares.repeat(len(features), axis=0)
@@ -44,13 +46,13 @@ class LatestLabel:
     incremental = True
 
     def __init__(self) -> None:
-        self._id = self._class = 0
+        self._id = 0
 
     def learn(self, batch: Batch) -> None:
-        ids = batch.ids
-        latest = len(ids) - 1 - ids[::-1].argmax()  # a correction follows its provisional label
-        if ids[latest] >= self._id:
-            self._id, self._class = ids[latest], batch.classes[latest]
+        ids = batch.ids.tolist()
+        if (latest := max(ids)) >= self._id:
+            row = len(ids) - 1 - ids[::-1].index(latest)  # a correction comes last
+            self._id, self._class = latest, batch.classes[row : row + 1].copy()
 
     def classify(self, features: Array) -> Ints:
-        return np.full(len(features), self._class)
+        return self._class.repeat(len(features))

@@ -79,23 +79,27 @@ class Classifier:
         if self.first_learned_at == np.inf:
             uniform = np.full(shape, 1 / shape[1]) if with_probabilities else None
             return np.full(shape[0], self._cold_class), uniform
-        method, probabilities = "classify", None
-        try:
-            if (with_probabilities or self.threshold) and self._both:
-                answers, probabilities = self._both(features)
-            else:
-                answers = self.learner.classify(features)
-            predicted = self.codes.of(answers, shape[0])
-            if with_probabilities or self.threshold:
-                method = "probabilities"
-                if not self._both:
-                    probabilities = self.learner.probabilities(features)
-                probabilities = shaped_probabilities(probabilities, shape, self.name)
-        except Exception as error:
-            raise self.failed(method, error) from error
+        answers, probabilities = self.ask(features, with_probabilities or bool(self.threshold))
+        predicted = self.codes.of(answers, shape[0])
         if self.threshold and probabilities is not None:
             predicted = self.threshold(predicted, probabilities)
         return predicted, probabilities
+
+    def ask(self, features: Any, with_probabilities: bool) -> tuple[Any, Floats | None]:
+        """Return the learner's own answers, and its probabilities in the right shape."""
+        method = "classify"
+        try:
+            if not with_probabilities:
+                return self.learner.classify(features), None
+            if self._both:
+                answers, probabilities = self._both(features)
+            else:
+                answers, method = self.learner.classify(features), "probabilities"
+                probabilities = self.learner.probabilities(features)
+            shape = (len(features), len(self.codes))
+            return answers, shaped_probabilities(probabilities, shape, self.name)
+        except Exception as error:
+            raise self.failed(method, error) from error
 
     def test(self, held_out: HeldOut) -> float:
         """Return the accuracy on a test set. It is only computed again after a change."""

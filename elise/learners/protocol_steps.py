@@ -23,7 +23,7 @@ class ProtocolSteps:
         self._predicted = stretch.predicted.data
         self._codes = classifier.codes
         self._warm = classifier.first_learned_at < np.inf
-        self._plain = stretch.probabilities is None
+        self._ask, self._probabilities = classifier.ask, stretch.probabilities
         # How far the stretch has come, for when the learner looks at the base
         self.now = float(stretch.times[0])
         self.n_learned = 0
@@ -45,16 +45,16 @@ class ProtocolSteps:
 
     def classify(self, start: int, stop: int) -> None:
         features = self._features[start:stop]
-        if not (self._plain and self._warm):
-            predicted, probabilities = self._classifier.classify(features, not self._plain)
-            self._stretch.predicted[start:stop] = predicted
-            if self._stretch.probabilities is not None:
-                self._stretch.probabilities[start:stop] = probabilities
+        if self._warm:
+            answers, probabilities = self._ask(features, self._probabilities is not None)
+        else:
+            self._stretch.predicted[start:stop], probabilities = self._classifier.classify(
+                features, True
+            )
+        if self._probabilities is not None:
+            self._probabilities[start:stop] = probabilities
+        if not self._warm:
             return
-        try:
-            answers = self._learner.classify(features)
-        except Exception as error:
-            raise self._classifier.failed("classify", error) from error
         if stop - start == 1 and type(answers) in _ROWS:  # NumPy would treble the cost of a step
             try:
                 if len(answers) == 1:

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from elise.core.arrays import Floats, Ints
+from elise.core.arrays import Array, Floats, Ints
 from elise.core.seeds import Seeds
 from elise.streams.stream import Examples
 
@@ -33,6 +33,7 @@ class Block:
         self.initial = initial
         self.size = n = len(times)
         self.ids = np.arange(start + 1, start + n + 1)
+        self.features: Array | None = None  # decoded once, if a user's function needs them
 
         self.predicted = np.full(n, NO_CLASS)
         self.probabilities: Floats | None = None

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -76,13 +77,14 @@ class UserFunction:
 
     def _examples(self, block: Block, rows: Any) -> Iterator[Example]:
         schema, names = self.schema, self.schema.names
-        features = schema.features(block.examples.codes[rows]).tolist()
+        if block.features is None:
+            block.features = schema.features(block.examples.codes)
         return map(
             Example,
             block.ids[rows].tolist(),
             block.times[rows].tolist(),
             schema.class_names(block.examples.classes[rows]),
-            (dict(zip(names, values, strict=True)) for values in features),
+            map(dict, map(zip, repeat(names), block.features[rows].tolist())),
         )
 
 

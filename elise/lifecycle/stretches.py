@@ -62,9 +62,8 @@ class Stretches:
             queried=block.queried[rows],
         )
         books = Bookkeeper(classifier, stretch, learned_at, plan.records_examples)
-        own_steps = hasattr(classifier.learner, "steps")
         steps: Any
-        if own_steps:
+        if hasattr(classifier.learner, "steps"):
             steps = classifier.learner.steps(stretch)
         else:
             steps = protocol = ProtocolSteps(classifier, stretch, calendar.certain)
@@ -72,7 +71,7 @@ class Stretches:
             self._base.catch_up = lambda: books.catch_up(protocol.n_learned, protocol.now)
         selector = None if plan.selector is None else plan.selector.steps(stretch)
         asks_function = selector is not None and plan.feedback.predictions is None
-        if (own_steps and classifier.threshold) or (asks_function and plan.feedback.selection):
+        if classifier.threshold or (asks_function and plan.feedback.selection):
             cold = classifier.first_learned_at == np.inf
             steps = WatchedSteps(steps, cold, partial(self._classified, block, rows.start, stretch))
 
