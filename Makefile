@@ -29,4 +29,6 @@ lint: .venv/installed-dev
 
 benchmarks: .venv/installed
 	$(BIN)/python -m pip install --quiet --editable '.[benchmarks]'
+	@# CapyMOA asks for an older pandas than ELISE does, and works with ours.
+	$(BIN)/python -m pip install --quiet --no-deps capymoa
 	$(BIN)/python -m benchmarks

@@ -186,12 +186,34 @@ def queue_row(n_cases=100_000, staff=3):
     )
 
 
+def function_rows(n_rows=50_000):
+    """A delay function in Python, with an episode on every label."""
+    frame = nominal_frame(n_rows)
+    rows, rng = river_rows(frame), np.random.default_rng(0)
+
+    def river():
+        model = dummy.NoChangeClassifier()
+        evaluate.progressive_val_score(
+            rows, model, metrics.Accuracy(), delay=lambda x, y: rng.exponential(200)
+        )
+
+    theirs = best_of(river)
+    for work, delay in (
+        ("a delay function", lambda example, rng: rng.exponential(200)),
+        ("a function of the prediction", lambda x, rng, predicted_class: rng.exponential(200)),
+    ):
+        scenario = {"verification": delay, "record": "summary", "episodes": {"every": "label"}}
+        ours = best_of(lambda s=scenario: stored(s, stream=frame, learner="latest-label"), 2)
+        yield Row(f"{work}, `latest-label` on every label", "River, the same", ours, theirs)
+
+
 def rows():
     yield from majority_rows(1_000_000)
     yield from majority_rows(20_000)
     yield two_drifts_row()
     yield memory_row()
     yield queue_row()
+    yield from function_rows()
 
 
 if __name__ == "__main__":

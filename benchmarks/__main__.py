@@ -1,0 +1,28 @@
+"""Run every benchmark, or those named, and print the tables of docs/benchmarks.md."""
+
+import os
+import subprocess
+import sys
+
+TOPICS = {
+    "engine": "The life cycle",
+    "moa": "Beside CapyMOA",
+    "trees": "Trees",
+    "active": "Active learning",
+    "evaluate": "Your own models",
+    "readers": "Reading files",
+    "universes": "Universes",
+    "sweeps": "Sweeps",
+    "inspection": "Inspecting and exporting",
+    "report": "Reports",
+    "scale": "Start-up and scale",
+}
+ONE_CORE = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+failed = False
+for topic in sys.argv[1:] or TOPICS:
+    print(f"\n## {TOPICS[topic]}\n", flush=True)
+    # A process for each, so that one's memory and threads do not weigh on the next.
+    command = [sys.executable, "-m", f"benchmarks.{topic}"]
+    failed |= subprocess.run(command, env=os.environ | ONE_CORE).returncode != 0
+sys.exit(failed)
