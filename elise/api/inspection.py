@@ -3,9 +3,8 @@
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from elise.api.result import Result
 from elise.base.as_of import as_of
 from elise.base.catalogue import check_names
 from elise.base.querying import header
@@ -14,7 +13,10 @@ from elise.base.stored_run import RunRow
 from elise.core.errors import EliseError
 from elise.report.inspection.times import GivenMoment, Times
 
-Base: TypeAlias = Result | str | os.PathLike[str]
+if TYPE_CHECKING:  # it imports much that the commands do not need
+    from elise.api.result import Result
+
+Base: TypeAlias = "Result | str | os.PathLike[str]"
 
 ROWS_BY_DEFAULT = 1000
 
@@ -90,11 +92,11 @@ def looking_at(
 
 
 def store_of(base: Base) -> Store:
-    return base.store if isinstance(base, Result) else Store(base)
+    return Store(base) if isinstance(base, str | os.PathLike) else base.store
 
 
 def chosen_run(base: Base, store: Store, run: int | None) -> RunRow:
     """Return the run that was asked for, or else the first of a result or of the latest study."""
-    if run is None and isinstance(base, Result) and base.run_ids:
+    if run is None and not isinstance(base, str | os.PathLike) and base.run_ids:
         run = base.run_ids[0]
     return RunRow(store, run)

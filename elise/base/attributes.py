@@ -26,7 +26,7 @@ class Place(NamedTuple):
 
 def column_names(schema: Schema) -> list[str]:
     """Return each attribute's name in the view. SQLite ignores case, so some get a suffix."""
-    used, names = {"example_id"}, []
+    used, names = {"example_id", "true", "false"}, []  # a view would rename the last two
     wanted = {name.lower() for name in schema.names}
     for name in schema.names:
         stem = candidate = name.replace("\0", "") or "attribute"

@@ -18,12 +18,13 @@ def studies(store: Store) -> list[Row]:
     )
 
 
-def latest_runs(store: Store, study: str | None, limit: int | None) -> list[Row]:
+def latest_runs(store: Store, study: str | None, last_run: int, limit: int | None) -> list[Row]:
     return store.rows(
         """SELECT run_id, study, scenario, stream, learner, strategy, variant, seed, repeat, record,
             replay_of, examples, arrived, accuracy, observed_accuracy, test_accuracy
-        FROM runs WHERE :study IS NULL OR study = :study ORDER BY run_id DESC LIMIT :limit""",
-        {"study": study, "limit": -1 if limit is None else limit},
+        FROM runs WHERE run_id <= :last AND (:study IS NULL OR study = :study)
+        ORDER BY run_id DESC LIMIT :limit""",
+        {"study": study, "last": last_run, "limit": -1 if limit is None else limit},
     )[::-1]
 
 

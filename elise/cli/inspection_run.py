@@ -60,10 +60,12 @@ def _curve(run: RunInspection) -> None:
 
     if not run.curve:
         return
-    lines = {mark: [getattr(point, name) for point in run.curve] for mark, name in _LINES.items()}
-    ends = moment(run.curve[0].at), moment(run.curve[-1].at)
+    points = [*run.curve, run.curve[-1]]
+    at = [*(point.since for point in run.curve), run.curve[-1].at]
+    lines = {mark: [getattr(point, name) for point in points] for mark, name in _LINES.items()}
+    ends = moment(at[0]), moment(at[-1])
     marks = [number(drift.at) for drift in run.drifts]
-    if rows := chart([number(point.at) for point in run.curve], lines, marks, ends):
+    if rows := chart(list(map(number, at)), lines, marks, ends):
         drawn = "".join(row[6:] for row in rows[:-1])
         names = _LEGEND | ({"*": "held-out"} if run.curve_basis == "held-out" else {})
         legend = ", ".join(f"{mark} {name}" for mark, name in names.items() if mark in drawn)

@@ -1,6 +1,7 @@
 """elise sql"""
 
 import csv
+import io
 import json
 import math
 import sys
@@ -66,17 +67,20 @@ def _csv(names: list[str], rows: Iterable[tuple]) -> None:
         text = value.hex() if isinstance(value, bytes) else spreadsheet_text(value)
         return plain(text) if on_screen else text
 
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    # Before Python 3.13, a carriage return is not quoted unless it is part of the line ending.
-    careful = csv.writer(sys.stdout, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     for page in pages(chain([tuple(names)], rows)):
         columns, returns = list(zip(*page, strict=True)), False
         for index, column in enumerate(columns):
+            if {str, bytes}.isdisjoint(map(type, column)):
+                continue
             texts = {value for value in set(column) if isinstance(value, str | bytes)}
             returns = returns or any("\r" in safe(text) for text in texts)
             if any(safe(text) != text for text in texts):
                 columns[index] = tuple(safe(v) if v in texts else v for v in column)
-        (careful if returns else writer).writerows(zip(*columns, strict=True))
+        # Some versions of Python leave a lone carriage return unquoted, which would start a row.
+        quoting: Any = csv.QUOTE_NONNUMERIC if returns else csv.QUOTE_MINIMAL
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n", quoting=quoting).writerows(zip(*columns, strict=True))
+        sys.stdout.write(text.getvalue())
 
 
 def _json(names: list[str], rows: Iterable[tuple]) -> None:

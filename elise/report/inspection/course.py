@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,9 +11,10 @@ from elise.base.inspecting import Row
 from elise.base.stored_run import RunRow
 from elise.core.arrays import Floats, Ints
 from elise.report.inspection.times import Moment, Span, Times
-from elise.studies.drift import Course, DriftMeasures, measure_drifts
+from elise.studies.recovery import Course, DriftMeasures, measure_drifts
 
-_MOST_POINTS = 100
+_FEWEST_POINTS, _MOST_POINTS = 10, 100
+_EXAMPLES_IN_A_POINT = 200
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,9 @@ class Episode:
 
 @dataclass(frozen=True)
 class Point:
+    """A held-out test, whose two times are the same, or an interval of the stream."""
+
+    since: Moment
     at: Moment
     accuracy: float | None
     observed_accuracy: float | None
@@ -83,22 +88,29 @@ def held_out_curve(tests: Floats, times: Times) -> list[Point]:
     last = tests.shape[1] - 1
     shown = tests[:, last - _starts(last + 1, _MOST_POINTS)[::-1]]
     return [
-        Point(times.moment(at), share, None, _known(best)) for at, share, best in shown.T.tolist()
+        Point(times.moment(at), times.moment(at), accuracy, None, _known(best))
+        for at, accuracy, best in shown.T.tolist()
     ]
 
 
 def prequential_curve(curve: list[Row], times: Times) -> list[Point]:
-    def share(part: int | None, whole: int | None) -> float | None:
-        return min(max(part / whole, 0.0), 1.0) if whole and part is not None else None
+    """Neighbouring intervals are joined, so that noise does not look like drift."""
 
+    def share(rows: list[Row], part: str, whole: str) -> float | None:
+        right, scored = (sum(row[name] or 0 for row in rows) for name in (part, whole))
+        return min(max(right / scored, 0.0), 1.0) if scored else None
+
+    n_points = max(_FEWEST_POINTS, sum(row["examples"] for row in curve) // _EXAMPLES_IN_A_POINT)
+    groups = [curve[a:b] for a, b in pairwise([*_starts(len(curve), n_points), len(curve)])]
     return [
         Point(
-            times.moment(row["at"]),
-            share(row["correct"], row["scored"]),
-            share(row["observed_correct"], row["observed"]),
-            row["bayes_rate"],
+            times.moment(rows[0]["since"]),
+            times.moment(rows[-1]["at"]),
+            share(rows, "correct", "scored"),
+            share(rows, "observed_correct", "observed"),
+            _known(np.array([row["bayes_rate"] for row in rows], float).mean()),
         )
-        for row in curve
+        for rows in groups
     ]
 
 

@@ -66,7 +66,7 @@ def life_of(store: Store, run: RunRow, example_id: int, now: float | None) -> Li
         row = inspecting.example(store, run.id, example_id)
         if row is None:
             raise EliseError(f"Example {example_id} had not come by then. Give a later time.")
-        events = _events(store, run, row)
+        events = _events(store, run, row, _watched_until(run, now))
     values = run.schema.features(run.codes(example_id, example_id))[0].tolist()
     return Life(
         run=heading(run, now),
@@ -87,14 +87,21 @@ _AS_STORED = (
 _FLAGS = ("initial", "offered", "queried")
 
 
-def _events(store: Store, run: RunRow, row: Row) -> list[Event]:
+def _watched_until(run: RunRow, now: float | None) -> float:
+    """Periodic episodes go on after the stream, and those on every label end with it."""
+    until = Times(run["dated"]).parse(run.settings.get("until"))
+    ends = (now, until, run["last_at"] if run["period"] is None else None)
+    return min((end for end in ends if end is not None), default=math.inf)
+
+
+def _events(store: Store, run: RunRow, row: Row, until: float) -> list[Event]:
     first = "given" if row["initial"] else "classified"
     steps = [
         _Step(row["classified_at"], first, row["predicted_class"], row["episode_at"]),
         _Step(row["queued_at"], "queued"),
         _Step(row["reviewed_at"], "review began"),
         _Step(row["verified_at"], "verified"),
-        *_deliveries(store, run, row),
+        *_deliveries(store, run, row, until),
         _Step(row["purged_at"], "purged", None, row["purged_at"]),
     ]
     window = run.span("learner", "window")
@@ -115,7 +122,7 @@ def _events(store: Store, run: RunRow, row: Row) -> list[Event]:
     return sorted(events, key=lambda event: event.at)
 
 
-def _deliveries(store: Store, run: RunRow, row: Row) -> Iterator[_Step]:
+def _deliveries(store: Store, run: RunRow, row: Row, until: float) -> Iterator[_Step]:
     """Yield each delivery to the base, and the episode that took it."""
     window, assumed = Window(run.span("learner", "window")), None
     classified_at = np.array(row["classified_at"])
@@ -131,5 +138,5 @@ def _deliveries(store: Store, run: RunRow, row: Row) -> Iterator[_Step]:
         learned_at = inspecting.episode_after(store, run.id, float(due))
         if learned_at is not None and window.holds(classified_at, learned_at):
             yield _Step(learned_at, "learned", name, learned_at)
-        elif learned_at is not None:
+        elif not window.holds(classified_at, max(at, until)):
             yield _Step(max(at, row["classified_at"] + window.span), "too old to learn", name)

@@ -29,7 +29,8 @@ def overview(store: Store, study: str | None, limit: int | None) -> Overview:
         studies = [row for row in studies if row["study"] == study]
         if not studies:
             raise EliseError(f"The base has no study {study!r}. {suggest(study, names)}")
-    runs, failures = inspecting.latest_runs(store, study, limit), failure_groups(store)
+    last_run = max((row["last_run"] for row in studies), default=0)  # more may be coming in
+    runs, failures = inspecting.latest_runs(store, study, last_run, limit), failure_groups(store)
     for row in (*runs, *failures):
         row["variant"] = json.loads(row["variant"] or "{}")
     latest = slice(None if limit is None else -limit, None)
