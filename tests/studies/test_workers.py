@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import socket
 import subprocess
 import sys
@@ -10,12 +11,17 @@ from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 
 import elise
 from elise.core import version
 from elise.learners.baselines import Majority
+from elise.studies.identity.fingerprints import Inputs
+from elise.studies.sweep import variants_of
+from elise.studies.tasks import tasks_of
 from elise.studies.workers import cluster as cluster_module
+from elise.studies.workers.kit import Kit
 from tests.studies.support import (
     LEARNER,
     SMALL,
@@ -109,7 +115,7 @@ def test_one_worker_two_workers_and_a_cluster_give_the_same_rows_in_the_same_ord
     assert stored("cluster.db") == stored("one.db")
 
 
-def test_a_cluster_uses_the_files_of_this_sweep_and_not_those_of_the_last(cluster):
+def test_a_cluster_uses_the_files_of_this_sweep_and_not_those_of_the_last(cluster, tmp_path):
     accuracies = []
     for answer in (0, 1):
         scenario = {"stream": write_data("private/data.csv", 4)}
@@ -118,6 +124,7 @@ def test_a_cluster_uses_the_files_of_this_sweep_and_not_those_of_the_last(cluste
         accuracies.append(set(result.runs.accuracy))
 
     assert accuracies == [{36 / 40}, {5 / 40}]
+    wait_until(lambda: not list(tmp_path.parent.glob("cluster*/**/elise-*")), seconds=20)
 
 
 @pytest.mark.parametrize("where", ["here", "cluster"])
@@ -200,3 +207,13 @@ def test_a_sweep_that_turns_out_long_moves_to_workers_by_itself(monkeypatch):
 
     assert len(given) == 1 and given[0] < 60
     assert query("elise.db", "SELECT seed FROM runs") == [(seed,) for seed in range(60)]
+
+
+def test_data_travels_with_the_kit_and_not_with_each_run():
+    frame = pd.DataFrame({"x": range(50_000), "class": [0, 1] * 25_000})
+    inputs = Inputs()
+    tasks = tasks_of(variants_of(elise.Scenario(stream=frame, sweep={"seed": [1, 2]})), inputs)
+
+    kit = Kit(inputs, with_files=True)
+
+    assert len(kit.pack(tasks)) < 1_000 < 400_000 < len(pickle.dumps(kit))

@@ -59,6 +59,10 @@ class LocalPool:
         return None
 
     def close(self) -> None:
+        # joblib's manager thread fails if it is stopped before it has taken up the last order.
+        deadline = time.monotonic() + 2
+        while time.monotonic() < deadline and not all(f.running() or f.done() for f in self._given):
+            time.sleep(0.001)
         for worker in filter(None, self._workers):
             worker.shutdown(kill_workers=True)
 
