@@ -44,8 +44,9 @@ def inspect(
         raise EliseError("Ask for the rules or for an example, one at a time.")
     if study is not None and of_one_run:
         raise EliseError("A study narrows the list of runs. To look into one, give only the run.")
-    if limit is not None and limit < 1:
-        raise EliseError(f"The limit is {limit}. Give 1 or more.")
+    if limit is not None and limit < 0:
+        raise EliseError(f"The limit is {limit}. Give a number of rows, or 0 for all.")
+    limit = limit or None
 
     with store_of(base) as store:
         if not of_one_run:

@@ -65,7 +65,7 @@ def river(run: RunRow) -> Selection:
     never came is due after the last event. SQLite sorts on disk, so memory stays bounded.
     """
     own = f"FROM classifications c WHERE run_id = {run.id}"
-    end = 2 * (run["initial"] + run["examples"]) + 1
+    end = f"(SELECT 2 * count(*) + 1 {own})"
     query = f"""
         WITH events AS (
             SELECT example_id, classified_at AS at, 0 AS is_label, {_DELIVERED_CLASS} AS class {own}

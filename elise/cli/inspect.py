@@ -53,7 +53,6 @@ def command(
 
     if limit is None:
         limit = ROWS_BY_DEFAULT if as_json else _ROWS_ON_SCREEN
-    limit = limit or None
     found = inspect(
         base, run, example=example, at=at, rules=rules, episode=episode, study=study, limit=limit
     )

@@ -136,6 +136,18 @@ def test_the_river_layout_counts_events_as_worked_out_by_hand(capsys):
     ]
 
 
+@pytest.mark.parametrize("layout", layouts.LAYOUTS)
+def test_an_export_as_of_a_time_holds_no_later_example_or_class(layout):
+    result = run(**BY_HAND)
+
+    elise.export(result, "then.csv", layout=layout, at=4)
+    nothing = elise.export(result, "before.parquet", layout=layout, at=0)
+
+    classes = pd.read_csv("then.csv")["true_class" if layout == "examples" else "class"]
+    assert classes.fillna("?").tolist() == ["a", "?", "b", "?"]
+    assert list(pd.read_parquet("before.parquet")) == nothing.columns and nothing.rows == 0
+
+
 def test_formulas_stay_text_in_csv_and_exact_in_parquet(capsys):
     names = ["=1+1", 'a"b', "<script>", "@x\x1b[31m", "Fate"]
     frame = pd.DataFrame({name: [name, "-1x", "-", "b"] * 3 for name in names})

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from elise.base import inspecting
-from elise.base.aggregates import Lives, held_out_tests
+from elise.base.aggregates import Lives, tested_episodes
 from elise.base.as_of import as_of
 from elise.base.inspecting import Row
 from elise.base.store import Store
@@ -51,7 +51,7 @@ def inspect_run(store: Store, run: RunRow, now: float | None, limit: int | None)
 
 def _inspect(store: Store, run: RunRow, now: float | None, limit: int | None) -> RunInspection:
     lives, times, whole = Lives(store, run.id), Times(run["dated"]), now is None
-    tests = next(iter(held_out_tests(store, [run.id])), np.empty((3, 0)))
+    tests = next(iter(tested_episodes(store, [run.id])), np.empty((3, 0)))
     curve = inspecting.curve(store, run.id)
     fates, fates_by_class = labels.fates(run, lives, whole)
     if now is None:
