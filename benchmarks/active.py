@@ -77,7 +77,8 @@ def scikit_activeml(shape, budget, window=500, n_rows=4_000):
 
 
 def river(frame):
-    from river import base, evaluate, metrics
+    """Return the microseconds per row of its own evaluation, and of a loop that copies no row."""
+    from river import base, evaluate, metrics, stream
 
     class Idle(base.Classifier):
         def learn_one(self, x, y):
@@ -94,7 +95,16 @@ def river(frame):
     def validate():
         evaluate.progressive_val_score(rows, Idle(), metrics.Accuracy(), delay=LATENCY)
 
-    return best_of(validate) / len(frame) * 1e6
+    def by_hand():
+        model, accuracy, predicted = Idle(), metrics.Accuracy(), {}
+        for number, x, label in stream.simulate_qa(rows, None, LATENCY, copy=False):
+            if label is None:
+                predicted[number] = model.predict_one(x)
+            else:
+                accuracy.update(label, predicted.pop(number))
+                model.learn_one(x, label)
+
+    return [best_of(work) / len(frame) * 1e6 for work in (validate, by_hand)]
 
 
 class DoesNothing:
@@ -130,13 +140,13 @@ def rows():
         yield Row(work, PEER, ours(blobs(*shape), active, window), theirs, target, "µs a row")
 
     frame = blobs(*narrow)
-    yield Row(
+    work, cost = (
         "a Python learner that does nothing, on every label",
-        "River's delayed progressive validation",
         ours(frame, None, None, DoesNothing),
-        river(frame),
-        unit="µs a row",
     )
+    peers = ("River's delayed progressive validation", "a hand-written River loop")
+    for peer, theirs in zip(peers, river(frame), strict=True):
+        yield Row(work, peer, cost, theirs, unit="µs a row")
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ from elise.learners.columns import Kept
 from elise.learners.protocol import Context
 from elise.streams.schema import Form
 
+HEAVIEST = 1e50  # of a count or a weight; McPAL takes the fourth power of their sum
 _LONGEST_BLOCK = 256
 
 
@@ -46,10 +47,10 @@ class Fitted:
             raise plugin_failed(f"{self.name}.{method}", error) from error
         if method == "probabilities":
             check_probabilities(shaped_probabilities(answer, shape, self.name), self.name)
-        elif answer.shape != shape or not (answer.min() >= 0 and answer.max() < np.inf):
+        elif answer.shape != shape or not (answer.min() >= 0 and answer.max() < HEAVIEST):
             raise EliseError(
                 f"{self.name}.counts returned {answer.tolist()!s:.200} for {shape[0]} rows. Return "
-                "a column for each of context.classes, with finite numbers of zero or more."
+                f"a column for each of context.classes, with numbers from 0 to {HEAVIEST:g}."
             )
         return answer
 
@@ -176,12 +177,15 @@ class RefittedModel:
         if outlook.bagging and outlook.n_simulated:
             self._fitted = None
             self._answers.clear()
+        if self._fitted is None:
+            unchanged = self._first == self._kept.start and not outlook.n_simulated
+            training = None if unchanged else outlook.with_simulated(self.labelled())
+            self._fitted = self._current if training is None else self._refit(training)
+        classified = outlook.stretch.probabilities
+        if self._fitted is self._current and method == "probabilities" and len(classified):
+            return classified[row]
         first, block = self._answers.get(method, (row, np.empty(0)))
         if row - first >= len(block):
-            if self._fitted is None:
-                unchanged = self._first == self._kept.start and not outlook.n_simulated
-                training = None if unchanged else outlook.with_simulated(self.labelled())
-                self._fitted = self._current if training is None else self._refit(training)
             size = 1 if self._observes else min(max(4 * len(block), 4), _LONGEST_BLOCK)
             codes = outlook.stretch.codes[row : row + size]
             first, block = self._answers[method] = row, self._ask(self._fitted, method, codes)

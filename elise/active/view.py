@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from elise.active.outlook import Outlook
+from elise.active.refitted_model import HEAVIEST
 from elise.base.batch import sliceable_features
 from elise.base.labels import Labels, join
 from elise.core.arrays import Array, Floats, Ints, read_only
@@ -169,9 +170,9 @@ class View:
 
 def _weights(weights: Any, n_rows: int) -> Floats:
     checked = np.array(weights, dtype=float)
-    if checked.shape not in ((), (n_rows,)) or not ((checked >= 0) & (checked < np.inf)).all():
+    if checked.shape not in ((), (n_rows,)) or not ((checked >= 0) & (checked < HEAVIEST)).all():
         raise EliseError(
             f"A view was given the weights {weights!r:.100} for {n_rows} rows. "
-            "Give one finite number of zero or more, or one for each row."
+            f"Give one number from 0 to {HEAVIEST:g}, or one for each row."
         )
     return checked if checked.ndim else np.full(n_rows, checked)

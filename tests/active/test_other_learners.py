@@ -72,22 +72,34 @@ def test_refit_leaves_out_what_the_learner_has_purged(play, blobs):
 
 
 @pytest.mark.parametrize(
-    ("learner", "strategy", "simulate"),
+    ("learner", "strategy", "simulate", "n_rows"),
     [
-        ("cd3", "pal", "fuzzy"),
-        ("sklearn.naive_bayes:GaussianNB", "split", "fuzzy"),
-        ("river.naive_bayes:GaussianNB", "var-uncertainty", "none"),
+        ("tree", "pal", "fuzzy", 600),
+        ("sklearn.naive_bayes:GaussianNB", "split", "fuzzy", 100),
+        ("river.naive_bayes:GaussianNB", "var-uncertainty", "none", 300),
     ],
 )
 def test_other_learners_learn_from_the_labels_that_a_strategy_buys(
-    play, blobs, learner, strategy, simulate
+    play, blobs, learner, strategy, simulate, n_rows
 ):
-    stream = blobs(1200, n_classes=2)[:600]
+    stream = blobs(2 * n_rows, n_classes=2)[:n_rows]
 
-    examples = play(stream, 20, {"name": learner}, strategy=strategy, simulate=simulate)
+    examples = play(stream, 5, {"name": learner}, strategy=strategy, simulate=simulate)
 
-    assert (examples.predicted_class == examples.true_class)[300:].mean() > 0.7
+    assert (examples.predicted_class == examples.true_class)[n_rows // 2 :].mean() > 0.7
     assert examples.utility.nunique() > 5
+
+
+def test_cd3_spends_the_budget_with_both_wrappers_on_a_nominal_stream(play):
+    stream = {"universes": ["u1"], "initial": 500, "examples": 1500}
+    episodes = {"episodes": {"every": 250, "test": 0}}
+
+    examples = play(
+        stream, 100, {"name": "cd3", "window": 1000}, episodes, forget=True, simulate="fuzzy"
+    )[500:]
+
+    assert examples.queried.mean() == pytest.approx(0.2, abs=0.02)
+    assert examples.utility[examples.queried == 1].mean() > 2 * examples.utility.mean()
 
 
 def test_random_needs_nothing_of_a_learner(play, blobs):

@@ -4,6 +4,7 @@ import pytest
 
 from elise.active.mcpal import McPal
 from elise.core.errors import EliseError
+from elise.lifecycle.plan import Plan
 
 VARIABLE = {"distribution": "uniform", "low": 0, "high": 120}  # some come too late
 WRAPPERS = [(False, "none"), (True, "none"), (False, "fuzzy"), (True, "fuzzy")]
@@ -227,3 +228,15 @@ def test_wrappers_work_beside_a_function_as_a_filter(play, blobs):
     examples = play(blobs(), tables={"filters": [rule]}, strategy=Wait, forget=True)
 
     assert examples.utility[50:].to_numpy() == pytest.approx(20)
+
+
+@pytest.mark.parametrize("learner", ["parzen", "tree"])
+def test_batch_size_changes_no_result(play, blobs, monkeypatch, learner):
+    by_class = VARIABLE | {"cases": [{"when": {"class": "c1"}, "mean": 30}]}
+
+    def played(block_size):
+        monkeypatch.setattr(Plan, "block_size", block_size)
+        windowed = {"name": learner, "window": 100}
+        return play(blobs(200), by_class, windowed, offered=0.8, forget=True, simulate="bagging")
+
+    assert played(7).equals(played(1000))
