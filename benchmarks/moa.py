@@ -1,6 +1,6 @@
 """Beside CapyMOA's delayed evaluation, in its loop that stays inside Java.
 
-Java compiles in other threads, so these rows go by the wall clock. CapyMOA has only constant delays.
+Java compiles in other threads, so these rows go by the wall clock. Its delays are constant.
 """
 
 import tempfile

@@ -127,7 +127,7 @@ def create(connection: Connection) -> None:
     metadata.create_all(connection, checkfirst=False)
     # Without it, `episode_at` would walk back over every episode that was only tested.
     connection.exec_driver_sql(
-        "CREATE INDEX learning_episodes ON episodes (run_id, at) WHERE batch_size > 0"
+        "CREATE INDEX learning_episodes ON episodes (run_id, at, batch_size) WHERE batch_size > 0"
     )
     for name, query in _VIEWS.items():
         connection.exec_driver_sql(f"CREATE VIEW {name} AS {query}")
