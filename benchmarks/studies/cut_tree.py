@@ -149,14 +149,14 @@ def prequential(results):
     return float(100 * np.mean([result.runs["accuracy"].mean() for result in results]))
 
 
-def worlds(learners=OURS, n_streams=10, every=500):
+def worlds(learners=OURS, names=WORLDS, n_streams=10, every=500):
     def accuracy(scenario, changes, learner):
         changes = changes | {"learner": learner, "episodes": {"every": every, "test": 0}}
         return prequential(over_triples(scenario, changes, TRIPLES[:2], n_streams))
 
     rows = (
-        (name, *(accuracy(*world, learner) for learner in learners.values()))
-        for name, world in WORLDS.items()
+        (name, *(accuracy(*WORLDS[name], learner) for learner in learners.values()))
+        for name in names
     )
     print_table(["drift", *learners], rows)
 
@@ -196,22 +196,19 @@ def real_streams():
     }
 
 
-def real(learners=OURS | {"`majority`": "majority"}):
-    def accuracy(name, scenario, learner):
-        if (name, learner) == ("flights", RIVER["adaptive forest"]):
-            return "not run"  # it would take longer than all the rest
-        return prequential([run(scenario, {"learner": learner})])
-
+def real(learners=OURS | {"`majority`": "majority"}, names=None):
+    streams = real_streams()
     rows = (
-        (name, *(accuracy(name, scenario, learner) for learner in learners.values()))
-        for name, scenario in real_streams().items()
+        (name, *(prequential([run(streams[name], {"learner": x})]) for x in learners.values()))
+        for name in names or streams
     )
     print_table(["stream", *learners], rows)
 
 
 def river():
-    worlds(RIVER, n_streams=1, every="label")
-    real(RIVER)
+    """River is slow, so it gets fewer runs. It learns from every label as it comes."""
+    worlds(RIVER, ["two drifts", "gradual", "partial, 30%", "recurring"], 1, every="label")
+    real(RIVER, [name for name in real_streams() if name != "flights"])
 
 
 PARTS = {part.__name__: part for part in (targets, feedback, worlds, real, river)}

@@ -105,12 +105,11 @@ def accuracy(n_drifts, latency, at, low=-inf, high=inf):
 
 
 SLOW = "exponential 2000", "constant 2000"
-# These need six of the experiments, and the tests check them.
+# These need five of the experiments, and the tests check them.
 MAIN_CLAIMS = [
     accuracy(0, "zero", 9001, low=76.3),
     Claim("no-drift, zero: examples purged", lambda: false_purges().mean(), 1, 600),
     accuracy(1, "zero", 4501, 31.1, 33.1),
-    accuracy(2, "zero", 6001, 25.8, 27.8),
     accuracy(1, "zero", 5001, low=42),
     accuracy(1, "zero", 9001, low=72.5),
     Claim("constant 2000: plateau's distance from the XCR", lambda: plateau_error(2000), high=1),
@@ -118,15 +117,16 @@ MAIN_CLAIMS = [
     Claim("exponential above constant 2000 at 6501", lambda: gap(*SLOW, [6501]), low=2),
     Claim("exponential below constant 2000 at 9001", lambda: -gap(*SLOW, [9001]), low=8),
     accuracy(1, "exponential 2000", 22001, high=70),
-    accuracy(2, "zero", 9001, 65.9, 70.9),
     accuracy(*HARDEST, 5501, high=46),
     accuracy(*HARDEST, 17001, 50.5, 57.5),
     Claim("its change after 17001", lambda: np.ptp(curve(*HARDEST).loc[17001:]), high=1),
-    Claim("its median last arrival", median_last_arrival, low=22001),
     Claim("Table 8, 6001 to 6501: distance from theory", lambda: table_8_error(6001), high=1),
     Claim("Table 8, 6501 to 7001: distance from theory", lambda: table_8_error(6501), high=1),
 ]
 FURTHER_CLAIMS = [
+    accuracy(2, "zero", 6001, 25.8, 27.8),
+    accuracy(2, "zero", 9001, 65.9, 70.9),
+    Claim("two-drifts, exponential 2000: median last arrival", median_last_arrival, low=22001),
     Claim("no-drift: most that a latency changes the final accuracy", latency_cost, high=1.5),
     Claim("constant 500: plateau's distance from the XCR", lambda: plateau_error(500), high=1),
     Claim("constant 500: distance from zero latency, shifted", lambda: shift_error(500), high=0),
