@@ -39,7 +39,6 @@ class LiveBase:
         self.in_flight = InFlight(no_labels)
         self.retained = Retained(no_labels, window, only_count=not uses_examples)
         self.past = Past(schema) if uses_sql else None
-        self.view = _View(self)
         self.now = -np.inf
         self._taken_until = -np.inf
         self.purges: list[tuple[Ints, float]] = []  # until the recorder takes them
@@ -48,6 +47,10 @@ class LiveBase:
         self._batch_due_from = -np.inf
         self._uses_examples = uses_examples
         self._refitted_examples = refitted_examples
+
+    @property
+    def view(self) -> _View:
+        return _View(self)
 
     def send(self, labels: Labels) -> None:
         """Put labels in flight, but for those that the stretch just played has learned."""

@@ -9,8 +9,10 @@ works out the later times of its examples. `Turn` fixes the order of events at o
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
+import simpy
 
 from elise.base.live import LiveBase
 from elise.base.record import RunRecord
@@ -21,6 +23,7 @@ from elise.learners.classifier import Classifier
 from elise.lifecycle.block import Block
 from elise.lifecycle.clock import Clock, Handover, Process, Turn
 from elise.lifecycle.episodes import Episodes
+from elise.lifecycle.feedback import Feedback
 from elise.lifecycle.plan import Plan
 from elise.lifecycle.recording.recorder import Recorder
 from elise.lifecycle.review import Reviewers
@@ -39,7 +42,8 @@ class LifeCycle:
         self.classifier = Classifier(plan.learner, plan.context, self._base, plan.scoring)
         self.classifier.on_purge = plan.selector.purge if plan.selector else None
         self._recorder = Recorder(plan, self.classifier)
-        self._reviewers = plan.review and Reviewers(clock, plan.review)
+        self._reviewers = Reviewers(clock, plan.review) if plan.review else None
+        self._settle_reviews = partial(_settle_reviews, self._reviewers, plan.feedback, self._base)
         self._episodes = Episodes(
             plan, clock, self.classifier, self._recorder, self._settle_reviews
         )
@@ -52,17 +56,18 @@ class LifeCycle:
     def run(self) -> RunRecord:
         clock = self._clock
         self._gather_initial_examples()
-        for stage in (self.classification, self.filtering, self.oracle, self.administration):
-            clock.process(stage())
-        for process in self._plan.processes:
-            clock.process(self._guest(process))
-        end = clock.process(self._until_all_is_done())
+        stages = [self.classification(), self.filtering(), self.oracle(), self.administration()]
+        for process in (*stages, *map(self._guest, self._plan.processes)):
+            clock.process(process)
+        end: simpy.Event = clock.process(self._until_all_is_done())
+        if self._plan.until < np.inf:
+            end |= clock.at(self._plan.until, Turn.END)
         try:
-            clock.run(
-                end | clock.at(self._plan.until, Turn.END) if self._plan.until < np.inf else end
-            )
+            clock.run(end)
         except BaseException as copy:
             raise _original(copy) from _original(copy).__cause__
+        for stage in stages:  # or their arrays would wait for the garbage collector
+            stage.close()
         if self._reviewers:
             self._reviewers.stop()
         self._settle_reviews()
@@ -135,15 +140,6 @@ class LifeCycle:
         if self._reviewers and self._reviewers.n_waiting:
             yield self._reviewers.idle
 
-    def _settle_reviews(self) -> bool:
-        """Move the labels that reviewers have brought forward. Tell if any case still waits."""
-        if not self._reviewers:
-            return False
-        for block, rows in self._reviewers.settle():
-            self._base.in_flight.retract(block.ids[rows])
-            self._base.send(self._feedback.administer(block, rows))
-        return self._reviewers.n_waiting > 0
-
     def _blocks(self) -> Iterator[Block]:
         """Draw the stream a block at a time. Examples of one time stay in one block."""
         plan, start = self._plan, 0
@@ -184,6 +180,16 @@ class LifeCycle:
         except Exception as error:
             name = getattr(process, "__name__", "given")
             raise plugin_failed(f"The process {name}", error) from error
+
+
+def _settle_reviews(reviewers: Reviewers | None, feedback: Feedback, base: LiveBase) -> bool:
+    """Move the labels that reviewers have brought forward. Tell if any case still waits."""
+    if reviewers is None:
+        return False
+    for block, rows in reviewers.settle():
+        base.in_flight.retract(block.ids[rows])
+        base.send(feedback.administer(block, rows))
+    return reviewers.n_waiting > 0
 
 
 def _live_base(plan: Plan) -> LiveBase:
