@@ -75,30 +75,30 @@ def _study_row(study: dict[str, Any]) -> list[Any]:
 
 def _runs(base: Overview) -> None:
     """What all the listed runs have in common is said once."""
-    rows = [
-        {name: run[name] or "" for name in ("study", "stream", "learner", "strategy")}
-        | {f" {key}": value for key, value in run["variant"].items()}
-        | {"examples": count(run["examples"]), "replay of": run["replay_of"] or ""}
-        for run in base.runs
-    ]
-    keys = dict.fromkeys(key for row in rows for key in row)
-    columns = {key: [str(row.get(key, "")) for row in rows] for key in keys}
-    shared = {key: column[0] for key, column in columns.items() if len(set(column)) == 1}
-    varying: dict[str, list[str]] = {}
-    for key, column in columns.items():
-        if key not in shared and column != varying.get(key.strip()):
-            varying[key if key.strip() in varying else key.strip()] = column
-    title = _title("Runs", len(base.runs), base.n_runs)
-    common = dict.fromkeys(f"{key.strip()} {value}" for key, value in shared.items() if value)
+    columns = _describing(base.runs)
+    varying = {name: column for name, column in columns.items() if len(set(column)) > 1}
+    common = [f"{name} {cells[0]}" for name, cells in columns.items() if name not in varying]
     accuracies = ("accuracy", "observed_accuracy", "test_accuracy")
     say_section(
-        f"{title}: {'; '.join(common)}" if common else title,
+        "; ".join([_title("Runs", len(base.runs), base.n_runs), *common]),
         ["run", *varying, "repeat", "accuracy", "observed", "held-out"],
         (
             [run["run_id"], *cells, run["repeat"], *(percent(run[name]) for name in accuracies)]
             for run, *cells in zip(base.runs, *varying.values(), strict=True)
         ),
     )
+
+
+def _describing(runs: list[dict[str, Any]]) -> dict[str, list[str]]:
+    """Return the columns that tell runs apart. A swept value that repeats a name is left out."""
+    names = ("study", "stream", "learner", "strategy", "replay_of")
+    columns = {name: [str(run[name] or "") for run in runs] for name in names}
+    named = list(columns.values())
+    for key in dict.fromkeys(key for run in runs for key in run["variant"]):
+        if (column := [str(run["variant"].get(key, "")) for run in runs]) not in named:
+            columns[f"swept {key}" if key in (*names, "examples") else key] = column
+    columns["examples"] = [count(run["examples"]) for run in runs]
+    return {name: column for name, column in columns.items() if any(column)}
 
 
 def _title(what: str, shown: int, in_all: int) -> str:
