@@ -20,7 +20,7 @@ from elise.report.tables import Table
 from elise.studies.papers.findings import Findings
 from elise.studies.statistics.wording import counted, listed
 
-_MOST_BUYERS = 4  # whose bought labels are drawn
+_MOST_RESCORED = 300_000  # examples; scoring them all again takes longer than the whole report
 _MOST_SETTINGS = 3  # against which ranks are drawn
 
 
@@ -50,7 +50,11 @@ def subtitle(study: Study) -> str:
 
 
 def study_chapter(study: Study, in_full: bool = True) -> Chapter:
-    sections = _sections(study) if in_full else [Section("", tables=[tables.variants_table(study)])]
+    sections = (
+        _sections(study)
+        if in_full
+        else [Section("", tables=[tables.variants_table(study, most=12)])]
+    )
     filled = [section for section in sections if section.plots or section.tables]
     return Chapter(study.name, subtitle(study), sentences(study), filled, provenance(study))
 
@@ -77,16 +81,20 @@ def _sections(study: Study) -> Iterator[Section]:
         f"The first {MOST_WORLDS} of {n_worlds:,} streams are drawn." * (n_worlds > MOST_WORLDS),
     )
     if (comparison := study.comparison) is not None:
+        metric = "total_cost" if study.costed else "accuracy"
         settings = ranks.swept_settings(study, comparison)[:_MOST_SETTINGS]
-        against = [partial(ranks.rank_against, setting=setting) for setting in settings]
-        against += [partial(ranks.score_against, setting=setting) for setting in settings[:1]]
+        against = [
+            partial(ranks.rank_against, setting=setting, metric=metric) for setting in settings
+        ]
+        against += [
+            partial(ranks.score_against, setting=setting, metric=metric) for setting in settings[:1]
+        ]
         figures = drawn(ranks.means, ranks.critical_difference, *against)
         reason = comparison.friedman.reason if len(comparison.methods) > 2 else None
         note = f"Friedman's test and its critical-difference diagram are not possible: {reason}."
         yield Section("Comparison", figures, list(tables.rank_tables(study)), note * bool(reason))
-    buying = [v for v in study.variants if v.has("active") and v.recorded and not v.instant]
-    lives = [partial(active.bought_labels, run_id=v.recorded[0]) for v in buying[:_MOST_BUYERS]]
-    yield Section("Active learning", drawn(active.spending, *lives))
+    bought = [plot for plot, _ in active.lives_of_labels(study)]
+    yield Section("Active learning", drawn(active.spending) + bought)
     summaries = all(run.row["record"] != "examples" for run in study.runs)
     yield Section(
         "Labels",
@@ -105,8 +113,8 @@ def _sections(study: Study) -> Iterator[Section]:
 
 
 def _cost_over_time(study: Study) -> Plot | None:
-    costed = any(variant.has("metrics.costs") for variant in study.variants)
-    return accuracy.metric_over_time(study, "cost") if costed else None
+    quick = study.lead.row["examples"] <= _MOST_RESCORED
+    return accuracy.metric_over_time(study, "cost") if study.costed and quick else None
 
 
 def _latency_if_it_changes(study: Study) -> Plot | None:
@@ -118,12 +126,13 @@ def _concepts_if_mixed(study: Study) -> Plot | None:
     return batches.concepts(study) if batches.mixes_concepts(study) else None
 
 
-def paper_chapter(findings: Findings) -> Chapter:
+def paper_chapter(findings: Findings, line: Study | None = None) -> Chapter:
     exhibits = findings.exhibits.values()
     claims = [_of_frame("The paper's claims", findings.claims)] * bool(len(findings.claims))
-    plots = [plot for exhibit in exhibits for plot in paper_figures(exhibit)]
+    plots = list(paper_figures(findings, line))
     beside = [_beside_published(*exhibit) for exhibit in exhibits if _is_table(exhibit.table)]
-    shown = joined([title.partition(":")[0] for title, _ in exhibits])
+    headed: list[Plot | Table] = [*plots, *beside]
+    shown = joined([*dict.fromkeys(each.heading.partition(":")[0] for each in headed)])
     sections = [Section("", tables=claims), Section("Figures and tables", plots, beside)]
     return Chapter(
         findings.citation,

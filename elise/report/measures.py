@@ -8,7 +8,7 @@ from elise.base.store import Store
 from elise.core.arrays import Floats
 from elise.report.variant import Variant
 from elise.studies.drift import drift_measures, runs_and_twins
-from elise.studies.statistics.paired import paired_difference
+from elise.studies.statistics.paired import mean_interval, without_noise
 
 _WITHHOLDING = ("filters", "review", "provisional")
 
@@ -48,7 +48,7 @@ def latency_costs(store: Store, variants: list[Variant]) -> dict[Variant, Latenc
         ]
         if pairs:
             late, instant = np.array([pair[:2] for pair in pairs]).T
-            mean, low, high, *_ = paired_difference(instant, late)
+            mean, low, high = mean_interval(without_noise(instant - late, scale=instant))
             missing = "instant" in pairs[0][2].settings and variant.has(*_WITHHOLDING)
             costs[variant] = LatencyCost(mean, low, high, late.mean(), len(pairs), missing)
     return costs

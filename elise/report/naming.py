@@ -61,6 +61,13 @@ def differences(runs: Sequence[StoredRun], keys: Sequence[str]) -> list[list[str
             for parts, label in zip(said, map(str, labels), strict=True):
                 plain = name.removesuffix("s") in label or name == "stream"
                 parts.append(label if plain else f"{name} {label}")
+    sources = [key for key in keys if key in _SOURCES]
+    of_streams = {
+        (run.row["stream"], *(run.settings.get(k) for k in keys if under(k, ["stream"])))
+        for run in runs
+    }
+    if sources and len(of_streams) == len({run.row["stream"] for run in runs}):
+        keys = [key for key in keys if key in sources or not under(key, ["stream"])]
     return [parts + words(run, keys) for parts, run in zip(said, runs, strict=True)]
 
 

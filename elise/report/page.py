@@ -20,9 +20,10 @@ from elise.report import tables
 from elise.report.contents import Chapter, paper_chapter, study_chapter, subtitle
 from elise.report.figures.accuracy import accuracy
 from elise.report.figures.canvas import Plot, printable
+from elise.report.figures.papers import LINE_SCENARIO
 from elise.report.naming import distinct
 from elise.report.sentences import sentences
-from elise.report.study import NothingToShow, Study, read_studies
+from elise.report.study import NothingToShow, Study, read_studies, study_named
 from elise.studies.papers.catalogue import findings_in
 from elise.studies.statistics.wording import counted, listed
 
@@ -79,11 +80,13 @@ def build_report(store: Store, run_ids: Sequence[int] | None = None) -> Report:
     ]
     if not studies and not failures:
         raise EliseError("There are no runs to report on. Run a scenario first.")
-    chapters = [paper_chapter(findings) for findings in findings_in(store, run_ids)]
+    papers, line = findings_in(store, run_ids), study_named(LINE_SCENARIO, store, studies)
+    chapters = [paper_chapter(findings, line) for findings in papers]
     n_brief = 0
     for runs in reversed(studies[-MOST_STUDIES:]):
         in_full = _n_figures(chapters) < MOST_FIGURES
-        chapters.append(study_chapter(Study(store, runs), in_full))
+        drawn_above = runs[0].row["scenario"] == LINE_SCENARIO
+        chapters.append(study_chapter(Study(store, runs), in_full and not drawn_above))
         n_brief += not in_full
 
     notes = []

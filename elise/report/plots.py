@@ -10,8 +10,8 @@ from elise.report.figures import accuracy as scores
 from elise.report.figures import active, feedback, labels, ranks
 from elise.report.figures import batches as learning
 from elise.report.figures.canvas import Plot
-from elise.report.figures.papers import paper_figures
-from elise.report.study import Study, read_studies
+from elise.report.figures.papers import LINE_SCENARIO, paper_figures
+from elise.report.study import Study, read_studies, study_named
 from elise.studies.papers.catalogue import findings_in
 from elise.studies.statistics.wording import listed
 
@@ -63,14 +63,16 @@ class Plots:
         """Return a figure of a reproduced paper by its number: one plot, or one for each budget."""
         with self._store as store:
             found = {each.paper: each for each in findings_in(store, self._run_ids)}
-        if not found:
-            raise EliseError("These runs reproduce no paper. See `elise reproduce`.")
-        if paper not in found and (paper is not None or len(found) > 1):
-            raise EliseError(f"Say which paper is meant. {suggest(paper or '', found)}")
-        exhibits, name = found[paper or next(iter(found))].exhibits, f"figure-{figure}"
-        if name not in exhibits:
-            raise EliseError(f"These runs do not give {name}. They give {', '.join(exhibits)}.")
-        return list(paper_figures(exhibits[name]))
+            if not found:
+                raise EliseError("These runs reproduce no paper. See `elise reproduce`.")
+            if paper not in found and (paper is not None or len(found) > 1):
+                raise EliseError(f"Say which paper is meant. {suggest(paper or '', found)}")
+            findings = found[paper or next(iter(found))]
+            line = study_named(LINE_SCENARIO, store, read_studies(store, self._run_ids))
+            plots = list(paper_figures(findings, line, figure))
+        if not plots:
+            raise EliseError(f"These runs do not give Figure {figure} of {findings.citation}.")
+        return plots
 
     def _the_study(self) -> Study:
         if self._study is None:

@@ -17,12 +17,12 @@ from elise.studies.drift import RECOVERED_SHARE
 from elise.studies.statistics.wording import counted
 
 _MOST_NAMED = 3
-_MISLEADING = 0.02  # a gap between true and observed accuracy that is worth a sentence
+_MISLEADING = 0.02  # a share that is worth a sentence, of unscored examples or of bias
 
 
 def sentences(study: Study) -> list[str]:
     """Return short paragraphs: on accuracy, on latency, on recovery and on the winner."""
-    parts = (_accuracy, _latency, _recovery, _winner, _observed)
+    parts = (_accuracy, _latency, _recovery, _winner, _observed, _changed)
     return [text for part in parts if (text := " ".join(part(study)))]
 
 
@@ -48,6 +48,9 @@ def _accuracy(study: Study) -> Iterator[str]:
             f"Accuracy over the whole stream runs from {percent(worst.mean())} "
             f"({study.names[worst]}) to {percent(best.mean())} ({study.names[best]})."
         )
+    unscored = 1 - study.lead.mean("scored") / study.lead.mean("examples")
+    if unscored >= _MISLEADING and len(study.worlds) == 1:
+        yield f"That leaves out the {percent(unscored)} of examples that were not scored."
     baselines = [v for v in scored if v.baseline and not v.instant and v not in real]
     if baselines and len(study.worlds) == 1:
         best = max(baselines, key=Variant.mean)
@@ -169,6 +172,7 @@ def _drifts_in_words(name: str, rows: list[Recovery], variant: Variant) -> str:
     if not times.any() and len(times) == n_cases:
         return f"{name} had nothing to recover from after any drift."
     drifts = "every drift" if len(times) == n_cases else f"{len(times):,} of {n_cases:,} drifts"
+    drifts = "the drift" if len(times) == n_cases and len(variant.drift_points) == 1 else drifts
     if n_cases < len(variant.drift_points) * len(variant.runs):
         drifts += " that could be measured"
     over = f" in {len(variant.runs):,} repeats" * (len(variant.runs) > 1)
@@ -187,7 +191,7 @@ def _span(span: float, dated: bool) -> str:
 
 def _winner(study: Study) -> Iterator[str]:
     comparisons = [study.comparison]
-    if any(variant.has("metrics.costs") for variant in study.variants):
+    if study.costed:
         comparisons.insert(0, study.compared("total_cost"))
         if not comparisons[0] and len(
             totals := study.scores([study.lead], "true", "total_cost")[0]
@@ -199,6 +203,14 @@ def _winner(study: Study) -> Iterator[str]:
         if not (named or {"learner", "strategy"} & set(comparison.by)):
             yield f"Comparing {joined(comparison.by)}:"
         yield comparison.verdict.replace("total_cost", "total cost")
+
+
+def _changed(study: Study) -> Iterator[str]:
+    if study.n_changed:
+        yield (
+            f"{counted(study.n_changed, 'earlier run')} with the same settings scored differently, "
+            "so a file or a version has changed since. Only the latest runs are shown."
+        )
 
 
 def _observed(study: Study) -> Iterator[str]:

@@ -43,11 +43,13 @@ class Study:
         self.store, self.name = store, runs[0].row["scenario"]
         self.runs = _once_each(runs)
         self.n_superseded = len(runs) - len(self.runs)
+        self.n_changed = len({(r.flat, r.draw, r.row["accuracy"]) for r in runs}) - len(self.runs)
         repeats = grouped(self.runs, lambda run: run.flat)
         self.variants = [
             Variant(group, *named)
             for group, named in zip(repeats, method_names([g[0] for g in repeats]), strict=True)
         ]
+        self._comparisons: dict[tuple[str, ...], Comparison | None] = {}
         self._lives: dict[int, Lives] = {}
 
     @cached_property
@@ -106,7 +108,7 @@ class Study:
     @cached_property
     def treatments(self) -> list[Hashable]:
         """The treatments that are drawn, in the order of their colours."""
-        every = list(dict.fromkeys(variant.treatment for variant in self.variants))
+        every: list[Hashable] = list(dict.fromkeys(variant.treatment for variant in self.variants))
         few = max(map(len, self.worlds.values())) <= MOST_LINES and len(every) <= MOST_LINES
         return every if few else _representatives(self.variants)
 
@@ -116,6 +118,10 @@ class Study:
             if wanted(variant):
                 return variant
         raise NothingToShow(f"No run of {self.name} {lacking}.")
+
+    @property
+    def costed(self) -> bool:
+        return any(variant.has("metrics.costs") for variant in self.variants)
 
     @property
     def lead(self) -> Variant:
@@ -159,18 +165,23 @@ class Study:
             variants = [v for world in list(self.worlds)[:MOST_WORLDS] for v in self.shown(world)]
         return recoveries(self.store, variants)
 
-    @cached_property
+    @property
     def comparison(self) -> Comparison | None:
         return self.compared("accuracy")
 
-    def compared(self, metric: str) -> Comparison | None:
+    def compared(self, metric: str, by: Sequence[str] = ()) -> Comparison | None:
+        if (metric, *by) not in self._comparisons:
+            self._comparisons[metric, *by] = self._compare(metric, by)
+        return self._comparisons[metric, *by]
+
+    def _compare(self, metric: str, by: Sequence[str]) -> Comparison | None:
         """Compare the methods, if there are several. Twins with instant labels take no part."""
         real = [variant for variant in self.variants if not variant.instant] or self.variants
         if len(real) < 2:
             return None
         try:
             ids = [run_id for variant in real for run_id in variant.ids]
-            comparison = compare_runs(self.store, metric=metric, run_ids=ids)
+            comparison = compare_runs(self.store, by, metric, run_ids=ids)
         except EliseError:  # no run has this metric
             return None
         return comparison if len(comparison.methods) > 1 and comparison.by != ["stream"] else None
@@ -192,6 +203,11 @@ def read_studies(store: Store, run_ids: Sequence[int] | None = None) -> list[lis
     named_alike = grouped(runs, lambda run: run.row["scenario"])
     studies = [study for group in named_alike for study in _related(group)]
     return sorted(studies, key=lambda study: study[-1].id)
+
+
+def study_named(name: str, store: Store, studies: list[list[StoredRun]]) -> Study | None:
+    named = [runs for runs in studies if runs[0].row["scenario"] == name]
+    return Study(store, named[-1]) if named else None
 
 
 def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:

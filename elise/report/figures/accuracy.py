@@ -29,7 +29,6 @@ _BASES = {
     "held-out": "Accuracy on held-out examples of the concept in force, after each episode.",
     "prequential": "Share of the stream's examples classified correctly as they came.",
 }
-_INTERVALS = "Lines are 95% intervals of the mean, where there are three repeats or more."
 
 
 @styled()
@@ -60,9 +59,10 @@ def accuracy(study: Study, basis: str | None = None, world: int | str = 0) -> Pl
         height=2.9,
     )
     clock, styles = Timeline(shown[0].row), line_styles(study, shown)
+    only_baselines = all(variant.baseline for variant in shown)
     entries: Entries = {
         name: draw_course(
-            axes, clock, drawn[variant], not variant.baseline or len(shown) == 1, **styles[variant]
+            axes, clock, drawn[variant], only_baselines or not variant.baseline, **styles[variant]
         )
         for variant, name in study.names_among(shown).items()
     }
@@ -144,7 +144,7 @@ def readings(study: Study) -> Plot:
         plot.caption += (
             " Weighted accuracy divides each of those labels by its chance of coming back."
         )
-    plot.caption = " ".join([plot.caption, _INTERVALS, left_out]).strip()
+    plot.caption = " ".join(filter(None, [plot.caption, _intervals(study), left_out]))
     plot.set_figheight(plot.get_figheight() + 0.12 * len(rows))
     name_rows(axes, list(rows.values()))
     shares(axes.xaxis, "Accuracy")
@@ -167,7 +167,7 @@ def costs(study: Study) -> Plot:
     plot, (axes,) = new_plot(
         "Cost",
         "The cost of all decisions in a run, by the table under [metrics].",
-        _INTERVALS,
+        _intervals(study),
         f"These are the {MOST_ROWS} cheapest of {len(rows):,} variants." * (len(rows) > MOST_ROWS),
         height=0.9,
     )
@@ -212,6 +212,11 @@ def metric_over_time(study: Study, metric: str = "cost", windows: int = 20) -> P
     clock.label(axes.xaxis)
     legend(axes, entries)
     return plot
+
+
+def _intervals(study: Study) -> str:
+    drawn = any(np.isfinite(variant.accuracy_interval()[0]) for variant in study.variants)
+    return "Lines are 95% intervals of the mean over repeats." * drawn
 
 
 def listed_variants(study: Study) -> tuple[dict[Variant, str], str]:

@@ -1,7 +1,7 @@
 """Figures of active learning: spending, and the life of each bought label."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -30,8 +30,10 @@ from elise.report.figures.canvas import (
 )
 from elise.report.figures.marks import Entries, draw_drifts, line_styles, palette
 from elise.report.study import Study
+from elise.report.variant import Variant
 from elise.scenario.sources.synthetic import Synthetic
 
+_MOST_BUYERS = 4
 _MOST_LABELS = 220
 _MOST_EXAMPLES = 20_000
 _MOST_ATTRIBUTES = 8  # that are tried for the position
@@ -97,7 +99,7 @@ def bought_labels(study: Study, attribute: str | None = None, run_id: int | None
     entries = _draw_labels(axes, clock, lives, earlier, positions, times[rows][[0, -1]])
     if (best := _best_classifier(lives)) is not None:
         departs = lives["predicted_code"][rows] != best(positions[rows, None], times[rows])
-        entries["not the best class"] = _shade(axes, times[rows], positions[rows], departs)
+        entries["not the best class"] = _shade(axes, clock(times[rows]), positions[rows], departs)
         plot.caption += (
             " A place is shaded if the example nearest to it was not given the best class."
         )
@@ -120,6 +122,13 @@ def bought_labels(study: Study, attribute: str | None = None, run_id: int | None
         axes.set_xlim(*clock(times[rows][[0, -1]]))
     legend(axes, entries)
     return plot
+
+
+def lives_of_labels(study: Study) -> Iterator[tuple[Plot, Variant]]:
+    """Yield the bought labels of the first few variants that can show them."""
+    buying = [v for v in study.variants if v.has("active") and v.recorded and v.row["spent"]]
+    for variant in ([v for v in buying if not v.instant] or buying)[:_MOST_BUYERS]:
+        yield bought_labels(study, run_id=variant.ids[0]), variant
 
 
 def _stretch(lives: Lives, bought: Mask, drift_points: list[float]) -> slice:

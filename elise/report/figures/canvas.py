@@ -1,6 +1,7 @@
 """What all figures share: one style, plain text, legends, and axes of time."""
 
 import io
+import math
 import os
 import re
 import textwrap
@@ -181,6 +182,16 @@ def _tick(value: float, largest: float) -> str:
     return f"{round(value / scale, 9):z,.10g}{suffix * bool(value)}".replace("-", "−")
 
 
+def rank_ticks(worst: float) -> list[int]:
+    """Return round ranks, and the first.
+
+    >>> rank_ticks(4.2), rank_ticks(19)
+    ([1, 2, 3, 4], [1, 5, 10, 15])
+    """
+    step = 1 if worst <= 6 else 3 if worst <= 12 else 5 * math.ceil(worst / 30)
+    return sorted({1, *range(step, int(worst) + 1, step)})
+
+
 def name_rows(axes: Axes, names: Sequence[str], width: int = 24) -> None:
     """Label the rows 0, 1, ... from the top, and make the figure as tall as they need."""
     labels = [text(name, width, lines=3) for name in names]
@@ -199,16 +210,25 @@ class Timeline:
     """Places the times of a run on an axis: as dates in UTC, or else as plain numbers."""
 
     def __init__(self, run: Mapping[str, Any]) -> None:
-        self.dated = bool(run["dated"])
+        self.dated, self._first_at, self._last_at = (
+            bool(run["dated"]),
+            run["first_at"],
+            run["last_at"],
+        )
+        # Such as Unix seconds that were read as plain numbers, whose ticks would all look alike
+        far_off = abs(self._first_at) >= max(1e6, 3 * (self._last_at - self._first_at))
+        self._origin = self._first_at if far_off else 0.0
 
     def __call__(self, times: Any) -> Floats:
         times = np.asarray(times, float)
-        return times / 86_400 + dates.date2num(np.datetime64(0, "s")) if self.dated else times
+        if not self.dated:
+            return times - self._origin
+        return times / 86_400 + dates.date2num(np.datetime64(0, "s"))
 
     def label(self, axis: Axis, what: str = "Time") -> None:
         """Call this once all is drawn."""
         if not self.dated:
-            counts(axis, what)
+            counts(axis, what + ", counted from the first example" * bool(self._origin))
             return
         locator = dates.AutoDateLocator(tz=UTC, minticks=3, maxticks=7)
         formats = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%S.%f"]
@@ -217,8 +237,8 @@ class Timeline:
         axis.set_major_formatter(
             dates.ConciseDateFormatter(locator, UTC, formats, zero_formats=zeros, show_offset=False)
         )
-        seconds = (axis.get_data_interval() - self(0)) * 86_400
-        first, last = (format_moment(round(moment), True)[:10] for moment in seconds)
+        end = max(self._last_at, round(float(axis.get_data_interval()[1] - self(0)) * 86_400))
+        first, last = (format_moment(moment, True)[:10] for moment in (self._first_at, end))
         axis.set_label_text(f"{what} (UTC), {first}" + f" to {last}" * (last != first))
 
     def unit(self, longest: float) -> tuple[float, str]:

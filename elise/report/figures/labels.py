@@ -122,7 +122,7 @@ def in_flight(study: Study) -> Plot:
     axes.plot(clock(at), out, color=COLOURS[0])
     entries = draw_drifts(axes, clock, variant)
     axes.set_ylim(bottom=0)
-    counts(axes.yaxis, "Labels")
+    counts(axes.yaxis, "Labels", whole=out.max() > 3)
     clock.label(axes.xaxis)
     legend(axes, entries)
     return plot

@@ -9,7 +9,16 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from elise.report.figures.canvas import COLOURS, INK, MARKERS, Plot, legend, new_plot, text
+from elise.report.figures.canvas import (
+    COLOURS,
+    INK,
+    MARKERS,
+    Plot,
+    legend,
+    new_plot,
+    rank_ticks,
+    text,
+)
 from elise.report.figures.marks import Entries
 
 _LINES_IN_A_PANEL = 7
@@ -24,7 +33,7 @@ def rank_lines(
     table = table.assign(mean=rank, low=rank - error, high=rank + error)
     plot = lines_against(table, methods, setting, heading, *caption)
     worst = np.fmax(rank, rank + error)[table["method"].isin(methods)].max()
-    ticks = range(1, int(worst + 0.3) + 1, math.ceil(worst / 5))
+    ticks = rank_ticks(worst * 1.05)
     for axes in plot.axes:
         axes.set(ylim=(worst + 0.05 * worst, 1 - 0.05 * worst), yticks=ticks, ylabel="Mean rank")
     return plot

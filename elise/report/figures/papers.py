@@ -7,22 +7,24 @@ import pandas as pd
 from matplotlib.lines import Line2D
 
 from elise.report.courses import OVER_REPEATS, Course, held_until
+from elise.report.figures.active import lives_of_labels
 from elise.report.figures.canvas import (
     COLOURS,
     GREY,
     INK,
     Plot,
     Timeline,
-    counts,
     legend,
     name_rows,
     new_plot,
+    rank_ticks,
     shares,
     styled,
 )
 from elise.report.figures.lines import rank_lines
 from elise.report.figures.marks import Entries, draw_course
-from elise.studies.papers.findings import Exhibit
+from elise.report.study import Study
+from elise.studies.papers.findings import Exhibit, Findings
 
 _LATENCY_COLOURS = {
     "zero": INK,
@@ -30,10 +32,23 @@ _LATENCY_COLOURS = {
     "normal": COLOURS[2],
     "exponential": COLOURS[1],
 }
+LINE_SCENARIO = "pham2021-line"
 
 
-def paper_figures(exhibit: Exhibit) -> Iterator[Plot]:
-    """Yield the plots of an exhibit. A table of the paper has none."""
+def paper_figures(
+    findings: Findings, line: Study | None, only: int | None = None
+) -> Iterator[Plot]:
+    """Yield the plots of a paper in order, or of one figure. `line` has the runs of Figure 7."""
+    for number in range(1, 10) if only is None else [only]:
+        if exhibit := findings.exhibits.get(f"figure-{number}"):
+            yield from _plots(exhibit)
+        elif (findings.paper, number) == ("pham2021", 7) and line is not None:
+            for plot, variant in lives_of_labels(line):
+                plot.heading = f"Figure 7: the labels that {variant.method} bought"
+                yield plot
+
+
+def _plots(exhibit: Exhibit) -> Iterator[Plot]:
     title, table = exhibit
     if "bayes_rate" in table:
         yield _test_accuracy(title, table)
@@ -60,7 +75,10 @@ def _test_accuracy(title: str, table: pd.DataFrame) -> Plot:
         height=0.5 + 2.0 * len(means),
         rows=len(means),
     )
-    clock, longest = Timeline({"dated": False}), max(curves.values(), key=len)
+    clock, longest = (
+        Timeline({"dated": False, "first_at": 1, "last_at": 1}),
+        max(curves.values(), key=len),
+    )
     for axes, mean in zip(grid, means, strict=True):
         entries: Entries = {}
         for name, rows in curves.items():
@@ -124,6 +142,6 @@ def _ranks_beside_published(title: str, table: pd.DataFrame) -> Plot:
         )
     axes.set_xlim(0.7, len(means) + 0.3)
     name_rows(axes, list(means.index))
-    counts(axes.xaxis, "Mean rank", whole=True)
+    axes.set(xticks=rank_ticks(len(means)), xlabel="Mean rank")
     legend(axes, entries)
     return plot

@@ -18,16 +18,17 @@ from elise.report.figures.canvas import (
     counts,
     name_rows,
     new_plot,
+    rank_ticks,
     shares,
     styled,
     text,
 )
 from elise.report.figures.lines import lines_against, rank_lines
-from elise.report.naming import metric_name
+from elise.report.naming import metric_name, varying
 from elise.report.study import NothingToShow, Study
 from elise.studies.statistics.design import group_column
 from elise.studies.statistics.wording import counted
-from elise.studies.stored_runs import full_key, groups_of
+from elise.studies.stored_runs import full_key, groups_of, under
 
 if TYPE_CHECKING:
     from elise.studies.statistics.comparison import Comparison
@@ -36,8 +37,8 @@ MOST_METHODS = 24
 MOST_VALUES = 40
 
 
-def _comparison(study: Study, metric: str) -> Comparison:
-    comparison = study.comparison if metric == "accuracy" else study.compared(metric)
+def _comparison(study: Study, metric: str, by: Sequence[str] = ()) -> Comparison:
+    comparison = study.compared(metric, by)
     if comparison is None or comparison.units.empty:
         raise NothingToShow(f"{study.name} has no two methods that can be compared on {metric}.")
     return comparison
@@ -78,8 +79,7 @@ def means(study: Study, metric: str = "accuracy") -> Plot:
 @styled()
 def rank_against(study: Study, setting: str | None = None, metric: str = "accuracy") -> Plot:
     """Mean rank against a swept setting, or against "stream", with standard errors."""
-    comparison = _comparison(study, metric)
-    setting, table, unit = _per_setting(study, comparison, setting)
+    comparison, setting, table, unit = _per_setting(study, setting, metric)
     return rank_lines(
         table,
         list(comparison.ranks["method"][:MOST_METHODS]),
@@ -94,8 +94,8 @@ def rank_against(study: Study, setting: str | None = None, metric: str = "accura
 @styled()
 def score_against(study: Study, setting: str | None = None, metric: str = "accuracy") -> Plot:
     """Mean score against a swept setting, or against "stream", with 95% intervals."""
-    comparison, name = _comparison(study, metric), metric_name(metric)
-    setting, table, unit = _per_setting(study, comparison, setting)
+    comparison, setting, table, unit = _per_setting(study, setting, metric)
+    name = metric_name(metric)
     plot = lines_against(
         table,
         list(comparison.ranks["method"][:MOST_METHODS]),
@@ -110,31 +110,45 @@ def score_against(study: Study, setting: str | None = None, metric: str = "accur
 
 
 def _per_setting(
-    study: Study, comparison: Comparison, setting: str | None
-) -> tuple[str, pd.DataFrame, str]:
-    """Return the setting's full name, the ranks at each of its values, and what a unit is."""
+    study: Study, setting: str | None, metric: str
+) -> tuple[Comparison, str, pd.DataFrame, str]:
+    """Return the comparison, the setting's full name, the ranks at each value, and their unit."""
+    comparison = _comparison(study, metric)
     if setting is None:
         if not (settings := swept_settings(study, comparison)):
             raise NothingToShow(f"Nothing but the method varies in {study.name}.")
         setting = settings[0]
     setting = full_key(setting, study.runs, ["stream"])
+    if setting in (own := _parts_of_the_method(study, comparison)) and len(own) > 1:
+        comparison = _comparison(study, metric, [key for key in own if key != setting])
     parts = {v: part for v, part in comparison.per(setting).items() if not part.units.empty}
     if not 1 < len(parts) <= MOST_VALUES:
         values = counted(len(parts), "value")
         raise NothingToShow(f"{setting} has {values}, and a plot takes 2 to {MOST_VALUES}.")
     table = pd.concat([part.ranks.assign(value=value) for value, part in parts.items()])
-    return setting, table, next(iter(parts.values())).unit
+    return comparison, setting, table, next(iter(parts.values())).unit
 
 
 def swept_settings(study: Study, comparison: Comparison) -> list[str]:
     """Return what varies besides the method. Of settings that change together, one is enough."""
     columns = {group: group_column(group) for group in groups_of(study.runs)}
     columns |= {key: key for key in comparison.conditions} | {"stream": "data_set"}
-    scores, splits = comparison.scores, {}
+    scores = comparison.scores
+    splits: dict[bytes, str] = {}
     for name, column in columns.items():
         if column in scores and scores.groupby("method")[column].nunique().max() > 1:
             splits.setdefault(scores[column].factorize()[0].tobytes(), name)
-    return list(splits.values())
+    own = _parts_of_the_method(study, comparison)
+    numeric = [key for key in own if not isinstance(study.lead.runs[0].labels.get(key, ""), str)]
+    return [*splits.values(), *numeric * (len(own) > 1)]
+
+
+def _parts_of_the_method(study: Study, comparison: Comparison) -> list[str]:
+    """Return the settings that together make a method, if every variant has them all."""
+    settings = [variant.settings for variant in study.variants]
+    keys = [key for key in varying(settings) if key not in comparison.conditions]
+    keys = [key for key in keys if not under(key, ["stream", "instant"])]
+    return keys if all(key in each for key in keys for each in settings) else []
 
 
 @styled()
@@ -170,7 +184,7 @@ def critical_difference(study: Study, metric: str = "accuracy") -> Plot:
         f"CD = {test.critical_difference:.2f}", (1, -1), (0, 6), textcoords="offset points"
     )
     axes.set(ylim=(len(ranks) - 0.5, -2.1), xlim=(1 - gap, worst + gap * (len(groups) + 0.7)))
-    axes.set_xticks(range(1, int(worst) + 1, math.ceil(worst / 5)))
+    axes.set_xticks(rank_ticks(worst))
     axes.set_xlabel("Mean rank")
     return plot
 
