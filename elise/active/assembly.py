@@ -9,7 +9,13 @@ from elise.active import budgets, outlook, utilities
 from elise.active.draws import Draws
 from elise.active.outlook import Memory, Outlook
 from elise.active.parzen_model import ParzenModel
-from elise.active.plugins import PythonBudgetManager, PythonUtility, checked, on_views
+from elise.active.plugins import (
+    PythonBudgetManager,
+    PythonUtility,
+    checked,
+    never_negative,
+    on_views,
+)
 from elise.active.refitted_model import RefittedModel, reads_weights
 from elise.active.strategy import ActiveSelector, Strategy
 from elise.active.view import Scene
@@ -136,6 +142,8 @@ def _python_utility(
     if recipe.wrapper is not None:
         where = f"{type(recipe.wrapper).__name__}.wrap"
         assess = checked(partial(recipe.wrapper.wrap, assess), where)
+    if recipe.lifetime:
+        assess = never_negative(assess)
     return PythonUtility(assess, Scene(ahead, model, context.schema, forms[0]))
 
 

@@ -32,6 +32,20 @@ def checked(function: Callable[..., Any], where: str) -> Callable[..., float]:
     return call
 
 
+def never_negative(assess: Assess) -> Assess:
+    """Weighing a negative utility down would raise it, and so prefer the shortest lives."""
+
+    def call(x: Any, view: View) -> float:
+        if (utility := assess(x, view)) < 0:
+            raise EliseError(
+                f"active.lifetime multiplies the utility, and the strategy returned {utility:g}. "
+                "Shift your utilities so that 0 means worthless."
+            )
+        return utility
+
+    return call
+
+
 def on_views(utility: Utility, needs: str | None) -> Assess:
     """Return a built-in utility as a function that a user's wrapper can call."""
 

@@ -150,6 +150,15 @@ def test_wrong_answer_or_use_of_the_view_is_explained(play, blobs, answer, messa
         play(blobs(), strategy=Broken)
 
 
+def test_lifetime_refuses_a_negative_utility(play, blobs):
+    class Negative:
+        def utility(self, x, view):
+            return -1
+
+    with pytest.raises(EliseError, match="so that 0 means worthless"):
+        play(blobs(), strategy=Negative, lifetime=2)
+
+
 def test_view_kept_for_later_is_refused_rather_than_wrong(play, blobs):
     class Hoarder:
         def utility(self, x, view):

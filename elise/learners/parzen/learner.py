@@ -20,6 +20,8 @@ class Parzen:
     `bandwidth` is the kernel's standard deviation; by default it follows the spread of the window.
     `scale` divides each attribute by its standard deviation over the window, which holds only the
     past. With no window set, the 500 latest labels are kept.
+
+    The engine plays a stream through `steps`, so overriding `classify` alone changes no run.
     """
 
     form = "codes"
