@@ -1,6 +1,7 @@
 """What a sweep costs beyond its simulations. Run on a quiet machine with two cores or more.
 
-Each sweep is a whole `elise run` command, timed by the clock from start to exit.
+Each sweep is a whole `elise run` command, timed by the clock from start to exit. At the
+sizes of the targets this takes some minutes; two arguments give other numbers of runs.
 """
 
 import os
@@ -30,11 +31,11 @@ active = {{ budget = 0.08, offered = 0.8, simulate = "{simulate}" }}
 _VARIANTS = 10
 
 
-def rows(n_short: int = 10_000) -> Iterator[Row]:
+def rows(n_short: int = 10_000, n_long: int = 40) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         short = _scenario(folder / "short.toml", n_short, 4_000, "none")
-        long = _scenario(folder / "long.toml", 40, 400_000, "fuzzy")
+        long = _scenario(folder / "long.toml", n_long, 400_000, "fuzzy")
         work = f"a sweep of {n_short:,} runs of 4,000 examples"
 
         simulating = _simulating(short) * n_short
@@ -48,7 +49,9 @@ def rows(n_short: int = 10_000) -> Iterator[Row]:
 
         _simulating(_scenario(folder / "warm.toml", _VARIANTS, 4_000, "fuzzy"))
         one, two = _command(long, "long-1.db", jobs=1), _command(long, "long-2.db", jobs=2)
-        yield Row("a sweep of 40 runs of 400,000, two workers", "one worker", two, one, target=1.8)
+        yield Row(
+            f"a sweep of {n_long} runs of 400,000, two workers", "one worker", two, one, target=1.8
+        )
 
 
 def _scenario(file: Path, n_runs: int, examples: int, simulate: str) -> Path:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable
 from contextlib import closing
@@ -36,6 +37,7 @@ class Player:
     keep_going: bool  # after a failure
     progress: Progress | None
     tell: Callable[[str], None]
+    _slow_at: float = math.inf
 
     def play(self, jobs: int | None, cluster: str | None) -> None:
         if not self.tasks:
@@ -97,6 +99,7 @@ class Player:
         from elise.studies.workers.kit import Kit
         from elise.studies.workers.local import LocalPool
 
+        self._slow_at = time.monotonic() + _SECONDS_OF_A_SLOW_START
         kit, jobs = Kit(self.inputs, with_files=cluster is not None), min(jobs, len(self._left))
         with closing(
             LocalPool(kit, jobs) if cluster is None else ClusterPool(kit, cluster)
@@ -109,6 +112,7 @@ class Player:
                 failures = [result for _, result in results if isinstance(result, Failure)]
                 if failures and not self.keep_going:
                     raise PluginError(f"{failures[0].error}\n{failures[0].traceback}".rstrip())
+                self._explain_a_slow_start()
                 self.collector.commit_if_due()
                 self._show()
 
@@ -116,7 +120,6 @@ class Player:
         """Workers have to load the learners and the data anyway, and so the caller need not."""
         from elise.studies.workers.dispatch import KILLER, Dispatcher
 
-        slow_at = time.monotonic() + _SECONDS_OF_A_SLOW_START
         # With one more run for each worker, none is left to start up later.
         runs = list({*representatives(self._left), *self._left[: pool.size()]})
         for results in Dispatcher(pool, partial(kit.pack, work=mistake_in), runs):
@@ -125,9 +128,12 @@ class Player:
                     check([task])  # which can show where in the user's file it is
                     error = EliseError(f"On a worker: {mistake.error}")
                     raise in_variant(error, task.point.variant.values)
-            if time.monotonic() > slow_at:
-                slow_at = float("inf")
-                self.tell("The workers are starting. The first time, they also have to compile.")
+            self._explain_a_slow_start()
+
+    def _explain_a_slow_start(self) -> None:
+        if not self.collector.n_done and time.monotonic() > self._slow_at:
+            self._slow_at = math.inf
+            self.tell("No run is back yet. Workers may be compiling, which happens only once.")
 
     @property
     def _left(self) -> list[Task]:
