@@ -74,7 +74,9 @@ def _sections(study: Study) -> Iterator[Section]:
     curves = [partial(accuracy.accuracy, world=world) for world in range(n_worlds)[:MOST_WORLDS]]
     yield Section(
         "Accuracy",
-        drawn(*curves, accuracy.observed, accuracy.readings, accuracy.costs, _cost_over_time),
+        drawn(
+            *curves, accuracy.observed, accuracy.readings, _costs_if_they_differ, _cost_over_time
+        ),
         filled(
             tables.variants_table(study), tables.drifts_table(study), *tables.metric_tables(study)
         ),
@@ -110,6 +112,10 @@ def _sections(study: Study) -> Iterator[Section]:
     yield Section(
         "Learning", drawn(_concepts_if_mixed, batches.batches, batches.retained, batches.cut)
     )
+
+
+def _costs_if_they_differ(study: Study) -> Plot | None:
+    return accuracy.costs(study) if len(study.variants) > 1 else None
 
 
 def _cost_over_time(study: Study) -> Plot | None:

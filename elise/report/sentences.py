@@ -139,6 +139,8 @@ def _recovery(study: Study) -> Iterator[str]:
             found, len(study.recoveries) < sum(bool(v.drift_points) for v in study.variants)
         )
     yield f"A run has recovered once it is back at {RECOVERED_SHARE:.0%} of its pre-drift accuracy."
+    if any(not len(variant.values("test_accuracy")) for variant in found):
+        yield "Accuracy is measured over stretches of the stream, so a brief dip may not show."
 
 
 def _many_in_words(found: dict[Variant, list[Recovery]], only_some: bool) -> str:

@@ -223,5 +223,6 @@ def listed_variants(study: Study) -> tuple[dict[Variant, str], str]:
     """Return as many variants as can have a row each, by name, and a sentence on the rest."""
     if len(study.variants) <= MOST_ROWS // 2:
         return study.names_among(study.variants), ""
-    shown = study.shown()
-    return study.names_among(shown), _chosen(study, shown, study.variants)
+    (title, everyone), shown = study.world(), study.shown()
+    stream = f"Only one stream is shown: {title}." * (len(study.worlds) > 1)
+    return study.names_among(shown), f"{stream} {_chosen(study, shown, everyone)}".strip()

@@ -25,7 +25,7 @@ from elise.report.figures.canvas import (
 )
 from elise.report.figures.lines import lines_against, rank_lines
 from elise.report.naming import metric_name, varying
-from elise.report.study import NothingToShow, Study
+from elise.report.study import MOST_LINES, NothingToShow, Study
 from elise.studies.statistics.design import group_column
 from elise.studies.statistics.wording import counted
 from elise.studies.stored_runs import full_key, groups_of, under
@@ -42,6 +42,12 @@ def _comparison(study: Study, metric: str, by: Sequence[str] = ()) -> Comparison
     if comparison is None or comparison.units.empty:
         raise NothingToShow(f"{study.name} has no two methods that can be compared on {metric}.")
     return comparison
+
+
+def _drawn(comparison: Comparison) -> list[str]:
+    """A few methods keep the order, and so the colours, that they have in other plots."""
+    few = len(comparison.methods) <= MOST_LINES
+    return comparison.methods if few else list(comparison.ranks["method"][:MOST_METHODS])
 
 
 def _best_of(comparison: Comparison) -> str:
@@ -82,7 +88,7 @@ def rank_against(study: Study, setting: str | None = None, metric: str = "accura
     comparison, setting, table, unit = _per_setting(study, setting, metric)
     return rank_lines(
         table,
-        list(comparison.ranks["method"][:MOST_METHODS]),
+        _drawn(comparison),
         setting,
         f"Rank against {setting}",
         f"Mean rank on {metric_name(metric)} among {len(comparison.methods):,} methods; 1 is best.",
@@ -98,7 +104,7 @@ def score_against(study: Study, setting: str | None = None, metric: str = "accur
     name = metric_name(metric)
     plot = lines_against(
         table,
-        list(comparison.ranks["method"][:MOST_METHODS]),
+        _drawn(comparison),
         setting,
         f"Mean {name} against {setting}",
         f"Bars are 95% intervals over {unit}s." * bool(table["low"].notna().any()),
