@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
 import numpy as np
@@ -82,9 +83,18 @@ def runs_and_twins(
     twins: dict[StoredRun, StoredRun] = {}
     for is_twin, lifted in ((_is_instant, _LIFTED_BY_INSTANT), (has_no_delay, _DELAYS)):
         world = _Worlds(lifted)
-        found = {world(run): run for run in everything if is_twin(run)}
-        twins |= {run: found[world(run)] for run in runs if world(run) in found}
+        found = defaultdict(list)
+        for twin in filter(is_twin, everything):
+            found[world(twin)].append(twin)
+        for run in runs:
+            if fitting := [twin for twin in found.get(world(run), ()) if _same_files(run, twin)]:
+                twins[run] = fitting[-1]
     return runs, twins
+
+
+def _same_files(run: StoredRun, twin: StoredRun) -> bool:
+    """A learner or a data file that was edited in between makes another world."""
+    return all(twin.files.get(path, digest) == digest for path, digest in run.files.items())
 
 
 class _Worlds:

@@ -41,6 +41,11 @@ class StoredRun:
         """What its sweep calls the run's choice from each list."""
         return _parsed(self.row["variant"] or "{}")
 
+    @property
+    def files(self) -> Mapping[str, str]:
+        """The digest of each file that it read, by path."""
+        return _parsed(self.row["inputs"] or "{}")
+
 
 _parsed = lru_cache(maxsize=10_000)(json.loads)
 

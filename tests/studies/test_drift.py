@@ -77,3 +77,16 @@ def test_a_run_is_measured_against_its_own_twin_in_the_base(twin):
     assert drifts["at"].tolist() == [1001, 1001]
     assert (drifts["lost_to_twin"] > 0.05).all()
     assert drifts["lowest"].tolist() == pytest.approx([0.7, 0.7], abs=0.06)  # 0.3 of the line flips
+
+
+def test_a_run_on_an_edited_file_is_not_measured_against_the_old_twin(tmp_path):
+    scenario = {"stream": "log.csv", "learner": "latest-label", "verification": 9}
+    (tmp_path / "log.csv").write_text("x,class\n1.5,b\n2.5,b\n3.5,b\n4.5,a\n")
+    elise.run(scenario)
+    elise.run(scenario, set={"instant": True})
+    (tmp_path / "log.csv").write_text("x,class\n1.5,a\n2.5,a\n3.5,b\n4.5,a\n")
+
+    lost = accuracy_lost(elise.run(scenario).store)["lost_to_twin"]
+
+    # Without labels it says a, and is right once in four. The twin says a, b, b, b.
+    assert lost.tolist() == pytest.approx([0.25, 0, np.nan], nan_ok=True)

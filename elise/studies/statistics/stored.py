@@ -1,6 +1,5 @@
 """Comparing the runs of a base."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -98,8 +97,7 @@ def once_each(table: pd.DataFrame, design: Design, value: str) -> tuple[pd.DataF
 
 
 def _changed_files(runs: Sequence[StoredRun]) -> list[str]:
-    inputs = {run.row["inputs"] or "{}" for run in runs}
-    versions = {version for text in inputs for version in json.loads(text).items()}
+    versions = {version for run in runs for version in run.files.items()}
     return sorted(path for path, n in Counter(path for path, _ in versions).items() if n > 1)
 
 
