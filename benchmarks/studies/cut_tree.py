@@ -208,7 +208,7 @@ def real(learners=OURS | {"`majority`": "majority"}, names=None):
 def river():
     """River is slow, so it gets fewer runs. It learns from every label as it comes."""
     worlds(RIVER, ["two drifts", "gradual", "partial, 30%", "recurring"], 1, every="label")
-    real(RIVER, [name for name in real_streams() if name != "flights"])
+    real(RIVER, [name for name in real_streams() if not name.startswith(("weather", "flights"))])
 
 
 PARTS = {part.__name__: part for part in (targets, feedback, worlds, real, river)}
