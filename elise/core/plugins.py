@@ -8,7 +8,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from elise.core.code_files import CodeFiles, file_digest
 from elise.core.errors import EliseError, plugin_failed, suggest
+from elise.core.imported import forget_if_edited, import_from
+
+_loaded_from: dict[str, dict[str, str]] = {}  # for each file or module, the digests of its files
 
 
 def plugin_file(name: str) -> tuple[str, str] | None:
@@ -34,7 +38,17 @@ def load(name: str) -> Any:
         raise EliseError(f"{source} has no {member!r}. {suggest(member, public)}") from None
 
 
+def _forget_edited_files(source: str) -> None:
+    """Every run loads its plug-ins, so their imports are traced again only after an edit."""
+    digests = _loaded_from.get(source)
+    if digests is None or any(file_digest(path) != digests[path] for path in digests):
+        files = map(str, CodeFiles.of(source).files)
+        digests = _loaded_from[source] = {path: file_digest(path) for path in files}
+    forget_if_edited(digests)
+
+
 def _import(module: str) -> ModuleType:
+    _forget_edited_files(module)
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
@@ -50,16 +64,16 @@ def _run_file(path: Path) -> ModuleType:
         source = path.read_bytes()
     except OSError as error:
         raise EliseError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    # Named by content, so that an edited file is never mistaken for the one already loaded.
-    name = "elise_plugin_" + hashlib.sha256(bytes(path) + source).hexdigest()[:16]
+    whole_path = path.absolute()
+    import_from(str(whole_path.parent))
+    _forget_edited_files(str(whole_path))
+    name = "elise_plugin_" + hashlib.sha256(bytes(whole_path) + source).hexdigest()[:16]
     if name not in sys.modules:
         module = sys.modules[name] = ModuleType(name)
-        module.__file__ = str(path)
-        if str(path.parent) not in sys.path:  # so that the file can import its neighbours
-            sys.path.append(str(path.parent))
+        module.__file__ = str(whole_path)
         try:
             exec(compile(source, path, "exec"), vars(module))
         except Exception as error:
-            del sys.modules[name]
+            del sys.modules[name], _loaded_from[str(whole_path)]  # a module may yet be added
             raise plugin_failed(f"Loading {path}", error) from error
     return sys.modules[name]

@@ -8,7 +8,6 @@ from elise.core.errors import EliseError, PluginError
 from elise.scenario.playing import plan_of
 from elise.scenario.plugins import find_learner
 from elise.scenario.scenario import Scenario
-from elise.studies.identity.imported import use_own_neighbours
 from elise.studies.sweep import in_variant
 from elise.studies.tasks import Failure, Task
 
@@ -34,7 +33,6 @@ def mistake_in(scenario: Scenario, _repeat: int) -> Failure | None:
 
 
 def _build(scenario: Scenario) -> None:
-    use_own_neighbours(scenario)
     find_learner(scenario.learner.name)
     with suppress(PluginError):  # code that loads and then raises is one run's failure
         plan_of(scenario)

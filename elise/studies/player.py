@@ -11,12 +11,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from elise.core.errors import EliseError, PluginError
-from elise.scenario.playing import Refused
+from elise.scenario.playing import Refused, play
 from elise.studies.checking import check, mistake_in, representatives
 from elise.studies.collecting import Collector
 from elise.studies.identity.fingerprints import Inputs
 from elise.studies.sweep import in_variant
-from elise.studies.tasks import Failure, Task, attempt, play_run
+from elise.studies.tasks import Failure, Task, attempt
 
 if TYPE_CHECKING:
     from elise.studies.workers.kit import Kit
@@ -87,7 +87,7 @@ class Player:
 
     def _play_or_raise(self, task: Task, within: Progress) -> None:
         try:
-            self.collector.add(task, play_run(task.point.scenario, task.repeat, within))
+            self.collector.add(task, play(task.point.scenario, task.repeat, within))
         except Exception as error:
             if not isinstance(error, Refused):
                 self.collector.add(task, Failure.of(error))

@@ -8,10 +8,10 @@ from typing import Any
 from elise.base.differences import Difference, differences, last_run_id, run_row
 from elise.base.store import Store
 from elise.core.errors import EliseError
+from elise.scenario.playing import play
 from elise.scenario.scenario import Scenario
 from elise.studies.identity.fingerprints import Inputs
 from elise.studies.running import Progress
-from elise.studies.tasks import play_run
 
 _MOST_DIFFERENCES_SHOWN = 12
 
@@ -64,7 +64,7 @@ def replay_run(
     with Store(base, write=True) as store:
         within = progress and (lambda done, total: progress(done / total, 1))
         try:
-            record = play_run(scenario, stored["repeat"], within)
+            record = play(scenario, stored["repeat"], within)
         except EliseError as error:
             raise type(error)("\n".join([str(error), *edited])) from error.__cause__
         record.run |= {"variant": stored["variant"], "study": stored["study"]}

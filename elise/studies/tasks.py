@@ -13,7 +13,6 @@ from elise.lifecycle.engine import Progress
 from elise.scenario.playing import play, settings_json, to_json
 from elise.scenario.scenario import Scenario
 from elise.studies.identity.fingerprints import Inputs, digest_of, fingerprint
-from elise.studies.identity.imported import use_own_neighbours
 from elise.studies.variant import Variant
 
 
@@ -73,13 +72,8 @@ def tasks_of(variants: Sequence[Variant], inputs: Inputs) -> list[Task]:
     return tasks
 
 
-def play_run(scenario: Scenario, repeat: int, progress: Progress | None = None) -> RunRecord:
-    use_own_neighbours(scenario)
-    return play(scenario, repeat, progress)
-
-
 def attempt(scenario: Scenario, repeat: int, progress: Progress | None = None) -> Played:
     try:
-        return play_run(scenario, repeat, progress)
+        return play(scenario, repeat, progress)
     except (Exception, SystemExit) as error:
         return Failure.of(error)

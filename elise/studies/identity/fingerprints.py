@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from elise.core import version
+from elise.core.code_files import CodeFiles, file_digest
+from elise.core.imported import forget_if_edited
 from elise.core.plugins import plugin_file
 from elise.core.shipped import shipped
 from elise.learners.builtin import BUILT_IN
@@ -18,9 +20,8 @@ from elise.scenario.settings import Settings
 from elise.scenario.sources.data import Data
 from elise.scenario.sources.universes import Universes
 from elise.streams.universes.universe import Universe
-from elise.studies.identity.imported import forget_if_edited
+from elise.studies.identity.libraries import library
 from elise.studies.identity.objects import ObjectDigest
-from elise.studies.identity.sources import Sources
 
 _DIGITS = 32
 _PLAIN = (type(None), bool, int, float)
@@ -41,9 +42,9 @@ class Inputs:
     def __init__(self) -> None:
         self.files: dict[str, str] = {}
         self.objects: dict[int, tuple[Any, ObjectDigest]] = {}
-        self.code = Sources()
+        self.code = CodeFiles()
         self._stamps: dict[str, Any] = {}
-        self._named: dict[str, Sources] = {}
+        self._named: dict[str, CodeFiles] = {}
         self._tables: dict[int, tuple[Any, Identity]] = {}
 
     def identify(self, scenario: Scenario) -> Identity:
@@ -112,27 +113,24 @@ class Inputs:
         found.has_own_code |= type(value).__name__ != "DataFrame"
         if known.digest is None:
             found.digest = None
-        return [known.digest, self._add_sources(known.sources, found)]
+        return [known.digest, self._add_code(known.code, found)]
 
     def _describe_code(self, name: str, found: Identity) -> Any:
         """Text that only looks like the name of some code leads to no file."""
-        file, (module, _, member) = plugin_file(name), name.rpartition(":")
-        if name not in self._named:
-            sources = self._named[name] = Sources()
-            if file:
-                sources.add_file(Path(file[0]), [str(Path(file[0]).parent)])
-            elif all(part.isidentifier() for part in module.split(".")):
-                sources.add_module(module)
-        sources = self._named[name]
-        found.has_own_code |= bool(sources.files or sources.libraries)
-        return [Path(module).name if file else module, member, self._add_sources(sources, found)]
+        source, _, member = name.rpartition(":")
+        if source not in self._named:
+            self._named[source] = CodeFiles.of(source)
+        code = self._named[source]
+        found.has_own_code |= bool(code.files or code.libraries)
+        where = Path(source).name if plugin_file(name) else source
+        return [where, member, self._add_code(code, found)]
 
-    def _add_sources(self, sources: Sources, found: Identity) -> Any:
-        self.code.files |= sources.files
-        self.code.roots |= sources.roots
-        contents = [self._add_file(path, found) for path in sorted(sources.files)]
-        forget_if_edited(dict(zip(map(str, sorted(sources.files)), contents, strict=True)))
-        return [contents, sorted(sources.libraries)]
+    def _add_code(self, code: CodeFiles, found: Identity) -> Any:
+        self.code.files |= code.files
+        self.code.roots |= code.roots
+        contents = [self._add_file(path, found) for path in sorted(code.files)]
+        forget_if_edited(dict(zip(map(str, sorted(code.files)), contents, strict=True)))
+        return [contents, sorted(map(library, code.libraries))]
 
     def _add_file(self, file: Path, found: Identity) -> str:
         path = str(file.absolute())
@@ -156,16 +154,6 @@ def digest_of(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:_DIGITS]
 
 
-def file_digest(path: str) -> str:
-    if not os.path.isfile(path):
-        return "missing"
-    try:
-        with open(path, "rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return "unreadable"
-
-
 def _stamp(path: str) -> Any:
     try:
         status = os.stat(path)
@@ -177,8 +165,8 @@ def _stamp(path: str) -> Any:
 def _implied_by(table: Any) -> list[Any]:
     """Return the files and the code that a table uses without spelling them out."""
     if isinstance(table, Data):
-        sources = (table.file, table.initial_file, *table.test_files)
-        return [_c45_files(path) for path in sources if isinstance(path, Path)]
+        files = (table.file, table.initial_file, *table.test_files)
+        return [_c45_files(path) for path in files if isinstance(path, Path)]
     if isinstance(table, Universes):
         built_in = shipped("universes")
         return [built_in[name] for name in table.universes if isinstance(name, str)]

@@ -14,7 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from elise.studies.identity.sources import Sources, is_installed, library
+from elise.core.code_files import CodeFiles, is_installed
+from elise.studies.identity.libraries import library
 
 _WRITTEN_IN_C = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, type(...), type(NotImplemented))
@@ -30,7 +31,7 @@ class ObjectDigest:
 
     def __init__(self, thing: Any) -> None:
         self.modules: set[ModuleType] = set()  # the user's own, which workers may not have
-        self.sources = Sources()  # what is imported only when the code runs
+        self.code = CodeFiles()  # what is imported only when the code runs
         self._hash = hashlib.sha256()
         self._seen: dict[int, tuple[int, Any]] = {}
         try:
@@ -94,10 +95,10 @@ class ObjectDigest:
             if step.opname == "IMPORT_NAME":
                 package = function.__globals__.get("__package__") or ""
                 for name in filter(None, (step.argval, f"{package}.{step.argval}".strip("."))):
-                    self.sources.add_module(name)
+                    self.code.add_module(name)
                 imported = name
             elif step.opname == "IMPORT_FROM":
-                self.sources.add_module(f"{imported}.{step.argval}")
+                self.code.add_module(f"{imported}.{step.argval}")
             elif step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
                 yield step.argval, function.__globals__.get(step.argval)
 

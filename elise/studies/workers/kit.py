@@ -16,12 +16,12 @@ from typing import Any, NamedTuple, TypeAlias
 import cloudpickle
 
 from elise.core import version
+from elise.core.code_files import is_installed
 from elise.core.errors import EliseError
 from elise.core.plugins import plugin_file
 from elise.scenario.scenario import Scenario
 from elise.scenario.settings import Settings
 from elise.studies.identity.fingerprints import Inputs
-from elise.studies.identity.sources import is_installed
 from elise.studies.tasks import Failure, Task, attempt
 
 SECONDS_FOR_A_BATCH = 0.25

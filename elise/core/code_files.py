@@ -1,6 +1,7 @@
-"""Finding the files of a user's code, and the versions of the libraries that it uses."""
+"""Finding the files of a user's code, and the libraries that it uses."""
 
 import ast
+import hashlib
 import os
 import site
 import sys
@@ -10,17 +11,29 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib.machinery import PathFinder
 from pathlib import Path
+from typing import Self
 
-from elise.studies.identity.imported import own_path
+from elise.core.imported import own_path
 
 
 @dataclass
-class Sources:
+class CodeFiles:
     """What some code is made of, as far as its import statements tell. Nothing is run."""
 
     files: set[Path] = field(default_factory=set)
     roots: set[Path] = field(default_factory=set)  # where they are imported from, if not beside
-    libraries: set[str] = field(default_factory=set)
+    libraries: set[str] = field(default_factory=set)  # the names of top-level modules
+
+    @classmethod
+    def of(cls, source: str) -> Self:
+        """Return what "file.py" or "package.module" is made of."""
+        code = cls()
+        if source.endswith(".py"):
+            path = Path(source).absolute()
+            code.add_file(path, [str(path.parent)])
+        elif all(part.isidentifier() for part in source.split(".")):
+            code.add_module(source)
+        return code
 
     def add_file(self, path: Path, beside: Sequence[str] = (), package: str = "") -> None:
         if path in self.files:
@@ -42,7 +55,7 @@ class Sources:
             inside = _folders(spec.submodule_search_locations)
             place = Path(spec.origin or inside[0]).absolute()
             if is_installed(place):
-                self.libraries.add(library(top))
+                self.libraries.add(top)
                 return
             root = place.parents[1 if inside and spec.origin else 0]
             if not found and (str(root) not in beside or str(root) in own_path()):
@@ -58,31 +71,20 @@ def is_installed(path: str | os.PathLike[str]) -> bool:
     return os.path.realpath(path).startswith(_library_folders())
 
 
-@cache
-def library(top: str) -> str:
-    """Return the name of a top-level module with its version."""
-    if top == "elise" or top in sys.stdlib_module_names:
-        return top
-    from importlib import metadata
-
+def file_digest(path: str) -> str:
+    if not os.path.isfile(path):
+        return "missing"
     try:
-        versions = [metadata.version({"sklearn": "scikit-learn"}.get(top, top))]
-    except metadata.PackageNotFoundError:
-        versions = sorted(map(metadata.version, _distributions().get(top, ())))
-    return " ".join([top, *versions])
-
-
-@cache
-def _distributions() -> dict[str, list[str]]:
-    from importlib.metadata import packages_distributions
-
-    return dict(packages_distributions())
+        with open(path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return "unreadable"
 
 
 @cache
 def _library_folders() -> tuple[str, ...]:
     folders = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
-    folders += [*site.getsitepackages(), site.getusersitepackages(), str(Path(__file__).parents[2])]
+    folders += [*site.getsitepackages(), site.getusersitepackages(), str(Path(__file__).parents[1])]
     return tuple(os.path.realpath(folder) + os.sep for folder in folders)
 
 

@@ -1,12 +1,9 @@
-"""Making sure that the code which runs is the code which was fingerprinted."""
+"""Keeping Python's imports in step with a user's files, which it would read only once."""
 
 import os
 import sys
 from contextlib import suppress
 from importlib.util import cache_from_source
-
-from elise.scenario.changes import texts_in
-from elise.scenario.scenario import Scenario
 
 _last_seen: dict[str, str] = {}  # digests by path
 _added: list[str] = []  # the folders of plug-ins that are on sys.path only for their sake
@@ -17,15 +14,13 @@ def own_path() -> list[str]:
     return [folder for folder in sys.path if folder not in _added]
 
 
-def use_own_neighbours(scenario: Scenario) -> None:
-    """Let each file of a scenario import what lies beside it, and not beside an earlier one."""
-    files = [text for text in texts_in(scenario.as_table()) if text.endswith(".py")]
-    for folder in sorted({os.path.dirname(file) for file in files}):
-        if os.path.isdir(folder) and folder not in own_path() and [folder] != _first_added():
-            others = [other for other in sys.path if other in _added and other != folder]
-            sys.path[:] = [*own_path(), folder, *others]
-            _added[:] = [folder, *others]
-            _forget_namesakes(folder, others)
+def import_from(folder: str) -> None:
+    """Let a plug-in import what lies beside it, and not what lies beside an earlier one."""
+    if folder not in own_path() and [folder] != _first_added():
+        others = [other for other in sys.path if other in _added and other != folder]
+        sys.path[:] = [*own_path(), folder, *others]
+        _added[:] = [folder, *others]
+        _forget_namesakes(folder, others)
 
 
 def _first_added() -> list[str]:
