@@ -222,11 +222,9 @@ def runs_with_note(store: Store, run_ids: Sequence[int], key: str) -> set[int]:
 
 
 def failure_groups(store: Store) -> list[dict[str, Any]]:
-    """Return the runs that failed and were never stored, counted by scenario and error."""
+    """Return the runs whose latest attempt failed, counted by scenario and error."""
     return store.rows(
         """SELECT scenario, error, min(variant) AS variant, count(*) AS runs FROM failures
-        WHERE failure_id IN (SELECT max(failure_id) FROM failures GROUP BY settings, repeat)
-            AND (settings, repeat) NOT IN (SELECT settings, repeat FROM runs)
         GROUP BY scenario, error ORDER BY min(failure_id)"""
     )
 

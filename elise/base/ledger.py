@@ -20,7 +20,7 @@ class Ledger:
     def __init__(self, base: Store | str | os.PathLike[str]) -> None:
         self.finished: dict[str, int] = {}  # run ids by fingerprint
         self._base, self._last_run_id = base, 0
-        self._failed: set[str] = set()
+        self._failed: set[tuple[str, int]] = set()  # by settings and repeat
         if isinstance(base, Store):
             return
         if base == IN_MEMORY or os.path.exists(base):
@@ -50,11 +50,17 @@ class Ledger:
         With `once`, a run that the base already holds is not added, and its id is returned.
         """
         with self.store.writing():
-            raw = driver(self.store.connection)
             if once:
                 self.catch_up()
-            self._failed = {row[0] for row in raw.execute("SELECT fingerprint FROM failures")}
+            self._failed = self._read_failures()
             return [self._add(result, once) for result in results]
+
+    def forget_failures(self, runs: Iterable[tuple[str, int]]) -> None:
+        """Remove the failures of runs that are there after all, given as settings and repeat."""
+        if isinstance(self._base, Store) and (failed := self._read_failures()):
+            with self.store.writing():
+                for run in failed.intersection(runs):
+                    self._forget_failure(*run)
 
     def next_run_id(self) -> int:
         """Return the id that the next run will get. It holds only while the base is locked."""
@@ -66,13 +72,20 @@ class Ledger:
         fingerprint, connection = row["fingerprint"], self.store.connection
         if once and fingerprint in self.finished:
             return self.finished[fingerprint]
-        if fingerprint is not None and fingerprint in self._failed:  # the latest attempt counts
-            failures = schema.failures
-            connection.execute(failures.delete().where(failures.c.fingerprint == fingerprint))
+        # The latest attempt counts. Not by fingerprint, which changes when the learner is mended.
+        if (row["settings"], row["repeat"]) in self._failed:
+            self._forget_failure(row["settings"], row["repeat"])
         if isinstance(result, RunRecord):
             return self.store.add_run(result)
         connection.execute(schema.failures.insert(), row)
         return None
+
+    def _read_failures(self) -> set[tuple[str, int]]:
+        return set(driver(self.store.connection).execute("SELECT settings, repeat FROM failures"))
+
+    def _forget_failure(self, settings: str, repeat: int) -> None:
+        query = "DELETE FROM failures WHERE settings = ? AND repeat = ?"
+        driver(self.store.connection).execute(query, (settings, repeat))
 
 
 def finished_runs(store: Store) -> dict[str, int]:

@@ -82,10 +82,6 @@ class Store:
         with self.writing():
             return [self.add_run(record) for record in records]
 
-    def add_failure(self, failure: dict[str, Any]) -> None:
-        with self.writing():
-            self.connection.execute(schema.failures.insert(), failure)
-
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Hold the base's one write lock, and keep all that is written inside or none of it."""

@@ -28,11 +28,8 @@ def run_rows(store: Store) -> list[dict[str, Any]]:
 
 
 def unrepaired_failures(store: Store) -> list[dict[str, Any]]:
-    """Return the scenario and variant of each run that failed and was never stored."""
-    return store.rows(
-        """SELECT DISTINCT scenario, variant, repeat FROM failures
-        WHERE (settings, repeat) NOT IN (SELECT settings, repeat FROM runs)"""
-    )
+    """Return the scenario and variant of each run whose latest attempt failed."""
+    return store.rows("SELECT scenario, variant, repeat FROM failures")
 
 
 def metric_values(

@@ -92,6 +92,8 @@ def run_study(
         missing = [task for task in tasks if task.number not in there]
         if resume:
             _tell_what_is_left(tasks, missing, tell)
+            finished = (task for task in tasks if task.number in there)
+            ledger.forget_failures((t.point.columns["settings"], t.repeat) for t in finished)
         collector = Collector(ledger, inputs, missing, resume)
         try:
             Player(collector, inputs, missing, resume, progress, tell).play(jobs, cluster)
