@@ -15,7 +15,7 @@ from capymoa.stream import ARFFStream
 import elise
 from benchmarks.engine import stored
 from benchmarks.timing import Row, best_of, show
-from elise.streams.loading import forget
+from elise.streams.tables.loading import forget
 
 DELAY = 2000
 timed = partial(best_of, clock=time.perf_counter)

@@ -15,8 +15,8 @@ import pyarrow.csv
 from benchmarks.timing import Row, best_of, show
 from elise.core.seeds import Seeds
 from elise.scenario.sources.data import Data
-from elise.streams.loading import forget
 from elise.streams.readers.formats import SETTLED_AFTER
+from elise.streams.tables.loading import forget
 
 N_ROWS = 1_000_000
 NOMINAL = {"region": "category", "channel": "category", "outcome": "category"}
@@ -30,7 +30,7 @@ from elise.core.seeds import Seeds
 from elise.scenario.sources.data import Data
 def peak():
     return 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
-import elise.streams.loading
+import elise.streams.tables.loading
 before = peak()
 Data(file=sys.argv[1], time="applied", label_time="decided").build(Seeds(1)).reading
 print(peak() - before)

@@ -66,7 +66,9 @@ class Schema:
         column = codes[:, index]
         if index not in self._value_names:
             return column
-        return self._value_names[index][np.where(np.isnan(column), -1, column.astype(float)).astype(int)]
+        return self._value_names[index][
+            np.where(np.isnan(column), -1, column.astype(float)).astype(int)
+        ]
 
     @cached_property
     def _value_names(self) -> dict[int, Array]:

@@ -9,11 +9,11 @@ import pandas as pd
 from elise.core.arrays import Floats
 from elise.core.errors import EliseError
 from elise.core.time import format_moment
-from elise.streams.layout import Layout
 from elise.streams.readers.columns import Numbers, Text, Times, as_text
 from elise.streams.readers.dates import UnsettledOrder, looks_like_dates, read_dates
 from elise.streams.readers.numbers import read_numbers
 from elise.streams.readers.table import Table, blank
+from elise.streams.tables.layout import Layout
 
 # For each way of counting time: the seconds in its unit, and its reading at the start of 1970.
 _COUNTS = {"unix": (1, 0), "unix_ms": (1e-3, 0), "excel": (86_400, 25_569)}

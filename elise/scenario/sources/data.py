@@ -23,9 +23,9 @@ from elise.scenario.settings import FilePath, Moment, moment, resolve_path
 from elise.scenario.sources.source import Source
 
 if TYPE_CHECKING:
-    from elise.streams.file_stream import FileStream
-    from elise.streams.layout import Layout
     from elise.streams.readers.table import Options
+    from elise.streams.tables.file_stream import FileStream
+    from elise.streams.tables.layout import Layout
 
 
 def _path_or_frame(value: Any, info: ValidationInfo) -> Any:
@@ -110,7 +110,7 @@ class Data(Source):
         return self
 
     def build(self, seeds: Seeds, columns: Sequence[str] = ()) -> "FileStream":
-        from elise.streams.loading import load
+        from elise.streams.tables.loading import load
 
         layout, options = self._layout(seeds, columns), self._options(columns)
         stream = load(self.file, layout, options, self.initial_file, self.test_files)
@@ -121,7 +121,7 @@ class Data(Source):
         return stream
 
     def _layout(self, seeds: Seeds, columns: Sequence[str]) -> "Layout":
-        from elise.streams.layout import Layout
+        from elise.streams.tables.layout import Layout
 
         seed = self.seed
         if self.induced_drift and seed is None:

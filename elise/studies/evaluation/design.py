@@ -12,8 +12,8 @@ from elise.scenario.loading import load_scenario
 from elise.scenario.metrics import affirmative
 from elise.scenario.planning import build_plan, build_stream
 from elise.scenario.scenario import Scenario
-from elise.streams.file_stream import FileStream
-from elise.streams.strength import Strength, strongest_columns
+from elise.streams.tables.file_stream import FileStream
+from elise.streams.tables.strength import Strength, strongest_columns
 from elise.studies.evaluation.maturity import Maturity, maturity
 from elise.studies.running import Variant
 

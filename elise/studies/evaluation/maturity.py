@@ -11,10 +11,10 @@ from elise.base.tables import table_frame
 from elise.core.arrays import Floats
 from elise.scenario.playing import play
 from elise.scenario.scenario import Scenario
-from elise.streams.class_delays import delays_differ
-from elise.streams.file_stream import FileStream
-from elise.streams.reading import Delays
 from elise.streams.stream import UNKNOWN
+from elise.streams.tables.class_delays import delays_differ
+from elise.streams.tables.file_stream import FileStream
+from elise.streams.tables.reading import Delays
 
 SHARE_BACK = 0.95  # of each class, at the age of maturity
 _RARE = 0.05  # among three classes or more, a rarer one does not set that age

@@ -81,8 +81,8 @@ def test_in_a_run_rows_without_a_label_are_neither_delivered_nor_scored():
 
 
 def test_rows_do_not_depend_on_how_the_stream_is_cut(read, monkeypatch):
-    monkeypatch.setattr("elise.streams.file_stream._FEWEST_ROWS_AT_A_TIME", 4)
-    monkeypatch.setattr("elise.streams.file_stream._CELLS_AT_A_TIME", 1)
+    monkeypatch.setattr("elise.streams.tables.file_stream._FEWEST_ROWS_AT_A_TIME", 4)
+    monkeypatch.setattr("elise.streams.tables.file_stream._CELLS_AT_A_TIME", 1)
     stream = read(pd.DataFrame({"x": range(30), "y": ["p", "q"] * 15}))
 
     for start, stop in [(0, 1), (1, 3), (3, 20), (2, 5), (29, 30), (30, 30), (0, 30)]:

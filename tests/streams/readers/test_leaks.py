@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from elise.streams.class_delays import delays_differ
-from elise.streams.strength import strongest_columns
+from elise.streams.tables.class_delays import delays_differ
+from elise.streams.tables.strength import strongest_columns
 
 DAY = 86_400
 TIMES = {"time": "at", "label_time": "known", "class_": "y"}

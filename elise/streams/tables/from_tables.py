@@ -8,19 +8,19 @@ import numpy as np
 
 from elise.core.arrays import Floats, Ints
 from elise.core.errors import EliseError
-from elise.streams.classes import code_classes
-from elise.streams.coding import Coded, code_attribute, side_column, typed, why_useless
-from elise.streams.file_stream import FileStream
-from elise.streams.layout import Layout, resolve
-from elise.streams.leaks import find_leaks
-from elise.streams.ordering import Rows, in_time_order, length, limited
 from elise.streams.readers.columns import Times
 from elise.streams.readers.table import Table, stack
-from elise.streams.reading import HIDDEN, LeftOut, Origin
 from elise.streams.schema import Schema
 from elise.streams.static_drift import InducedDrift, induce_drift
 from elise.streams.stream import UNKNOWN
-from elise.streams.timeline import in_zone, read_timeline
+from elise.streams.tables.classes import code_classes
+from elise.streams.tables.coding import Coded, code_attribute, side_column, typed, why_useless
+from elise.streams.tables.file_stream import FileStream
+from elise.streams.tables.layout import Layout, resolve
+from elise.streams.tables.leaks import find_leaks
+from elise.streams.tables.ordering import Rows, in_time_order, length, limited
+from elise.streams.tables.reading import HIDDEN, LeftOut, Origin
+from elise.streams.tables.timeline import in_zone, read_timeline
 
 _ENOUGH_FOR_TWO_CLASSES = 20  # rows
 

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from elise.core.arrays import Array, Floats, Ints, Mask
-from elise.streams.coding import Coded
-from elise.streams.ordering import Rows, at
+from elise.streams.tables.coding import Coded
+from elise.streams.tables.ordering import Rows, at
 
 _RUNS, _RUN_LENGTH = 4, 1_500  # consecutive rows, since labels overtake their neighbours
 _UNITS = (1, 1e-3, 1e-6, 1e-9, 60, 3_600, 86_400, 604_800)  # in seconds

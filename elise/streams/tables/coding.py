@@ -10,8 +10,6 @@ import pandas as pd
 from elise.core import limits
 from elise.core.arrays import Array, Floats
 from elise.core.errors import EliseError
-from elise.streams.layout import Layout
-from elise.streams.ordering import Rows, part
 from elise.streams.readers.columns import (
     Column,
     Numbers,
@@ -29,6 +27,8 @@ from elise.streams.readers.dates import (
 from elise.streams.readers.numbers import read_numbers
 from elise.streams.readers.table import Table
 from elise.streams.schema import Attribute
+from elise.streams.tables.layout import Layout
+from elise.streams.tables.ordering import Rows, part
 
 _FEWEST_IDENTIFIERS = 50
 _IDENTIFIER_NAME = re.compile(

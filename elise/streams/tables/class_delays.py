@@ -3,8 +3,8 @@
 import numpy as np
 
 from elise.core.arrays import Floats
-from elise.streams.file_stream import FileStream
 from elise.streams.stream import UNKNOWN
+from elise.streams.tables.file_stream import FileStream
 
 SIGNIFICANCE = 0.001
 MATERIAL_RATIO = 1.25

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from elise.core.arrays import Array, Floats, Ints, read_only
-from elise.streams.coding import Coded
-from elise.streams.ordering import Rows, length, part
-from elise.streams.reading import Origin, Reading, describe
 from elise.streams.schema import Schema
 from elise.streams.static_drift import InducedDrift
 from elise.streams.stream import Examples, HeldOut, Stream
+from elise.streams.tables.coding import Coded
+from elise.streams.tables.ordering import Rows, length, part
+from elise.streams.tables.reading import Origin, Reading, describe
 
 _CELLS_AT_A_TIME = 2**17  # a matrix of this size is filled within the processor's cache
 _FEWEST_ROWS_AT_A_TIME = 2**10

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from elise.core.arrays import Array, Ints
-from elise.streams.file_stream import FileStream
-from elise.streams.ordering import at
 from elise.streams.stream import UNKNOWN
+from elise.streams.tables.file_stream import FileStream
+from elise.streams.tables.ordering import at
 
 _MOST_ROWS = 50_000
 _FEWEST_IN_A_CLASS = 10

@@ -7,10 +7,10 @@ import pyarrow.compute as pc
 from elise.core import limits
 from elise.core.arrays import Ints, Mask
 from elise.core.errors import EliseError
-from elise.streams.layout import Layout
 from elise.streams.readers.columns import Text, as_text, matches, whole_numbers_merged
 from elise.streams.readers.table import Table, folded
 from elise.streams.stream import UNKNOWN
+from elise.streams.tables.layout import Layout
 
 _MANY_CLASSES = 50
 _MANY_AMOUNTS = 20

@@ -9,12 +9,12 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from elise.streams.file_stream import FileStream
-from elise.streams.from_tables import stream_from
-from elise.streams.layout import Layout
 from elise.streams.readers.formats import fingerprint, read_file
 from elise.streams.readers.frames import read_frame
 from elise.streams.readers.table import Options, Table, text_in_some
+from elise.streams.tables.file_stream import FileStream
+from elise.streams.tables.from_tables import stream_from
+from elise.streams.tables.layout import Layout
 
 Data: TypeAlias = Path | pd.DataFrame
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from elise.core.arrays import Floats
 from elise.core.time import format_moment, format_span
-from elise.streams.classes import look_alikes
-from elise.streams.coding import Coded
-from elise.streams.layout import Layout
 from elise.streams.stream import UNKNOWN
+from elise.streams.tables.classes import look_alikes
+from elise.streams.tables.coding import Coded
+from elise.streams.tables.layout import Layout
 
 if TYPE_CHECKING:
-    from elise.streams.file_stream import FileStream
+    from elise.streams.tables.file_stream import FileStream
 
 HIDDEN = "the induced drift hides it"
 _MOST_LISTED = 12
