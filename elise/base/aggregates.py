@@ -12,8 +12,8 @@ import numpy as np
 from elise.base.attributes import quoted
 from elise.base.record import FATES
 from elise.base.store import Store
+from elise.base.stored_run import RunRow
 from elise.core.arrays import Floats, Ints, Mask
-from elise.core.time import parse_duration
 
 _CHOSEN = "run_id IN (SELECT value FROM json_each(?))"
 # Read in one pass, since nearly every summary needs them
@@ -34,6 +34,15 @@ class Spread(NamedTuple):
     quantiles: Floats
 
 
+class Delivery(NamedTuple):
+    """One label for each example of a run. The times are NaN where there was none."""
+
+    classes: Floats
+    arrived_at: Floats
+    due_at: Floats
+    corrects: Mask  # whether it replaces a provisional label
+
+
 class Lives:
     """The examples of one run as arrays, in stream order, with NaN for NULL.
 
@@ -43,9 +52,8 @@ class Lives:
 
     def __init__(self, store: Store, run_id: int) -> None:
         self._store, self._run_id = store, run_id
-        (self.run,) = store.rows("SELECT * FROM runs WHERE run_id = ?", (run_id,))
-        self.classes: list[str] = json.loads(self.run["classes"])
-        self._settings = json.loads(self.run["settings"])
+        self.run = RunRow(store, run_id)
+        self.classes = self.run.classes
         self._columns: dict[str, Floats] = {}
 
     def __getitem__(self, name: str) -> Floats:
@@ -71,11 +79,6 @@ class Lives:
         names = ("at", "batch_size", "retained", "purged")
         query = f"SELECT {', '.join(names)} FROM episodes WHERE run_id = ? ORDER BY at"
         return dict(zip(names, numbers(self._store, query, (self._run_id,)), strict=True))
-
-    def learner_span(self, key: str) -> float | None:
-        """Return the learner's `window` or `mature_after` in the stream's units."""
-        span = self._settings.get("learner", {}).get(key)
-        return parse_duration(span) if isinstance(span, str) else span
 
     def fates(self) -> dict[str | None, dict[str, int]]:
         """Count fates by true class, without initial examples. None is an unknown class."""
@@ -104,10 +107,10 @@ class Lives:
     def batches(self) -> ByConcept:
         """Return the make-up of each batch. Each row adds up to the episode's `batch_size`."""
         at, classified_at = self.episodes["at"], self["classified_at"]
-        window = self.learner_span("window") or np.inf
+        window = self.run.span("learner", "window") or np.inf
         counted = self._by_concept(np.empty(0, int), np.empty(0))
-        for arrived_at in self._deliveries():
-            episodes = at.searchsorted(self._due(arrived_at), side="right")  # NaN sorts last
+        for delivery in self.deliveries():
+            episodes = at.searchsorted(delivery.due_at, side="right")  # NaN sorts last
             learned = classified_at >= np.append(at - window, np.inf)[episodes]
             more = self._by_concept(episodes[learned], self["concept"][learned])
             counted = more._replace(counts=counted.counts + more.counts)
@@ -120,10 +123,10 @@ class Lives:
 
     def left_at(self) -> Floats:
         """Return when each example was purged or fell out of the window, or else infinity."""
-        left_at = self["classified_at"] + (self.learner_span("window") or np.inf)
+        left_at = self["classified_at"] + (self.run.span("learner", "window") or np.inf)
         rows, purged_at = self._purges
         left_at[rows] = np.minimum(left_at[rows], purged_at)
-        most = self._settings.get("learner", {}).get("window_examples")
+        most = self.run.setting("learner", "window_examples")
         if most is not None:  # it is pushed out once that many younger labels are in
             newest: list[int] = []
             arrived_at = self["arrived_at"]
@@ -150,26 +153,29 @@ class Lives:
     @cached_property
     def oracle_codes(self) -> Floats:
         """The class that the oracle gave, which is the true one unless there is noise."""
-        if not self._settings.get("noise"):
+        if not self.run.settings.get("noise"):
             return self["true_code"]
         return np.where(np.isnan(self["oracle_code"]), self["true_code"], self["oracle_code"])
 
-    def _deliveries(self) -> list[Floats]:
-        """A verified label that only confirms a provisional one is not delivered to the learner."""
-        if "provisional" not in self._settings:
-            return [self["arrived_at"]]
-        assumed = ~np.isnan(self["provisional_at"])
-        confirms = assumed & (self.oracle_codes == self["provisional_code"])
-        return [self["provisional_at"], np.where(confirms, np.nan, self["arrived_at"])]
+    def deliveries(self) -> list[Delivery]:
+        """Return the labels for the learner: any provisional ones, and then the verified ones.
 
-    def _due(self, arrived_at: Floats) -> Floats:
-        """Initial examples need not mature, unless they have times of their own."""
-        wait = self.learner_span("mature_after")
-        if wait is None or self._settings.get("instant"):
-            return arrived_at
-        mature_at = np.nextafter(self["classified_at"] + wait, -np.inf)
-        waits = self.streamed | ("time" in self._settings["stream"])
-        return np.where(waits, np.maximum(arrived_at, mature_at), arrived_at)
+        A verified label that only confirms a provisional one is not delivered.
+        """
+
+        def delivery(classes: Floats, arrived_at: Floats, corrects: Mask) -> Delivery:
+            due_at = self.run.due_at(self["classified_at"], arrived_at, ~self.streamed)
+            return Delivery(classes, arrived_at, due_at, corrects)
+
+        never = np.zeros_like(self.streamed)
+        if not self.run.has_provisional_labels:
+            return [delivery(self.oracle_codes, self["arrived_at"], never)]
+        assumed, classes = ~np.isnan(self["provisional_at"]), self["provisional_code"]
+        news_at = np.where(assumed & (self.oracle_codes == classes), np.nan, self["arrived_at"])
+        return [
+            delivery(classes, self["provisional_at"], never),
+            delivery(self.oracle_codes, news_at, assumed),
+        ]
 
     @cached_property
     def _purges(self) -> tuple[Ints, Floats]:

@@ -29,14 +29,6 @@ class Difference(NamedTuple):
     replayed: Any
 
 
-def run_row(store: Store, run_id: int) -> dict[str, Any] | None:
-    return next(iter(store.rows("SELECT * FROM runs WHERE run_id = ?", (run_id,))), None)
-
-
-def last_run_id(store: Store) -> int:
-    return store.rows("SELECT coalesce(max(run_id), 0) AS last FROM runs")[0]["last"]
-
-
 def differences(store: Store, stored: int, replayed: int) -> Iterator[Difference]:
     """Look for each row of the stored run in the other, which may hold more detail."""
     runs = {"stored": stored, "replayed": replayed}

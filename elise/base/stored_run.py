@@ -8,7 +8,7 @@ import numpy as np
 
 from elise.base.attributes import places_of
 from elise.base.store import Store
-from elise.core.arrays import Floats
+from elise.core.arrays import Floats, Mask
 from elise.core.errors import EliseError
 from elise.core.time import parse_duration
 from elise.streams.schema import Attribute, Schema
@@ -37,6 +37,9 @@ class RunRow:
         self.classes: tuple[str, ...] = tuple(json.loads(self["classes"]))
         self.drift_points: list[float] = json.loads(self["drift_points"])
         self.has_examples: bool = self["record"] != "summary"
+        instant = self.settings.get("instant")
+        self.mature_after = None if instant else self.span("learner", "mature_after")
+        self.has_provisional_labels = "provisional" in self.settings and not instant
 
     def __getitem__(self, column: str) -> Any:
         return self._row[column]
@@ -50,6 +53,17 @@ class RunRow:
         if span is None:
             return None
         return parse_duration(span) if isinstance(span, str) else float(span)
+
+    def due_at(self, classified_at: Floats, arrived_at: Floats, initial: Mask) -> Floats:
+        """Return the time after which a label could be learned.
+
+        It is mature at exactly `mature_after`. Initial examples wait only if they have own times.
+        """
+        if self.mature_after is None:
+            return arrived_at
+        mature_at = np.nextafter(classified_at + self.mature_after, -np.inf)
+        at_once = initial & (self.setting("stream", "time") is None)
+        return np.where(at_once, arrived_at, np.maximum(arrived_at, mature_at))
 
     def how_to_get_examples(self) -> str:
         if self["replayable"]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -47,8 +46,8 @@ def metrics_over_time(
 class _Run:
     def __init__(self, store: Store, run: dict[str, Any]) -> None:
         self._run, self._lives = run, (lives := Lives(store, run["run_id"]))
-        metrics = Metrics.model_validate(json.loads(run["settings"]).get("metrics", {}))
-        self._scoring = metrics.build(Schema((), tuple(lives.classes)), bool(run["dated"]))
+        metrics = Metrics.model_validate(lives.run.settings.get("metrics", {}))
+        self._scoring = metrics.build(Schema((), lives.classes), bool(run["dated"]))
         self._probabilities = predictions.probabilities(store, lives)
         amounts = {n: predictions.numeric_attribute(store, lives, n) for n in metrics.columns()}
         self._amounts = {name: found for name, found in amounts.items() if found is not None}
@@ -84,13 +83,12 @@ class _Run:
     def _as_delivered(self, edges: Floats, times: Floats) -> tuple[Floats, Ints]:
         """Return when each label was first usable, and its class at the end of that window."""
         lives = self._lives
-        mature_at = times + (lives.learner_span("mature_after") or 0)  # NaN if it is not scored
+        mature_at = times + (lives.run.mature_after or 0)  # NaN if it is not scored
         verified_at = np.maximum(lives["arrived_at"], mature_at)
         back_at = np.fmin(verified_at, np.maximum(lives["provisional_at"], mature_at))
         ends = np.append(edges[1:-1], np.nextafter(edges[-1], np.inf))
         in_time = verified_at < ends[edges[1:-1].searchsorted(back_at, side="right")]
-        oracle = np.where(np.isnan(lives["oracle_code"]), lives["true_code"], lives["oracle_code"])
-        return back_at, _codes(np.where(in_time, oracle, lives["provisional_code"]))
+        return back_at, _codes(np.where(in_time, lives.oracle_codes, lives["provisional_code"]))
 
     def _score(
         self, edges: Floats, times: Floats, classes: Ints, weights: Floats | None = None

@@ -5,8 +5,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from elise.base.differences import Difference, differences, last_run_id, run_row
+from elise.base.differences import Difference, differences
 from elise.base.store import Store
+from elise.base.stored_run import RunRow
 from elise.core.errors import EliseError
 from elise.scenario.playing import play
 from elise.scenario.scenario import Scenario
@@ -49,7 +50,7 @@ def replay_run(
     """Play a run from its stored settings. `changes` may say where a file has moved to."""
     with Store(base) as store:
         stored = _replayable(store, run_id)
-    table = json.loads(stored["settings"]) | {"record": "examples"}
+    table = stored.settings | {"record": "examples"}
     scenario = Scenario.from_table(table, typed=changes)
     files = Inputs().identify(scenario).files
     for path, digest in files.items():
@@ -81,12 +82,8 @@ def replay_run(
     return Replay(run_id, new_id, [], since)
 
 
-def _replayable(store: Store, run_id: int) -> dict[str, Any]:
-    last = last_run_id(store)
-    row = run_row(store, int(run_id)) if run_id in range(1, last + 1) else None
-    if row is None:
-        held = f"Its runs are 1 to {last}." if last else "It has no runs."
-        raise EliseError(f"{store.path} has no run {run_id!r}. {held}")
+def _replayable(store: Store, run_id: int) -> RunRow:
+    row = RunRow(store, run_id)
     if not row["replayable"]:
         objects = ", ".join(re.findall(r"<Python object ([^\s\"]+)", row["settings"]))
         raise EliseError(

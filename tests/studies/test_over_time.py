@@ -36,6 +36,7 @@ def test_true_windows_go_by_classification_and_observed_ones_by_arrival():
         {"initial": 20, "metrics": {"score_from": 60, "costs": {"bad": {"good": "amount"}}}},
         {"provisional": {"after": 10, "assume": "good"}},
         {"learner": {"mature_after": 45}},
+        {"learner": {"mature_after": 45}, "instant": True},
         {"filters": [{"kind": "selection", "when": {"predicted": "bad"}, "keep": 0.5}]},
     ],
 )

@@ -107,7 +107,7 @@ def test_a_file_that_has_moved_is_named_and_can_be_given_anew(capsys):
     ("run", "message"),
     [
         (1, r"used Python objects \(DataFrame\)"),
-        (2, r"no run 2\. Its runs are 1 to 1"),
+        (2, r"no run 2\. Give one from 1 to 1"),
         (2**70, "no run"),
     ],
 )

@@ -20,6 +20,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.transforms import blended_transform_factory
 
+from elise.base.stored_run import RunRow
 from elise.core.arrays import Floats
 from elise.core.time import format_moment
 
@@ -209,7 +210,7 @@ def name_rows(axes: Axes, names: Sequence[str], width: int = 24) -> None:
 class Timeline:
     """Places the times of a run on an axis: as dates in UTC, or else as plain numbers."""
 
-    def __init__(self, run: Mapping[str, Any]) -> None:
+    def __init__(self, run: Mapping[str, Any] | RunRow) -> None:
         self.dated, self._first_at, self._last_at = (
             bool(run["dated"]),
             run["first_at"],

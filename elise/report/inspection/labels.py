@@ -1,4 +1,4 @@
-"""When a stored run's labels could be learned, and what became of its examples."""
+"""What became of a stored run's examples, and how long their labels took."""
 
 from dataclasses import dataclass
 
@@ -8,8 +8,6 @@ from elise.base.aggregates import Lives
 from elise.base.inspecting import Row
 from elise.base.record import FATES
 from elise.base.stored_run import RunRow
-from elise.core.arrays import Floats, Mask
-from elise.lifecycle.feedback import Feedback
 from elise.report.inspection.times import Span, Times
 
 _SHARES = {"least": 0, "p10": 0.1, "median": 0.5, "p90": 0.9, "p99": 0.99, "most": 1}
@@ -35,13 +33,6 @@ class Spending:
     spent: int
     share: float | None  # of the offered examples
     budget: float | None
-
-
-def due_at(run: RunRow, classified_at: Floats, arrived_at: Floats, initial: Mask) -> Floats:
-    """Return the time after which a label may be learned, by the engine's own rule."""
-    wait = None if run.settings.get("instant") else run.span("learner", "mature_after")
-    mature = Feedback(len(run.classes), None, mature_after=wait).due_at(classified_at, arrived_at)
-    return np.where(initial & (run.setting("stream", "time") is None), arrived_at, mature)
 
 
 def fates(run: RunRow, lives: Lives, whole: bool) -> tuple[dict[str, int], list[Row]]:

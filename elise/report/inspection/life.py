@@ -15,7 +15,6 @@ from elise.base.store import Store
 from elise.base.stored_run import RunRow
 from elise.core.errors import EliseError
 from elise.report.inspection.heading import Heading, heading
-from elise.report.inspection.labels import due_at
 from elise.report.inspection.times import Moment, Times
 
 
@@ -134,7 +133,7 @@ def _deliveries(store: Store, run: RunRow, row: Row, until: float) -> Iterator[_
         kind = "arrived" if assumed is None else "corrected"
         yield _Step(at, "assumed" if delivery["provisional"] else kind, name)
         assumed = name
-        due = due_at(run, classified_at, np.array(at), np.array(bool(row["initial"])))
+        due = run.due_at(classified_at, np.array(at), np.array(bool(row["initial"])))
         learned_at = inspecting.episode_after(store, run.id, float(due))
         if learned_at is not None and window.holds(classified_at, learned_at):
             yield _Step(learned_at, "learned", name, learned_at)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from elise.base import inspecting
-from elise.base.aggregates import Lives
+from elise.base.aggregates import Delivery, Lives
 from elise.base.labels import Labels, due_order, join
 from elise.base.live import LiveBase
 from elise.base.retained import Window
@@ -19,7 +19,6 @@ from elise.learners.builtin import BUILT_IN
 from elise.learners.classifier import Classifier, start
 from elise.learners.protocol import Context
 from elise.report.inspection.heading import Heading, heading
-from elise.report.inspection.labels import due_at
 from elise.report.inspection.times import Moment, Times
 from elise.scenario.learner import Learner
 from elise.scenario.metrics import Metrics
@@ -134,7 +133,7 @@ def _classifier(run: RunRow, no_labels: Labels) -> Classifier:
         dated=bool(run["dated"]),
         period=run["period"],
         n_initial=run["initial"],
-        corrections=_has_provisional_labels(run),
+        corrections=run.has_provisional_labels,
     )
     learner = settings.make()
     start(learner, context)
@@ -149,23 +148,12 @@ def _delivered(run: RunRow, lives: Lives, codes: Floats) -> Labels:
     if run.setting("learner", "weighted"):
         np.divide(1, lives["chance"], out=weights, where=lives["chance"] > 0)
 
-    def labels(classes: Floats, arrived_at: Floats, corrects: np.ndarray) -> Labels:
-        rows = np.flatnonzero(~np.isnan(arrived_at[: len(codes)]))
-        times = classified_at[rows], arrived_at[rows]
-        due = due_at(run, *times, ~lives.streamed[rows])
-        known = classes[rows].astype(np.int64)
-        return Labels(rows + 1, codes[rows], known, weights[rows], *times, due, corrects[rows])
+    def labels(delivery: Delivery) -> Labels:
+        rows = np.flatnonzero(~np.isnan(delivery.arrived_at[: len(codes)]))
+        classes, arrived_at, due_at, corrects = (column[rows] for column in delivery)
+        times = classified_at[rows], arrived_at, due_at
+        known = classes.astype(np.int64)
+        return Labels(rows + 1, codes[rows], known, weights[rows], *times, corrects)
 
-    never = np.zeros(len(weights), bool)
-    if _has_provisional_labels(run):
-        assumed, classes = ~np.isnan(lives["provisional_at"]), lives["provisional_code"]
-        news_at = np.where(assumed & (lives.oracle_codes == classes), np.nan, lives["arrived_at"])
-        first = labels(classes, lives["provisional_at"], never)
-        all_ = join([first, labels(lives.oracle_codes, news_at, assumed)])
-    else:
-        all_ = labels(lives.oracle_codes, lives["arrived_at"], never)
-    return all_.take(due_order(all_.due_at, all_.ids))
-
-
-def _has_provisional_labels(run: RunRow) -> bool:
-    return "provisional" in run.settings and not run.settings.get("instant")
+    joined = join([labels(delivery) for delivery in lives.deliveries()])
+    return joined.take(due_order(joined.due_at, joined.ids))

@@ -9,7 +9,6 @@ from elise.base.aggregates import Lives
 from elise.base.store import Store
 from elise.base.stored_run import RunRow
 from elise.metrics.tally import FROM_PROBABILITIES, METRICS, Score, Tally
-from elise.report.inspection.labels import due_at
 from elise.report.inspection.times import Times
 
 
@@ -40,7 +39,7 @@ def observed_metrics(run: RunRow, lives: Lives, now: float) -> list[Metric]:
     scored = lives.streamed & (classified_at >= (-np.inf if score_from is None else score_from))
     if not scored.any():
         return []
-    usable = due_at(run, classified_at, classified_at, ~lives.streamed) <= now
+    usable = run.due_at(classified_at, classified_at, ~lives.streamed) <= now
     classes = np.where(usable, np.nan_to_num(lives["true_code"], nan=-1), -1)
     tally = Tally(run.classes)
     tally.add(classes[scored].astype(int), lives["predicted_code"][scored].astype(int))
