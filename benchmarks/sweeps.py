@@ -15,7 +15,7 @@ from pathlib import Path
 from benchmarks.timing import Row, show
 from elise.scenario.loading import load_scenario
 from elise.scenario.playing import play
-from elise.studies.sweep import variants_of
+from elise.studies.sweeping.sweep import variants_of
 
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "NUMBA")}
 _SCENARIO = """

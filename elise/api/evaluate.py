@@ -17,7 +17,7 @@ from elise.studies.evaluation.design import Design, design
 from elise.studies.evaluation.outcome import outcomes
 from elise.studies.evaluation.scenario_file import write_scenario
 from elise.studies.evaluation.verdict import verdict
-from elise.studies.running import Progress, run_variants
+from elise.studies.sweeping.running import Progress, run_variants
 
 if TYPE_CHECKING:
     import pandas as pd

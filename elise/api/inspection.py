@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from elise.base.as_of import as_of
-from elise.base.catalogue import check_names
 from elise.base.querying import header
+from elise.base.reading.as_of import as_of
+from elise.base.reading.catalogue import check_names
+from elise.base.reading.run_row import RunRow
 from elise.base.store import Store
-from elise.base.stored_run import RunRow
 from elise.core.errors import EliseError
 from elise.report.inspection.times import GivenMoment, Times
 

@@ -8,7 +8,7 @@ from elise.api.result import Result
 from elise.base.store import Store
 from elise.core.errors import EliseError
 from elise.studies.replaying import replay_run
-from elise.studies.running import Progress
+from elise.studies.sweeping.running import Progress
 
 
 def replay(

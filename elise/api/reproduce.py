@@ -12,7 +12,7 @@ from elise.core.errors import EliseError
 from elise.core.output import new_file, spreadsheet_text
 from elise.studies.papers.catalogue import findings_in, paper_named
 from elise.studies.papers.findings import Findings
-from elise.studies.running import Progress, run_study
+from elise.studies.sweeping.running import Progress, run_study
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from elise.api import compare as comparing
-from elise.base.catalogue import check_names
+from elise.base.reading.catalogue import check_names
+from elise.base.reading.tables import attributes_frame, failures_frame, table_frame
 from elise.base.store import Store
-from elise.base.tables import attributes_frame, failures_frame, table_frame
 from elise.core.errors import EliseError
 from elise.studies.stored_runs import matching, stored_runs
 

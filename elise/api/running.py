@@ -9,9 +9,9 @@ from elise.base.store import Store
 from elise.scenario.learner import Learner
 from elise.scenario.loading import ScenarioLike, load_scenario
 from elise.scenario.scenario import Scenario
-from elise.studies.estimating import Estimate, estimate_study
-from elise.studies.running import Progress, run_scenario
-from elise.studies.sweep import variants_of
+from elise.studies.sweeping.estimating import Estimate, estimate_study
+from elise.studies.sweeping.running import Progress, run_scenario
+from elise.studies.sweeping.sweep import variants_of
 
 DEFAULT_BASE = "elise.db"
 

@@ -63,9 +63,9 @@ class Past:
             self._waiting, self._n_waiting = [], 0
 
     def _open(self) -> Connection:
-        from elise.base.attributes import create_attribute_tables
-        from elise.base.connection import scratch_connection
         from elise.base.schema import nominal_values
+        from elise.base.storing.attributes import create_attribute_tables
+        from elise.base.storing.connection import scratch_connection
 
         connection = scratch_connection()
         connection.exec_driver_sql(_EXAMPLES)
@@ -74,8 +74,8 @@ class Past:
         return connection
 
     def _apply(self, connection: Connection, kind: str, event: Columns) -> None:
-        from elise.base.attributes import insert_attributes
-        from elise.base.bulk import insert
+        from elise.base.storing.attributes import insert_attributes
+        from elise.base.storing.bulk import insert
 
         ids, names = event["ids"], self._schema.class_names
         if not len(ids):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection
 
-from elise.base.connection import driver, explained
+from elise.base.storing.connection import driver, explained
 from elise.core.errors import EliseError
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import REAL, Column, Connection, Integer, MetaData, Table, Text
 
-from elise.base.record import FATES
+from elise.base.storing.record import FATES
 
 APPLICATION_ID = 0x454C4953  # "ELIS"
 FORMAT_VERSION = 1

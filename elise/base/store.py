@@ -14,16 +14,16 @@ from typing import TYPE_CHECKING, Any, Self
 from sqlalchemy import Connection
 
 from elise.base import querying, schema
-from elise.base.attributes import column_names, create_attribute_tables, insert_attributes
-from elise.base.bulk import insert
-from elise.base.connection import (
+from elise.base.storing.attributes import column_names, create_attribute_tables, insert_attributes
+from elise.base.storing.bulk import insert
+from elise.base.storing.connection import (
     explained,
     memory_connection,
     read_connection,
     transaction,
     write_connection,
 )
-from elise.base.record import RunRecord
+from elise.base.storing.record import RunRecord
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -49,7 +49,7 @@ def command(
 ) -> None:
     """Show the runs in a base, one run, one example, or a tree's rules."""
     from elise.api.inspection import ROWS_BY_DEFAULT, inspect
-    from elise.cli.inspection_text import show
+    from elise.cli.inspection.text import show
 
     if limit is None:
         limit = ROWS_BY_DEFAULT if as_json else _ROWS_ON_SCREEN

@@ -9,7 +9,7 @@ from elise.cli.options import DEFAULT_BASE, BaseOption, SetOption, changes_from
 from elise.cli.terminal import JsonOption, note, say, say_json
 
 if TYPE_CHECKING:
-    from elise.studies.estimating import Estimate
+    from elise.studies.sweeping.estimating import Estimate
 
 JobsOption = Annotated[
     int | None,
@@ -43,9 +43,9 @@ def command(
     from elise.cli.summary import show_result
     from elise.scenario.loading import load_scenario
     from elise.scenario.planning import build_stream
-    from elise.studies.estimating import estimate_study
-    from elise.studies.running import run_scenario
-    from elise.studies.sweep import variants_of
+    from elise.studies.sweeping.estimating import estimate_study
+    from elise.studies.sweeping.running import run_scenario
+    from elise.studies.sweeping.sweep import variants_of
 
     changes = changes_from(assignments)
     loaded = load_scenario(scenario, changes)

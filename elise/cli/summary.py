@@ -7,8 +7,8 @@ from statistics import fmean, stdev
 from typing import Any, TypeAlias
 
 from elise.api.result import Result
-from elise.base.record import FATES
-from elise.base.tables import table_rows
+from elise.base.reading.tables import table_rows
+from elise.base.storing.record import FATES
 from elise.cli.terminal import percent, say, say_json, say_table
 from elise.core.time import format_moment
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from elise.base.aggregates import curve_columns, tested_episodes
+from elise.base.reading.aggregates import curve_columns, tested_episodes
 from elise.base.store import Store
 from elise.core.arrays import Floats, Ints
 from elise.report.variant import Variant

@@ -12,7 +12,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from elise.base.aggregates import failure_groups
+from elise.base.reading.aggregates import failure_groups
 from elise.base.store import Store
 from elise.core.errors import EliseError
 from elise.core.output import new_file, refuse_to_overwrite

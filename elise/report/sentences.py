@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from elise.base.tables import table_rows
+from elise.base.reading.tables import table_rows
 from elise.core.arrays import Floats
 from elise.core.time import format_moment
 from elise.report.courses import held_out

@@ -11,10 +11,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from elise.base.aggregates import Lives
+from elise.base.reading.aggregates import Lives
+from elise.base.reading.study_queries import metric_values
+from elise.base.reading.tables import table_rows
 from elise.base.store import Store
-from elise.base.study_queries import metric_values
-from elise.base.tables import table_rows
 from elise.core.arrays import Floats
 from elise.core.errors import EliseError
 from elise.report.measures import LatencyCost, Recovery, latency_costs, recoveries

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from elise.base.tables import table_rows
+from elise.base.reading.tables import table_rows
 from elise.core.time import format_moment
 from elise.metrics.tally import BOUNDS, FROM_COSTS, PER_CLASS
 from elise.report.naming import NONE, READINGS, length, metric_name, number, percent, points

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from elise.base.record import RunRecord
+from elise.base.storing.record import RunRecord
 from elise.core.errors import EliseError, PluginError
 from elise.core.version import __version__
 from elise.lifecycle.engine import LifeCycle, Progress

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 import pandas as pd
 
-from elise.base import study_queries
+from elise.base.reading import study_queries
 from elise.base.store import Store
 from elise.core.errors import EliseError
 from elise.studies.recovery import RECOVERED_SHARE, Course, DriftMeasures, measure_drifts

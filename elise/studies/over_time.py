@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from elise.base import predictions
-from elise.base.aggregates import Lives
+from elise.base.reading import predictions
+from elise.base.reading.aggregates import Lives
+from elise.base.reading.tables import table_rows
 from elise.base.store import Store
-from elise.base.tables import table_rows
 from elise.core.arrays import Floats, Ints
 from elise.core.errors import EliseError
 from elise.metrics.over_time import Window, over_time, window_edges

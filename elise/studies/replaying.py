@@ -5,14 +5,14 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from elise.base.differences import Difference, differences
+from elise.base.reading.differences import Difference, differences
+from elise.base.reading.run_row import RunRow
 from elise.base.store import Store
-from elise.base.stored_run import RunRow
 from elise.core.errors import EliseError
 from elise.scenario.playing import play
 from elise.scenario.scenario import Scenario
 from elise.studies.identity.fingerprints import Inputs
-from elise.studies.running import Progress
+from elise.studies.sweeping.running import Progress
 
 _MOST_DIFFERENCES_SHOWN = 12
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any, TypeAlias
 
+from elise.base.reading.study_queries import run_rows
 from elise.base.store import Store
-from elise.base.study_queries import run_rows
 from elise.core.errors import EliseError, suggest
 from elise.scenario.scenario import Scenario
 

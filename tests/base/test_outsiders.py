@@ -13,10 +13,10 @@ import pytest
 
 import elise
 from elise.base import schema
-from elise.base.catalogue import PUBLIC
-from elise.base.record import RunRecord
+from elise.base.reading.catalogue import PUBLIC
+from elise.base.reading.run_row import RunRow
 from elise.base.store import Store
-from elise.base.stored_run import RunRow
+from elise.base.storing.record import RunRecord
 from elise.streams.schema import Attribute, Schema
 from tests.report.inspection.worlds import DATED, DRIFTS, FEEDBACK, LOANS
 

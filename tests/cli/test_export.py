@@ -9,7 +9,7 @@ import pytest
 from river import compose, evaluate, metrics, naive_bayes, stream
 
 import elise
-from elise.base.catalogue import table_names
+from elise.base.reading.catalogue import table_names
 from elise.report.inspection import layouts
 from tests.cli.support import command
 from tests.lifecycle.support import run

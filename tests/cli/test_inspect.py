@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import elise
-from elise.cli.chart import chart
+from elise.cli.inspection.chart import chart
 from tests.cli.support import command
 from tests.report.inspection.worlds import BY_HAND, DATED, DRIFTS, FEEDBACK, LOANS
 

@@ -93,7 +93,7 @@ def test_names_stay_text_in_the_terminal(capsys):
 def test_every_built_in_scenario_is_listed_and_plays(capsys, name):
     scenario = load_scenario(name)
     if scenario.sweep:  # one point of it
-        from elise.studies.sweep import variants_of
+        from elise.studies.sweeping.sweep import variants_of
 
         scenario = variants_of(scenario)[-1].scenario
 

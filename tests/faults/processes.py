@@ -13,7 +13,7 @@ from unittest import mock
 
 from elise.base.store import Store
 from elise.cli.main import main
-from elise.studies import collecting
+from elise.studies.sweeping import collecting
 from tests.studies.support import wait_until
 
 NOBODY = 65534

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import elise
-from elise.base.aggregates import Lives
+from elise.base.reading.aggregates import Lives
 
 LATE = {"distribution": "exponential", "mean": 80}
 LINE = {"synthetic": "line", "examples": 600, "initial": 20}

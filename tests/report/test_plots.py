@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from elise import EliseError
-from elise.base.aggregates import Lives
+from elise.base.reading.aggregates import Lives
 from elise.report.courses import held_out, prequential
 from elise.report.study import Study, read_studies
 

@@ -2,12 +2,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from elise.base.ledger import Ledger
+from elise.base.storing.ledger import Ledger
 from elise.scenario.loading import load_scenario
-from elise.studies import collecting
 from elise.studies.identity.fingerprints import Inputs
-from elise.studies.tasks import attempt, tasks_of
-from elise.studies.variant import Variant
+from elise.studies.sweeping import collecting
+from elise.studies.sweeping.tasks import attempt, tasks_of
+from elise.studies.sweeping.variant import Variant
 from tests.studies.support import SMALL
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import elise
 from elise.scenario.loading import load_scenario
-from elise.studies.sweep import variants_of
+from elise.studies.sweeping.sweep import variants_of
 from tests.studies.support import LEARNER, SMALL, SMALL_TOML, command, query, write, write_data
 
 

@@ -18,8 +18,8 @@ import elise
 from elise.core import version
 from elise.learners.baselines import Majority
 from elise.studies.identity.fingerprints import Inputs
-from elise.studies.sweep import variants_of
-from elise.studies.tasks import tasks_of
+from elise.studies.sweeping.sweep import variants_of
+from elise.studies.sweeping.tasks import tasks_of
 from elise.studies.workers import cluster as cluster_module
 from elise.studies.workers.kit import Kit
 from tests.studies.support import (
@@ -192,7 +192,7 @@ def test_an_object_that_cannot_be_pickled_is_refused_where_workers_were_asked_fo
 
 
 def test_a_sweep_that_turns_out_long_moves_to_workers_by_itself(monkeypatch):
-    from elise.studies import player
+    from elise.studies.sweeping import player
     from elise.studies.workers.dispatch import Dispatcher
 
     given, start = [], Dispatcher.__init__

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from elise.base.record import FATES, RunRecord
+from elise.base.storing.record import FATES, RunRecord
 from elise.core.arrays import Floats, Ints
 from elise.learners.classifier import Classifier
 from elise.lifecycle.block import Block

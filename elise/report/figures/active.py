@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from scipy.spatial import KDTree
 
-from elise.base.aggregates import Lives
+from elise.base.reading.aggregates import Lives
 from elise.core.arrays import Floats, Ints, Mask
 from elise.core.errors import EliseError, suggest
 from elise.core.seeds import Seeds

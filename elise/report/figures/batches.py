@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from elise.base.aggregates import Lives, episode_note, runs_with_note
+from elise.base.reading.aggregates import Lives, episode_note, runs_with_note
 from elise.core.arrays import Array, Floats
 from elise.report.figures.canvas import (
     COLOURS,

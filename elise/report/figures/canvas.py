@@ -20,7 +20,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.transforms import blended_transform_factory
 
-from elise.base.stored_run import RunRow
+from elise.base.reading.run_row import RunRow
 from elise.core.arrays import Floats
 from elise.core.time import format_moment
 

@@ -3,8 +3,8 @@
 import numpy as np
 from matplotlib.patches import Patch
 
-from elise.base.aggregates import Lives
-from elise.base.record import FATES
+from elise.base.reading.aggregates import Lives
+from elise.base.storing.record import FATES
 from elise.report.courses import mean_curve
 from elise.report.figures.accuracy import listed_variants
 from elise.report.figures.canvas import (

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from elise.base.aggregates import ByConcept, Lives
-from elise.base.inspecting import Row
-from elise.base.stored_run import RunRow
+from elise.base.reading.aggregates import ByConcept, Lives
+from elise.base.reading.inspecting import Row
+from elise.base.reading.run_row import RunRow
 from elise.core.arrays import Floats, Ints
 from elise.report.inspection.times import Moment, Span, Times
 from elise.studies.recovery import Course, DriftMeasures, measure_drifts

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from elise.base.stored_run import RunRow
+from elise.base.reading.run_row import RunRow
 from elise.report.inspection.times import Moment, Times
 
 

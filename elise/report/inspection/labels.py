@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from elise.base.aggregates import Lives
-from elise.base.inspecting import Row
-from elise.base.record import FATES
-from elise.base.stored_run import RunRow
+from elise.base.reading.aggregates import Lives
+from elise.base.reading.inspecting import Row
+from elise.base.reading.run_row import RunRow
+from elise.base.storing.record import FATES
 from elise.report.inspection.times import Span, Times
 
 _SHARES = {"least": 0, "p10": 0.1, "median": 0.5, "p90": 0.9, "p99": 0.99, "most": 1}

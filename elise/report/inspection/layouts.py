@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from elise.base import exporting
-from elise.base.attributes import column_names
-from elise.base.exporting import TIME, Selection
+from elise.base.reading import exporting
+from elise.base.reading.exporting import TIME, Selection
+from elise.base.reading.run_row import RunRow
 from elise.base.store import Store
-from elise.base.stored_run import RunRow
+from elise.base.storing.attributes import column_names
 from elise.core.errors import EliseError, suggest
 from elise.report.inspection.times import LAST_SECOND
 from elise.streams.schema import Attribute, Schema

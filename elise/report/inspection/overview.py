@@ -3,9 +3,9 @@
 import json
 from dataclasses import dataclass
 
-from elise.base import inspecting
-from elise.base.aggregates import failure_groups
-from elise.base.inspecting import Row
+from elise.base.reading import inspecting
+from elise.base.reading.aggregates import failure_groups
+from elise.base.reading.inspecting import Row
 from elise.base.store import Store
 from elise.core.errors import EliseError, suggest
 

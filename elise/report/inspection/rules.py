@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from elise.base import inspecting
-from elise.base.aggregates import Delivery, Lives
 from elise.base.labels import Labels, due_order, join
 from elise.base.live import LiveBase
+from elise.base.reading import inspecting
+from elise.base.reading.aggregates import Delivery, Lives
+from elise.base.reading.run_row import RunRow
 from elise.base.retained import Window
 from elise.base.store import Store
-from elise.base.stored_run import RunRow
 from elise.core.arrays import Floats
 from elise.core.errors import EliseError
 from elise.core.seeds import Seeds

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from elise.base import inspecting
-from elise.base.aggregates import Lives, tested_episodes
-from elise.base.as_of import as_of
-from elise.base.inspecting import Row
+from elise.base.reading import inspecting
+from elise.base.reading.aggregates import Lives, tested_episodes
+from elise.base.reading.as_of import as_of
+from elise.base.reading.inspecting import Row
+from elise.base.reading.run_row import RunRow
 from elise.base.store import Store
-from elise.base.stored_run import RunRow
 from elise.report.inspection import course, labels, scores
 from elise.report.inspection.heading import Heading, heading
 from elise.report.inspection.times import Moment, Times

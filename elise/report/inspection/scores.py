@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from elise.base import inspecting
-from elise.base.aggregates import Lives
+from elise.base.reading import inspecting
+from elise.base.reading.aggregates import Lives
+from elise.base.reading.run_row import RunRow
 from elise.base.store import Store
-from elise.base.stored_run import RunRow
 from elise.metrics.tally import FROM_PROBABILITIES, METRICS, Score, Tally
 from elise.report.inspection.times import Times
 

@@ -15,7 +15,7 @@ from elise.scenario.scenario import Scenario
 from elise.streams.tables.file_stream import FileStream
 from elise.streams.tables.strength import Strength, strongest_columns
 from elise.studies.evaluation.maturity import Maturity, maturity
-from elise.studies.running import Variant
+from elise.studies.sweeping.running import Variant
 
 DEFAULT_LEARNER = "tree"  # the most accurate built-in on the real logs tried
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from elise.base.reading.tables import table_frame
 from elise.base.store import IN_MEMORY, Store
-from elise.base.tables import table_frame
 from elise.core.arrays import Floats
 from elise.scenario.playing import play
 from elise.scenario.scenario import Scenario

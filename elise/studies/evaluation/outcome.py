@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
+from elise.base.reading.tables import table_rows
 from elise.base.store import Store
-from elise.base.tables import table_rows
 from elise.metrics.tally import Score
 from elise.studies.evaluation.design import Entry, Role
 

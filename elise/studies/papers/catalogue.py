@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from types import ModuleType
 
+from elise.base.reading.study_queries import scenario_names
 from elise.base.store import Store
-from elise.base.study_queries import scenario_names
 from elise.core.errors import EliseError, suggest
 from elise.studies.papers import marrs2010, pham2021
 from elise.studies.papers.findings import Findings

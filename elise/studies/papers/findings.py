@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from elise.scenario.loading import load_scenario
-from elise.studies.axes import read_axes
 from elise.studies.statistics.wording import listed
 from elise.studies.stored_runs import Flat, StoredRun, flatten, latest, under
+from elise.studies.sweeping.axes import read_axes
 
 CLAIM_COLUMNS = ["claim", "ours", "published", "verdict"]
 

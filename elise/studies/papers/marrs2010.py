@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from elise.base import study_queries
+from elise.base.reading import study_queries
 from elise.base.store import Store
 from elise.core.errors import EliseError
 from elise.scenario.loading import load_scenario
@@ -18,8 +18,8 @@ from elise.streams.universes.triple import NAMES, generate_triple
 from elise.studies.papers.findings import CLAIM_COLUMNS, Exhibit, Findings, of_one_setup
 from elise.studies.statistics.paired import mean_interval
 from elise.studies.stored_runs import StoredRun, under
-from elise.studies.sweep import variants_of
-from elise.studies.variant import Variant
+from elise.studies.sweeping.sweep import variants_of
+from elise.studies.sweeping.variant import Variant
 
 CITATION = "Marrs, Hickey and Black (2010)"
 SCENARIOS = ("marrs2010",)

@@ -17,8 +17,8 @@ from elise.studies.papers.pham2021_hypotheses import STRATEGIES, VARIABLE
 from elise.studies.papers.pham2021_published import RANKS
 from elise.studies.statistics.ranks import mean_ranks, rank
 from elise.studies.stored_runs import StoredRun
-from elise.studies.sweep import variants_of
-from elise.studies.variant import Variant
+from elise.studies.sweeping.sweep import variants_of
+from elise.studies.sweeping.variant import Variant
 
 CITATION = "Pham, Kottke, Krempl and Sick (2021)"
 _GRIDS = ("pham2021", "pham2021-variable")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from elise.base import study_queries
+from elise.base.reading import study_queries
 from elise.base.store import Store
 from elise.core.errors import EliseError, suggest
 from elise.metrics.tally import LOWER_IS_BETTER, METRICS, PER_CLASS

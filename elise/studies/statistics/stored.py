@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from elise.base.reading.study_queries import unrepaired_failures
 from elise.base.store import Store
-from elise.base.study_queries import unrepaired_failures
 from elise.core.errors import EliseError
 from elise.studies.statistics.comparison import Comparison
 from elise.studies.statistics.design import Design, data_set_of, read_design

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from elise.core.errors import EliseError
-from elise.studies.tasks import Played
+from elise.studies.sweeping.tasks import Played
 from elise.studies.workers.kit import Kit, other_version
 
 _SECONDS_TO_CONNECT = 10

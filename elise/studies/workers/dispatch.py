@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from elise.studies.tasks import Failure, Played, Task
+from elise.studies.sweeping.tasks import Failure, Played, Task
 from elise.studies.workers.kit import SECONDS_FOR_A_BATCH
 from elise.studies.workers.pool import Pool
 

@@ -22,7 +22,7 @@ from elise.core.plugins import plugin_file
 from elise.scenario.scenario import Scenario
 from elise.scenario.settings import Settings
 from elise.studies.identity.fingerprints import Inputs
-from elise.studies.tasks import Failure, Task, attempt
+from elise.studies.sweeping.tasks import Failure, Task, attempt
 
 SECONDS_FOR_A_BATCH = 0.25
 

@@ -14,7 +14,7 @@ from typing import Any
 from joblib import cpu_count
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
-from elise.studies.tasks import Played
+from elise.studies.sweeping.tasks import Played
 from elise.studies.workers.kit import Kit
 
 _THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")

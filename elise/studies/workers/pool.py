@@ -2,7 +2,7 @@
 
 from typing import Any, Protocol
 
-from elise.studies.tasks import Played
+from elise.studies.sweeping.tasks import Played
 
 
 class Pool(Protocol):

@@ -4,7 +4,7 @@ import pytest
 
 import elise
 from elise.api.inspection import query_rows
-from elise.base.catalogue import PUBLIC
+from elise.base.reading.catalogue import PUBLIC
 from elise.core.errors import EliseError
 from tests.lifecycle.support import log, run
 from tests.report.inspection.worlds import BY_HAND, DATED, DRIFTS, FEEDBACK, LOANS

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from elise.base.attributes import quoted
-from elise.base.record import FATES
+from elise.base.reading.run_row import RunRow
 from elise.base.store import Store
-from elise.base.stored_run import RunRow
+from elise.base.storing.attributes import quoted
+from elise.base.storing.record import FATES
 from elise.core.arrays import Floats, Ints, Mask
 
 _CHOSEN = "run_id IN (SELECT value FROM json_each(?))"

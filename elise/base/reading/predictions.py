@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from elise.base.aggregates import Lives, numbers
-from elise.base.attributes import quoted
+from elise.base.reading.aggregates import Lives, numbers
 from elise.base.store import Store
+from elise.base.storing.attributes import quoted
 from elise.core.arrays import Floats
 
 

@@ -6,8 +6,8 @@ from dataclasses import astuple
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from elise.cli.chart import chart
-from elise.cli.inspection_words import (
+from elise.cli.inspection.chart import chart
+from elise.cli.inspection.words import (
     count,
     counted,
     moment,

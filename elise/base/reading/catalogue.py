@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from elise.base.attributes import quoted
 from elise.base.store import Store
+from elise.base.storing.attributes import quoted
 from elise.core.errors import EliseError, suggest
 
 PUBLIC = (

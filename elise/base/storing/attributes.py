@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from elise.base.bulk import insert
+from elise.base.storing.bulk import insert
 from elise.core.arrays import Array, Ints
 from elise.streams.schema import Schema
 

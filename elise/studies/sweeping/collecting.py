@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from elise.base.ledger import Ledger
-from elise.base.record import RunRecord
+from elise.base.storing.ledger import Ledger
+from elise.base.storing.record import RunRecord
 from elise.core.errors import EliseError
 from elise.studies.identity.fingerprints import Inputs
-from elise.studies.tasks import Failure, Played, Task
+from elise.studies.sweeping.tasks import Failure, Played, Task
 
 _SECONDS_BETWEEN_COMMITS = 0.5
 # Results wait for a slow run before them, but a kill must not lose many, nor memory fill up.

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeAlias
 
-from elise.base.record import RunRecord
+from elise.base.storing.record import RunRecord
 from elise.core.errors import EliseError
 from elise.lifecycle.engine import Progress
 from elise.scenario.playing import play, settings_json, to_json
 from elise.scenario.scenario import Scenario
 from elise.studies.identity.fingerprints import Inputs, digest_of, fingerprint
-from elise.studies.variant import Variant
+from elise.studies.sweeping.variant import Variant
 
 
 class Point:

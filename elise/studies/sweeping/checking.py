@@ -8,8 +8,8 @@ from elise.core.errors import EliseError, PluginError
 from elise.scenario.playing import plan_of
 from elise.scenario.plugins import find_learner
 from elise.scenario.scenario import Scenario
-from elise.studies.sweep import in_variant
-from elise.studies.tasks import Failure, Task
+from elise.studies.sweeping.sweep import in_variant
+from elise.studies.sweeping.tasks import Failure, Task
 
 _ALL_ARE_BUILT_UP_TO = 100
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from elise.cli.inspection_run import show_run
-from elise.cli.inspection_words import count, counted, moment, pairs, say_heading, say_section
+from elise.cli.inspection.run import show_run
+from elise.cli.inspection.words import count, counted, moment, pairs, say_heading, say_section
 from elise.cli.terminal import percent, say
 
 if TYPE_CHECKING:

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from elise.base.ledger import bytes_used, finished_runs
-from elise.base.record import RunRecord
 from elise.base.store import IN_MEMORY, Store
+from elise.base.storing.ledger import bytes_used, finished_runs
+from elise.base.storing.record import RunRecord
 from elise.scenario.planning import build_stream
-from elise.studies.checking import check
 from elise.studies.identity.fingerprints import Inputs
-from elise.studies.tasks import Task, attempt, tasks_of
-from elise.studies.variant import Variant
+from elise.studies.sweeping.checking import check
+from elise.studies.sweeping.tasks import Task, attempt, tasks_of
+from elise.studies.sweeping.variant import Variant
 
 _MOST_RUNS_TRIED = 40
 _SECONDS_IN_ALL = 3.0

@@ -6,8 +6,8 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from elise.base.attributes import quoted
 from elise.base.store import Store
+from elise.base.storing.attributes import quoted
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from elise.base import schema
-from elise.base.connection import driver, refuse_unwritable
-from elise.base.record import RunRecord
 from elise.base.store import IN_MEMORY, Store
+from elise.base.storing.connection import driver, refuse_unwritable
+from elise.base.storing.record import RunRecord
 
 
 class Ledger:

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING
 
 from elise.core.errors import EliseError, PluginError
 from elise.scenario.playing import Refused, play
-from elise.studies.checking import check, mistake_in, representatives
-from elise.studies.collecting import Collector
 from elise.studies.identity.fingerprints import Inputs
-from elise.studies.sweep import in_variant
-from elise.studies.tasks import Failure, Task, attempt
+from elise.studies.sweeping.checking import check, mistake_in, representatives
+from elise.studies.sweeping.collecting import Collector
+from elise.studies.sweeping.sweep import in_variant
+from elise.studies.sweeping.tasks import Failure, Task, attempt
 
 if TYPE_CHECKING:
     from elise.studies.workers.kit import Kit

@@ -6,17 +6,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from elise.base.ledger import Ledger
 from elise.base.store import Store
+from elise.base.storing.ledger import Ledger
 from elise.core.errors import EliseError
 from elise.scenario.scenario import Scenario
-from elise.studies.collecting import Collector
 from elise.studies.identity.fingerprints import Inputs
-from elise.studies.player import Player
-from elise.studies.player import Progress as Progress
-from elise.studies.sweep import describe, variants_of
-from elise.studies.tasks import Task, tasks_of
-from elise.studies.variant import Variant as Variant
+from elise.studies.sweeping.collecting import Collector
+from elise.studies.sweeping.player import Player
+from elise.studies.sweeping.player import Progress as Progress
+from elise.studies.sweeping.sweep import describe, variants_of
+from elise.studies.sweeping.tasks import Task, tasks_of
+from elise.studies.sweeping.variant import Variant as Variant
 
 MOST_JOBS = 1_024
 _MOST_ERRORS_SHOWN = 5

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from elise.base.attributes import quoted
-from elise.base.catalogue import declared_types, table_names
+from elise.base.reading.catalogue import declared_types, table_names
+from elise.base.reading.run_row import RunRow
 from elise.base.store import Store
-from elise.base.stored_run import RunRow
+from elise.base.storing.attributes import quoted
 from elise.core.errors import EliseError, suggest
 
 TIME = "TIME"  # a REAL that is a point in the stream's time

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from elise.base.attributes import places_of
 from elise.base.store import Store
+from elise.base.storing.attributes import places_of
 from elise.core.arrays import Floats, Mask
 from elise.core.errors import EliseError
 from elise.core.time import parse_duration

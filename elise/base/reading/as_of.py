@@ -5,10 +5,10 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from elise.base.attributes import quoted
-from elise.base.connection import driver, explained
+from elise.base.reading.run_row import RunRow
 from elise.base.store import Store
-from elise.base.stored_run import RunRow
+from elise.base.storing.attributes import quoted
+from elise.base.storing.connection import driver, explained
 
 _NOW = "(SELECT now FROM as_of)"
 _TIMES = ("verified_at", "arrived_at", "provisional_at", "queued_at", "reviewed_at")

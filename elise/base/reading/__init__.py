@@ -1,0 +1,1 @@
+"""Reading stored runs, for commands, reports and statistics."""

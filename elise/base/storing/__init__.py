@@ -1,0 +1,1 @@
+"""Opening a base file, and adding finished runs to it."""

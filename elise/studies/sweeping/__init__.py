@@ -1,0 +1,1 @@
+"""From a scenario to its stored runs: variants, what is missing, playing and collecting."""
