@@ -15,8 +15,8 @@ import numpy as np
 import simpy
 
 from elise.base.live import LiveBase
-from elise.base.record import RunRecord
 from elise.base.retained import Window
+from elise.base.storing.record import RunRecord
 from elise.core.errors import plugin_failed
 from elise.learners.answers import check_probabilities
 from elise.learners.classifier import Classifier
@@ -170,6 +170,8 @@ class LifeCycle:
                 self._base.send(labels._replace(due_at=times).where(known))
             else:
                 feedback.verify(block, rows)
+                if plan.review and plan.review.only_path:  # they are in no queue to wait in
+                    block.verified_at[known] = times[known]
                 self._base.send(feedback.administer(block, rows))
             self._base.note_classified(block.ids, times, block.examples.codes, block.predicted)
             self._recorder.add(block)

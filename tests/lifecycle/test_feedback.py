@@ -214,3 +214,24 @@ def test_waits_agree_with_the_mmc_formulas(staff, load):
 def test_a_score_needs_probabilities():
     with pytest.raises(elise.EliseError, match=r"review.score needs probabilities"):
         run(stream=log("ab"), review={"top": 1, "per": 1, "score": "a"}, learner=Diary)
+
+
+def test_initial_examples_are_labelled_where_reviewers_are_the_only_path():
+    stream = log("abab", times=[1, 2, 5, 6], initial=2)
+
+    result, learner = play(
+        {"stream": stream, "review": {"service": 10}, "learner": Diary, "episodes": {"every": 20}}
+    )
+
+    assert column(result.examples, "arrived_at") == [1, 2, 15, 16]
+    assert learner.batches() == [(5, [1, 2]), (25, [3, 4])]
+
+
+def test_a_row_of_unknown_class_is_in_flight_only_if_it_passed_the_filters():
+    stream = log(["a", None, None, "b"], times=[1, 2, 3, 4], label_times=[1, None, None, 4])
+    late = {"kind": "selection", "when": {"time": {"min": 3}}, "keep": 0}
+
+    result = run(stream=stream, filters=[late], learner="majority")
+
+    assert column(result.examples, "fate") == ["arrived", "pending", "pending", "unselected"]
+    assert column(result.curves, "in_flight") == [0, 1, 1, 1]

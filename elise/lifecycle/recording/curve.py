@@ -7,7 +7,7 @@ import numpy as np
 from elise.base.spool import Columns
 from elise.core.arrays import Floats, Ints, Mask
 from elise.lifecycle.plan import Plan
-from elise.lifecycle.recording.outcomes import ARRIVED, PENDING, Outcomes
+from elise.lifecycle.recording.outcomes import Outcomes
 
 MOST_POINTS = 100
 
@@ -30,13 +30,12 @@ class Curve:
         sizes = bounds[1:] - bounds[:-1]
         points = sizes.nonzero()[0]
         starts = bounds[points]
-        expected = (outcomes.fates == ARRIVED) | (outcomes.fates == PENDING)
         for name, mask in {
             "scored": outcomes.scored & (classes >= 0),
             "correct": outcomes.scored & (classes == block.predicted),
             "offered": block.selected,
             "spent": outcomes.bought,
-            "sent": expected,
+            "sent": outcomes.sent,
         }.items():
             counts[name][points] += np.add.reduceat(mask, starts, dtype=np.int32)
         counts["examples"] += sizes

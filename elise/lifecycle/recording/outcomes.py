@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from elise.base.record import FATES
+from elise.base.storing.record import FATES
 from elise.core.arrays import Floats, Ints, Mask
 from elise.lifecycle.block import Block
 from elise.lifecycle.plan import Plan
@@ -35,13 +35,15 @@ class Outcomes:
 
         self.bought = block.selected & block.queried
         passed_over = ~self.bought
-        if plan.review is not None and plan.review.only_path and not block.initial:
+        if plan.review is not None and plan.review.only_path:
             passed_over |= block.tracked & (block.verified_at == np.inf)
         self.fates = np.full(block.size, PENDING, np.int8)
         self.fates[~block.tracked] = UNTRACKABLE
         self.fates[passed_over] = UNSELECTED
-        self.fates[~known | block.awaits_review | (block.verified_at < np.inf)] = PENDING
+        self.fates[block.awaits_review | (block.verified_at < np.inf)] = PENDING
         self.fates[self.first_arrived_at <= min(plan.until, np.finfo(float).max)] = ARRIVED
+        self.sent: Mask = (self.fates == ARRIVED) | (self.fates == PENDING)
+        self.fates[~known & ~self.sent] = PENDING  # though no label is on its way
 
     def observed_classes(self, at: float) -> Ints:
         """Return the classes as the owner knows them at a time, with -1 for those still out."""
