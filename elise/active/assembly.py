@@ -1,6 +1,5 @@
 """Putting a utility, its wrappers and a budget manager together, or saying why they cannot be."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -16,7 +15,8 @@ from elise.active.plugins import (
     never_negative,
     on_views,
 )
-from elise.active.refitted_model import RefittedModel, reads_weights
+from elise.active.refits import Refits, reads_weights
+from elise.active.refitted_model import RefittedModel
 from elise.active.strategy import ActiveSelector, Strategy
 from elise.active.view import Scene
 from elise.core.errors import EliseError
@@ -60,9 +60,9 @@ class Recipe:
 
 
 def assemble(
-    recipe: Recipe, context: Context, learner: Any, make_learner: Callable[[], Any], seeds: Seeds
+    recipe: Recipe, context: Context, learner: Any, refits: Refits, seeds: Seeds
 ) -> ActiveSelector:
-    """Return the selector of one run. `learner` has been started, and `make_learner`'s are not."""
+    """Return the selector of one run. `learner` has been started."""
     built_in = isinstance(recipe.strategy, str)
     kind, needs, manager = _STRATEGIES[recipe.strategy] if built_in else _USERS_STRATEGY
     manager = manager if recipe.budget_manager is None else recipe.budget_manager
@@ -83,7 +83,7 @@ def assemble(
     if is_parzen:
         memory = memory._replace(most=learner.state.most)
     else:
-        _refuse_what_the_learner_lacks(recipe, needs, context, learner, make_learner)
+        _refuse_what_the_learner_lacks(recipe, needs, context, learner, refits)
     draws = Draws(seeds.rng("strategy"))
     shape = len(context.attributes), len(context.classes)
     ahead = Outlook(
@@ -94,9 +94,9 @@ def assemble(
     if is_parzen:
         model = ParzenModel(learner.state, ahead, recipe.simulation_prior, needs != "probabilities")
     else:
-        refits = replace(context, rng=seeds.rng("refits"))
+        of_refits = replace(context, rng=seeds.rng("refits"))
         model = RefittedModel(
-            learner, make_learner, refits, ahead, recipe.simulation_prior, needs or "probabilities"
+            learner, refits, of_refits, ahead, recipe.simulation_prior, needs or "probabilities"
         )
 
     utility: Any = None
@@ -152,7 +152,7 @@ def _refuse_what_the_learner_lacks(
     needs: str | None,
     context: Context,
     learner: Any,
-    make_learner: Callable[[], Any],
+    refits: Refits,
 ) -> None:
     name = type(learner).__name__
     gives_counts = getattr(learner, "counts", None) is not None
@@ -177,7 +177,7 @@ def _refuse_what_the_learner_lacks(
             f"active.simulate guesses the labels in flight from class probabilities, and {name} "
             "gives none. Add the method `probabilities`, or drop active.simulate."
         )
-    if recipe.simulate == "fuzzy" and not reads_weights(make_learner(), context):
+    if recipe.simulate == "fuzzy" and not reads_weights(refits.make_learner(), context):
         raise EliseError(
             f"active.simulate is 'fuzzy', which refits the learner on weighted labels, and {name} "
             "does not use batch.weights. Choose 'bagging', which needs no weights."

@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from elise.active.outlook import Outlook
 from elise.active.utilities import PAL, Utility
 from elise.active.view import Scene, View
 from elise.core.arrays import Array
 from elise.core.errors import EliseError, plugin_failed
 
 Assess = Callable[[Any, View], float]
+
+_UPDATES_IN_A_LATENCY = 16
 
 
 def checked(function: Callable[..., Any], where: str) -> Callable[..., float]:
@@ -63,9 +66,12 @@ class PythonUtility:
     def __init__(self, assess: Assess, scene: Scene) -> None:
         self._assess, self._scene = assess, scene
         self._codes: Array | None = None
+        self._estimates = scene.outlook.estimates_latency and scene.outlook.window == math.inf
 
     def assess(self) -> float:
         scene = self._scene
+        if self._estimates:
+            _estimate_without_window(scene.outlook)
         codes = scene.outlook.stretch.codes
         if codes is not self._codes:
             self._codes = codes
@@ -77,6 +83,16 @@ class PythonUtility:
         utility = self._assess(x, View(scene))
         scene.turn += 1
         return utility
+
+
+def _estimate_without_window(outlook: Outlook) -> None:
+    """Keep `view.due_at` up to date where no built-in part needs it, so the outlook does not."""
+    estimate, pending, now = outlook.estimate, outlook.pending, outlook.now
+    if now >= estimate.next_update:
+        estimate.n_lost = 0  # each would count as a whole window
+        estimate.update(now, pending.classified_at[pending.start : pending.stop])
+        estimate.next_update = now + estimate.mean / _UPDATES_IN_A_LATENCY
+        outlook.due_at = now + estimate.mean
 
 
 class PythonBudgetManager:

@@ -2,85 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from elise.active.outlook import Outlook
-from elise.base.batch import Batch, Decoded, sliceable_features
+from elise.active.refits import Fitted, Refits
 from elise.base.labels import Labels
 from elise.core.arrays import Array, Floats
-from elise.core.errors import EliseError, plugin_failed
-from elise.learners.answers import check_probabilities, shaped_probabilities
-from elise.learners.classifier import start
 from elise.learners.columns import Kept
 from elise.learners.protocol import Context
-from elise.streams.schema import Form
 
-HEAVIEST = 1e50  # of a count or a weight; McPAL takes the fourth power of their sum
 _LONGEST_BLOCK = 256
-
-
-class Fitted:
-    """Asks a learner in codes, and checks its answers. None stands for one with no labels."""
-
-    def __init__(self, learner: Any, context: Context) -> None:
-        self.learner, self.context = learner, context
-        self.name = type(learner).__name__
-
-    def answer(self, method: str, codes: Array) -> Floats:
-        """Return the "counts" or the "probabilities" of each class for some rows."""
-        shape = (len(codes), len(self.context.classes))
-        if self.learner is None:
-            return np.full(shape, 0.0 if method == "counts" else 1 / shape[1])
-        form: Form = getattr(self.learner, "form", "array")
-        features = sliceable_features(self.context.schema, codes, form)[:]
-        try:
-            if method == "probabilities" and not getattr(self.learner, method, None):
-                answer = self.learner.classify_with_probabilities(features)[1]
-            else:
-                answer = getattr(self.learner, method)(features)
-            answer = np.asarray(answer, dtype=float)
-        except Exception as error:
-            raise plugin_failed(f"{self.name}.{method}", error) from error
-        if method == "probabilities":
-            check_probabilities(shaped_probabilities(answer, shape, self.name), self.name)
-        elif answer.shape != shape or not (answer.min() >= 0 and answer.max() < HEAVIEST):
-            raise EliseError(
-                f"{self.name}.counts returned {answer.tolist()!s:.200} for {shape[0]} rows. Return "
-                f"a column for each of context.classes, with numbers from 0 to {HEAVIEST:g}."
-            )
-        return answer
-
-
-class OneBatch:
-    """The base of a refit, which holds its training set and nothing else."""
-
-    def __init__(self, labels: Labels, context: Context, learner: Any, now: float) -> None:
-        form: Form = getattr(learner, "form", "array")
-        self._contents = labels, context.schema, form
-        self._now = now
-
-    def examples(self) -> Batch:
-        return Batch(Decoded(*self._contents, self), slice(None), self._now)
-
-    def sql(self, query: str, parameters: Any = ()) -> Any:
-        raise EliseError(
-            "Forgetting and simulating refit the learner on labels that are in no base, so it "
-            "cannot use batch.base.sql there. Read batch.base.examples() instead."
-        )
-
-
-def refit(learner: Any, context: Context, batch_of: Callable[[Any], Batch]) -> Fitted:
-    """Start a fresh learner, and teach it one batch."""
-    start(learner, context)
-    try:
-        learner.learn(batch_of(learner))
-    except Exception as error:
-        raise plugin_failed(f"{type(learner).__name__}.learn, in a refit,", error) from error
-    return Fitted(learner, context)
 
 
 class RefittedModel:
@@ -89,14 +22,14 @@ class RefittedModel:
     def __init__(
         self,
         learner: Any,
-        make_learner: Callable[[], Any],
+        refits: Refits,
         context: Context,
         outlook: Outlook,
         prior: float,
         needs: str,
     ) -> None:
         """`needs` is the method whose answer `estimate` gives: "counts" or "probabilities"."""
-        self._learner, self._make_learner, self._context = learner, make_learner, context
+        self._learner, self._refits, self._context = learner, refits, context
         self._outlook, self._prior, self._needs = outlook, prior, needs
         self._gives_counts = getattr(learner, "counts", None) is not None
         self._observes = hasattr(learner, "observe")
@@ -123,6 +56,7 @@ class RefittedModel:
 
     def focus(self) -> None:
         outlook, kept = self._outlook, self._kept
+        self._refits.note_example()
         for id_ in sorted(self._purged):
             kept.remove(id_)
         self._purged.clear()
@@ -195,42 +129,5 @@ class RefittedModel:
         return fitted.answer(method, codes.astype(self._code_type, copy=False))
 
     def _refit(self, labels: Labels) -> Fitted:
-        if not labels.size:
-            return Fitted(None, self._context)
         labels = labels._replace(codes=labels.codes.astype(self._code_type, copy=False))
-        context, now = self._context, self._outlook.now
-        return refit(
-            self._make_learner(),
-            context,
-            lambda learner: OneBatch(labels, context, learner, now).examples(),
-        )
-
-
-def reads_weights(learner: Any, context: Context) -> bool:
-    """Return whether a fresh learner says that it uses weights, or else is seen to read them."""
-    if hasattr(learner, "uses_weights"):
-        return bool(learner.uses_weights)
-    seen = []
-
-    class Watched(Batch):
-        @property
-        def weights(self) -> Floats:
-            seen.append(True)
-            return super().weights
-
-    class WatchedBase(OneBatch):
-        def examples(self) -> Batch:
-            return Watched(Decoded(*self._contents, self), slice(None), self._now)
-
-    n_rows, rng = 10 * len(context.classes), np.random.default_rng(0)
-    sizes = [len(attribute.values or "..") for attribute in context.attributes]
-    codes, times = rng.integers(sizes, size=(n_rows, len(sizes))).astype(float), np.zeros(n_rows)
-    ids = np.arange(1, n_rows + 1)
-    labels = Labels(
-        ids, codes, ids % len(context.classes), times + 0.5, times, times, times, ids < 0
-    )
-    trial = replace(context, rng=rng)
-    fitted = refit(learner, trial, lambda fresh: WatchedBase(labels, trial, fresh, 1.0).examples())
-    if not seen:  # a lazy learner reads them when it is asked
-        fitted.answer("counts" if hasattr(learner, "counts") else "probabilities", codes[:1])
-    return bool(seen)
+        return self._refits.fit(labels, self._context, self._outlook.now)

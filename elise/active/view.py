@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from elise.active.outlook import Outlook
-from elise.active.refitted_model import HEAVIEST
+from elise.active.refits import HEAVIEST
 from elise.base.batch import sliceable_features
 from elise.base.labels import Labels, join
 from elise.core.arrays import Array, Floats, Ints, read_only

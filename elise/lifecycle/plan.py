@@ -55,8 +55,16 @@ class Plan:
     @property
     def refitted_examples(self) -> float:
         """Roughly how many examples a learner would read, if it read the base in every episode."""
-        context, length = self.context, self.last_at - self.first_at
-        n_labels = len(self.timetable) * context.budget
-        n_episodes = n_labels if self.on_every_label else min(n_labels, length / self.period)
-        share = 0.5 if context.window is None else min(0.5, context.window / (length or 1))
-        return n_episodes * min(n_labels * share, context.window_examples or np.inf)
+        n_episodes = len(self.timetable) * self.context.budget
+        if not self.on_every_label:
+            n_episodes = min(n_episodes, (self.last_at - self.first_at) / self.period)
+        return n_episodes * mean_retained(self.timetable, self.context)
+
+
+def mean_retained(timetable: Timetable, context: Context) -> float:
+    """Return roughly how many labels the base holds, on average over a run."""
+    length = float(timetable[len(timetable) - 1] - timetable[0])
+    share = 0.5 if context.window is None else min(0.5, context.window / (length or 1))
+    n_initial = context.n_initial if context.window is None else 0
+    n_labels = n_initial + len(timetable) * context.budget * share
+    return min(n_labels, context.window_examples or np.inf)

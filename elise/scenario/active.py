@@ -15,6 +15,7 @@ from elise.scenario.settings import Plugin, Settings, Share, Span, span
 
 if TYPE_CHECKING:
     from elise.active.protocol import Selector
+    from elise.active.refits import Refits
     from elise.learners.protocol import Context
 
 MOST_BAGS = 1_000
@@ -98,8 +99,8 @@ class Active(Settings):
     def build(
         self,
         context: Context,
-        make_learner: Callable[[], Any],
         learner: Any,
+        refits: Refits,
         seeds: Seeds,
         latency_is_told: bool,
     ) -> Selector:
@@ -132,7 +133,7 @@ class Active(Settings):
             simulation_prior=self.simulation_prior,
             latency=latency,
         )
-        return assemble(recipe, context, learner, make_learner, seeds)
+        return assemble(recipe, context, learner, refits, seeds)
 
     def _wrappers(self) -> tuple[bool, str]:
         """A random utility does not depend on the training set, so they would change nothing."""

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from elise.active.refits import Refits
 from elise.core import limits
 from elise.core.errors import EliseError
 from elise.core.seeds import Seeds
 from elise.learners.classifier import gives_probabilities, start
 from elise.learners.protocol import Context
 from elise.lifecycle.feedback import Feedback
-from elise.lifecycle.plan import Plan
+from elise.lifecycle.plan import Plan, mean_retained
 from elise.lifecycle.review import Review
 from elise.lifecycle.timetable import Ticks, Timetable
 from elise.scenario.delays import Arrivals, Delay
@@ -77,7 +78,8 @@ def build_plan(scenario: Scenario, repeat: int = 0) -> Plan:
     tells_latency &= feedback.predictions is not None
     selector = None
     if active is not None:
-        selector = active.build(context, scenario.learner.make, learner, seeds, tells_latency)
+        refits = Refits(scenario.learner.make, len(timetable), mean_retained(timetable, context))
+        selector = active.build(context, learner, refits, seeds, tells_latency)
     width = max(len(stream.schema.attributes), len(stream.schema.classes))
     plan = Plan(
         seeds=seeds,

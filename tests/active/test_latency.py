@@ -92,3 +92,19 @@ def test_labels_that_never_come_count_as_a_whole_window(play, blobs):
     examples = play(blobs(3000), 20, tables=lost | {"active": active})
 
     assert examples.utility.iloc[-1] == pytest.approx((20 + 100) / 2, abs=3)
+
+
+@pytest.mark.parametrize("memory", [{}, {"window_examples": 30}])
+def test_a_users_strategy_gets_an_estimate_without_a_window_of_time(play, blobs, memory):
+    expected = []
+
+    class Asking:
+        def utility(self, x, view):
+            expected.append(view.due_at - view.now)
+            return 0.0
+
+    active = {"active": {"strategy": Asking, "latency": "estimated"}}
+    play(blobs(100), 20, {"name": "majority"} | memory, active)
+
+    assert expected[0] == 0
+    assert expected[-50:] == [20] * 50

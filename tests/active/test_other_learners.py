@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import elise
 from elise.core.errors import EliseError
 
 
@@ -127,3 +128,24 @@ def test_combination_that_cannot_work_is_refused_with_the_reason(
 ):
     with pytest.raises(EliseError, match=reason):
         play(blobs(), 20, {"name": learner}, **active)
+
+
+def test_refits_that_would_take_hours_are_refused_early():
+    scenario = {
+        "stream": {"synthetic": "payments", "examples": 1_000_000},
+        "verification": 200,
+        "active": {"strategy": "var-uncertainty", "simulate": "bagging"},
+        "episodes": {"test": 0},
+    }
+    fits = []
+
+    class Counted(Bare):
+        def start(self, context):
+            fits.append(self)
+
+        def probabilities(self, features):
+            return np.full((len(features), 2), 0.5)
+
+    with pytest.raises(EliseError, match=r"refit the learner on: found .* learner\.window"):
+        elise.run(scenario | {"learner": Counted}, base=":memory:")
+    assert len(fits) <= 1500
