@@ -5,13 +5,14 @@ from typing import Any
 from elise.core.errors import EliseError
 from elise.core.plugins import plugin_file
 from elise.core.toml import parse_toml
+from elise.scenario.delays import delay_table
 from elise.scenario.learner import Learner
 from elise.scenario.settings import Settings
 
 _DEEPEST_KEY = 20
 # What a bare value stands for, where a table can be written as one
 _SHORTHAND = {"learner": "name", "stream": "file"}
-_SHORTHAND |= dict.fromkeys(["verification", "administration", "arrivals", "service"], "mean")
+_DELAYS = ("verification", "administration", "arrivals", "service")
 
 
 def parse_assignment(text: str) -> tuple[str, Any]:
@@ -79,9 +80,10 @@ def _changed(holder: Any, parts: list[str], depth: int, value: Any) -> Any:
         items[int(part)] = _changed(items[int(part)], parts, depth + 1, value)
         return [item for item in items if item is not None]
     if holder is not None and not isinstance(holder, dict):
-        if parts[depth - 1] not in _SHORTHAND:
+        key = parts[depth - 1]
+        if key not in (*_SHORTHAND, *_DELAYS):
             raise EliseError(f"{'.'.join(parts)}: {inside} is a value, and has no keys inside.")
-        holder = {_SHORTHAND[parts[depth - 1]]: holder}
+        holder = delay_table(holder) if key in _DELAYS else {_SHORTHAND[key]: holder}
     table = dict(holder or {})
     table[part] = _changed(table.get(part), parts, depth + 1, value)
     return {key: item for key, item in table.items() if item is not None}

@@ -25,12 +25,13 @@ _KEYS = {
     "never": ((), ()),
 }
 _PARAMETERS = ("mean", "sd", "spread", "low", "high")
+_GAPS_AT_ONCE = 2**16  # so that only the times take memory
 
 
 class Drawn(Settings):
     """A distribution: ours by name, one of scipy.stats by name or as an object, or a function.
 
-    A bare number or duration is short for a constant, and a function or SciPy object for itself.
+    A bare number or duration is short for a constant, and anything else for `distribution`.
     """
 
     model_config = ConfigDict(extra="allow")  # a SciPy distribution has keys of its own
@@ -47,8 +48,7 @@ class Drawn(Settings):
     def _expand_shorthand(cls, value: Any) -> Any:
         if isinstance(value, dict | Drawn):
             return value.as_table() if isinstance(value, Drawn) else value
-        drawn = callable(value) or hasattr(value, "mean") and not np.isscalar(value)  # noqa: RUF021
-        return {"distribution" if drawn else "mean": value}
+        return delay_table(value)
 
     @model_validator(mode="after")
     def _check_keys(self) -> Self:
@@ -121,6 +121,19 @@ class Drawn(Settings):
         return distributions.from_scipy(frozen)
 
 
+def delay_table(value: Any) -> dict[str, Any]:
+    """Return the table that a bare value is short for.
+
+    >>> delay_table("30d"), delay_table("never")
+    ({'mean': '30d'}, {'distribution': 'never'})
+    """
+    if isinstance(value, str):
+        drawn = value in _KEYS or ":" in value
+    else:
+        drawn = callable(value) or (hasattr(value, "mean") and not np.isscalar(value))
+    return {"distribution" if drawn else "mean": value}
+
+
 def _scipy_family(name: str) -> Any:
     from scipy import stats
 
@@ -189,10 +202,8 @@ class Arrivals(Drawn):
             times = Ticks(1.0, float(np.rint(gap)) if self.round else gap, n_examples)  # type: ignore[assignment]
         else:
             times = np.ones(n_examples)
-            for start in range(
-                1, n_examples, 2**16
-            ):  # in pieces, so the stream's length costs once
-                stop = min(start + 2**16, n_examples)
+            for start in range(1, n_examples, _GAPS_AT_ONCE):
+                stop = min(start + _GAPS_AT_ONCE, n_examples)
                 gaps = source.quantile(seeds.uniforms("arrivals", start, stop))
                 times[start:stop] = delays.finished(gaps, self.round, "arrivals")
             times.cumsum(out=times)

@@ -56,7 +56,11 @@ class Learner(Settings):
 
 
 def _check_every(value: Any) -> float | str:
-    return value if value == "label" else check_span(value)
+    if not (isinstance(value, str) and value.isalpha()):
+        return check_span(value)
+    if value != "label":
+        raise ValueError(f"should be 'label' or a length of time; found {value!r}")
+    return value
 
 
 class Episodes(Settings):

@@ -123,3 +123,13 @@ def test_every_filter_that_matches_applies():
 def test_a_function_must_give_a_real_delay(answer):
     with pytest.raises(elise.EliseError, match=f"verification returned {answer!r} for example 1"):
         latencies(verification=lambda example, rng: answer)
+
+
+@pytest.mark.parametrize(("short", "last"), [("never", None), (lambda example, rng: 7, 9)])
+def test_a_delay_written_short_can_be_given_cases(short, last):
+    scenario = {"stream": log("ab"), "learner": "majority", "verification": short}
+    cases = [{"when": {"class": "a"}, "mean": 3}]
+
+    result = elise.run(scenario, base=":memory:", set={"verification.cases": cases})
+
+    assert column(result.examples, "arrived_at") == [4, last]

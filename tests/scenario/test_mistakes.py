@@ -39,6 +39,7 @@ GOOD = '[stream]\nuniverses = ["u1"]\nexamples = 20\n'
         ("[[filters]]\nkind = 'selection'\nkeep = 2", "filters.0.keep: should be a share"),
         ("[[filters]]\nkind = 'selection'\nkeep = 1\nwhen.attributes.a1.min = 1", "is nominal"),
         ("[learner]\nwindow = 5\nmature_after = 6", "before it is mature"),
+        ("[episodes]\nevery = 'labels'", "episodes.every: should be 'label' or a length"),
         ("[episodes]\nevery = 0", "episodes.every is 0"),
         ("[arrivals]\ndistribution = 'never'", "gap between examples is infinite"),
         ("[review]\ntop = 3", "top and per go together"),
