@@ -250,16 +250,25 @@ def test_a_failing_run_is_recorded_the_rest_go_on_and_a_resume_tries_it_again(ca
     assert (len(stored("elise.db")), len(elise.open().failures)) == (4, 0)
 
 
-@pytest.mark.filterwarnings("ignore:1 of 1 runs failed")
+@pytest.mark.filterwarnings("ignore:.* runs failed")
 def test_the_failures_are_those_of_the_latest_attempt_whatever_was_edited():
     name, n_failed = write_helped("mine", 0), []
 
-    for answer in (0, "None", 1, "None", 0):
+    for answer, repeats in (0, 1), ("None", 1), (1, 2), ("None", 1), (1, 1):
         write("mine/helper.py", f"ANSWER = {answer}")
-        result = elise.run(SMALL, sweep={"learner": [name]}, jobs=1)
+        result = elise.run(SMALL | {"repeats": repeats}, sweep={"learner": [name]}, jobs=1)
         n_failed.append(len(result.failures))
 
     assert n_failed == [0, 1, 0, 1, 0]
+
+
+def test_once_an_edit_is_undone_the_latest_runs_are_those_of_the_file_as_it_is():
+    played = [
+        elise.run(SMALL, sweep={"learner": [write_helped("mine", answer)]}, jobs=1).run_ids
+        for answer in (0, 1, 0, 0)
+    ]
+
+    assert played == [[1], [2], [3], [3]]
 
 
 def test_outside_a_sweep_a_failure_is_recorded_and_then_raised():

@@ -35,7 +35,8 @@ def explained(where: object) -> Iterator[None]:
     except (DBAPIError, sqlite3.Error) as raised:
         error = getattr(raised, "orig", raised)
         code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
-        raise EliseError(f"{where}: {error}. {_ADVICE.get(code, '')}".strip()) from None
+        said = str(error).rstrip(".")
+        raise EliseError(f"{where}: {said}. {_ADVICE.get(code, '')}".strip()) from None
 
 
 @contextmanager

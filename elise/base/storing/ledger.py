@@ -1,14 +1,20 @@
 """Adding the runs of a study to a base, each once."""
 
+import hashlib
+import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from elise.base import schema
 from elise.base.store import IN_MEMORY, Store
 from elise.base.storing.connection import driver, refuse_unwritable
 from elise.base.storing.record import RunRecord
+
+# What a run has in common with other attempts at it, whatever file was edited between them
+_Place: TypeAlias = tuple[str, str, int]
 
 
 class Ledger:
@@ -20,7 +26,8 @@ class Ledger:
     def __init__(self, base: Store | str | os.PathLike[str]) -> None:
         self.finished: dict[str, int] = {}  # run ids by fingerprint
         self._base, self._last_run_id = base, 0
-        self._failed: set[tuple[str, int]] = set()  # by settings and repeat
+        self._latest: dict[_Place, str] = {}  # fingerprints
+        self._failed: dict[_Place | str, int] = {}  # failure ids by place, and by fingerprint
         if isinstance(base, Store):
             return
         if base == IN_MEMORY or os.path.exists(base):
@@ -40,9 +47,21 @@ class Ledger:
             self._base.close()
 
     def catch_up(self) -> None:
-        """Take note of the runs that have been added since the last look."""
-        if isinstance(self._base, Store):
-            self._last_run_id = _read_finished(self._base, self._last_run_id, self.finished)
+        """Take note of the runs that have been added since the last look.
+
+        Comparisons take the latest attempt, so an earlier one no longer counts as finished.
+        """
+        if not isinstance(self._base, Store):
+            return
+        query = """SELECT run_id, fingerprint, settings, variant, repeat FROM runs
+            WHERE run_id > ? AND fingerprint IS NOT NULL ORDER BY run_id"""
+        with self._base.cursor(query, (self._last_run_id,)) as rows:
+            for run_id, fingerprint, *columns in rows:
+                place = _place(*columns)
+                if (earlier := self._latest.get(place, fingerprint)) != fingerprint:
+                    self.finished.pop(earlier, None)
+                self._latest[place], self._last_run_id = fingerprint, run_id
+                self.finished.setdefault(fingerprint, run_id)
 
     def add(self, results: Iterable[RunRecord | dict[str, Any]], once: bool) -> list[int | None]:
         """Store runs and rows of `failures` in one transaction, and return the id of each run.
@@ -52,15 +71,16 @@ class Ledger:
         with self.store.writing():
             if once:
                 self.catch_up()
-            self._failed = self._read_failures()
+            self._read_failures()
             return [self._add(result, once) for result in results]
 
-    def forget_failures(self, runs: Iterable[tuple[str, int]]) -> None:
-        """Remove the failures of runs that are there after all, given as settings and repeat."""
-        if isinstance(self._base, Store) and (failed := self._read_failures()):
+    def forget_failures(self, runs: Iterable[Mapping[str, Any]]) -> None:
+        """Remove the failures of runs that are finished after all, as when an edit is undone."""
+        if isinstance(self._base, Store) and self._base.rows("SELECT 1 FROM failures LIMIT 1"):
             with self.store.writing():
-                for run in failed.intersection(runs):
-                    self._forget_failure(*run)
+                self._read_failures()
+                for run in runs:
+                    self._forget_failure(run)
 
     def next_run_id(self) -> int:
         """Return the id that the next run will get. It holds only while the base is locked."""
@@ -72,36 +92,45 @@ class Ledger:
         fingerprint, connection = row["fingerprint"], self.store.connection
         if once and fingerprint in self.finished:
             return self.finished[fingerprint]
-        # The latest attempt counts. Not by fingerprint, which changes when the learner is mended.
-        if (row["settings"], row["repeat"]) in self._failed:
-            self._forget_failure(row["settings"], row["repeat"])
+        self._forget_failure(row)
         if isinstance(result, RunRecord):
             return self.store.add_run(result)
         connection.execute(schema.failures.insert(), row)
         return None
 
-    def _read_failures(self) -> set[tuple[str, int]]:
-        return set(driver(self.store.connection).execute("SELECT settings, repeat FROM failures"))
+    def _read_failures(self) -> None:
+        self._failed = {}
+        query = "SELECT failure_id, fingerprint, settings, variant, repeat FROM failures"
+        for failure_id, fingerprint, *columns in driver(self.store.connection).execute(query):
+            self._failed[_place(*columns)] = failure_id
+            if fingerprint is not None:
+                self._failed[fingerprint] = failure_id
 
-    def _forget_failure(self, settings: str, repeat: int) -> None:
-        query = "DELETE FROM failures WHERE settings = ? AND repeat = ?"
-        driver(self.store.connection).execute(query, (settings, repeat))
+    def _forget_failure(self, run: Mapping[str, Any]) -> None:
+        """Mending a learner changes the fingerprint, and moving a folder changes the place."""
+        if not self._failed:
+            return
+        keys = run["fingerprint"], _place(run["settings"], run["variant"], run["repeat"])
+        for failure_id in {self._failed.pop(key) for key in keys if key in self._failed}:
+            query = "DELETE FROM failures WHERE failure_id = ?"
+            driver(self.store.connection).execute(query, (failure_id,))
 
 
 def finished_runs(store: Store) -> dict[str, int]:
     """Return the ids of a base's runs, by fingerprint."""
-    finished: dict[str, int] = {}
-    _read_finished(store, 0, finished)
-    return finished
+    ledger = Ledger(store)
+    ledger.catch_up()
+    return ledger.finished
 
 
-def _read_finished(store: Store, after: int, finished: dict[str, int]) -> int:
-    query = "SELECT run_id, fingerprint FROM runs WHERE run_id > ? ORDER BY run_id"
-    with store.cursor(query, (after,)) as rows:
-        for after, fingerprint in rows:
-            if fingerprint is not None:
-                finished.setdefault(fingerprint, after)
-    return after
+def _place(settings: str, variant: str, repeat: int) -> _Place:
+    return _without_repeats(settings), variant, repeat
+
+
+@lru_cache(maxsize=1_000)
+def _without_repeats(settings: str) -> str:
+    table = json.loads(settings) | {"repeats": None}
+    return hashlib.sha256(json.dumps(table, sort_keys=True).encode()).hexdigest()
 
 
 def bytes_used(store: Store) -> int:

@@ -94,8 +94,7 @@ class Collector:
 
     def _rows(self, played: list[tuple[Task, Played]], rows: list[Any]) -> Iterator[Any]:
         for task, result in played:
-            point = task.point
-            columns = point.columns | {"repeat": task.repeat, "fingerprint": task.fingerprint}
+            point, columns = task.point, task.columns
             columns["study"] = point.variant.study or self._study(point.scenario.name)
             if isinstance(result, Failure):
                 now = datetime.now(UTC).isoformat(timespec="seconds")

@@ -92,8 +92,7 @@ def run_study(
         missing = [task for task in tasks if task.number not in there]
         if resume:
             _tell_what_is_left(tasks, missing, tell)
-            finished = (task for task in tasks if task.number in there)
-            ledger.forget_failures((t.point.columns["settings"], t.repeat) for t in finished)
+            ledger.forget_failures(task.columns for task in tasks if task.number in there)
         collector = Collector(ledger, inputs, missing, resume)
         try:
             Player(collector, inputs, missing, resume, progress, tell).play(jobs, cluster)

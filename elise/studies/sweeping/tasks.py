@@ -47,6 +47,10 @@ class Task(NamedTuple):
     repeat: int
     fingerprint: str | None
 
+    @property
+    def columns(self) -> dict[str, Any]:
+        return self.point.columns | {"repeat": self.repeat, "fingerprint": self.fingerprint}
+
 
 @dataclass(frozen=True)
 class Failure:
