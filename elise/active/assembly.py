@@ -78,26 +78,16 @@ def assemble(
             "active.lifetime weighs a label by its time in the window, and the learner has no "
             "window of time. Set learner.window, or drop active.lifetime."
         )
-    is_parzen = isinstance(learner, Parzen)
-    memory = Memory(context.window, context.window_examples, context.period)
-    if is_parzen:
-        memory = memory._replace(most=learner.state.most)
-    else:
-        _refuse_what_the_learner_lacks(recipe, needs, context, learner, refits)
     draws = Draws(seeds.rng("strategy"))
-    shape = len(context.attributes), len(context.classes)
-    ahead = Outlook(
-        shape, memory, recipe.forget, _SIMULATIONS[recipe.simulate], recipe.latency, draws
-    )
-
+    ahead = _outlook(recipe, context, learner, draws)
+    prior, is_parzen = recipe.simulation_prior, isinstance(learner, Parzen)
     model: Any
     if is_parzen:
-        model = ParzenModel(learner.state, ahead, recipe.simulation_prior, needs != "probabilities")
+        model = ParzenModel(learner.state, ahead, prior, needs != "probabilities")
     else:
+        _refuse_what_the_learner_lacks(recipe, needs, context, learner, refits)
         of_refits = replace(context, rng=seeds.rng("refits"))
-        model = RefittedModel(
-            learner, refits, of_refits, ahead, recipe.simulation_prior, needs or "probabilities"
-        )
+        model = RefittedModel(learner, refits, of_refits, ahead, prior, needs or "probabilities")
 
     utility: Any = None
     if kind is not None:
@@ -117,6 +107,14 @@ def assemble(
     strategy.tracks_pending = in_python or recipe.forget or recipe.simulate != "none"
     strategy.n_bags = recipe.bags if recipe.simulate == "bagging" else 0
     return ActiveSelector(strategy)
+
+
+def _outlook(recipe: Recipe, context: Context, learner: Any, draws: Draws) -> Outlook:
+    most = learner.state.most if isinstance(learner, Parzen) else context.window_examples
+    memory = Memory(context.window, most, context.period)
+    shape = len(context.attributes), len(context.classes)
+    simulate = _SIMULATIONS[recipe.simulate]
+    return Outlook(shape, memory, recipe.forget, simulate, recipe.latency, draws)
 
 
 def _manager(manager: Any, budget: float, draws: Draws) -> Any:

@@ -74,14 +74,16 @@ class LifeCycle:
         return self._recorder.finish()
 
     def arrival(self) -> Process:
-        one_step = self._stretches and self._plan.on_every_label and not self._stretches.foreseeable
+        """Cut the stream into batches, each ending before the next thing that could change it."""
+        plan = self._plan
+        one_step = plan.on_every_label and not plan.foreseeable
         for block in self._blocks():
             start = 0
             while start < block.size:
                 now = float(block.times[start])
                 yield self._clock.at(now, Turn.ARRIVAL)
                 horizon = now if one_step else self._episodes.next_at
-                if self._plan.processes:
+                if plan.processes:
                     horizon = min(horizon, self._clock.peek())
                 side = "left" if horizon > now else "right"
                 stop = int(block.times.searchsorted(horizon, side))  # type: ignore[call-overload]
@@ -89,6 +91,7 @@ class LifeCycle:
                 start = stop
 
     def classification(self) -> Process:
+        """Predict with the current classifier."""
         classifier = self.classifier
         while True:
             block, rows = batch = yield self._to_classify.get()
@@ -108,12 +111,14 @@ class LifeCycle:
             self._to_filter.put(batch)
 
     def filtering(self) -> Process:
+        """Decide which examples can get a label."""
         while True:
             batch = yield self._to_filter.get()
             self._feedback.filter(*batch)
             self._to_verify.put(batch)
 
     def oracle(self) -> Process:
+        """Say when each class becomes known. Reviewers may later bring that forward."""
         while True:
             batch = yield self._to_verify.get()
             self._feedback.verify(*batch)
@@ -122,6 +127,7 @@ class LifeCycle:
             self._to_administer.put(batch)
 
     def administration(self) -> Process:
+        """Put the labels in flight to the base, and record a block once it is through."""
         while True:
             block, rows = yield self._to_administer.get()
             self._base.send(self._feedback.administer(block, rows))

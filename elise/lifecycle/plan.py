@@ -11,7 +11,7 @@ from elise.core.seeds import Seeds
 from elise.learners.protocol import Context
 from elise.lifecycle.feedback import Feedback
 from elise.lifecycle.review import Review
-from elise.lifecycle.timetable import Timetable
+from elise.lifecycle.timetable import Timetable, length_of
 from elise.metrics.scoring import Scoring
 from elise.streams.stream import Stream
 
@@ -47,24 +47,31 @@ class Plan:
         return float(self.timetable[len(self.timetable) - 1])
 
     @property
+    def foreseeable(self) -> bool:
+        """Whether a label's time can be worked out before its example is classified."""
+        return self.feedback.predictions is not None and self.review is None
+
+    @property
     def knows_chance(self) -> bool:
         """Whether the filters alone decide which examples are labelled."""
         reviewed = self.review is not None and (self.review.only_path or self.review.untrackable)
         return self.selector is None and not reviewed
 
     @property
+    def mean_retained(self) -> float:
+        """Roughly how many labels the base holds, on average over the run."""
+        context, window = self.context, self.context.window
+        n_labels = len(self.timetable) * context.budget
+        if window is None:
+            n_retained = context.n_initial + n_labels / 2
+        else:
+            n_retained = n_labels * min(0.5, window / (length_of(self.timetable) or 1))
+        return min(n_retained, context.window_examples or np.inf)
+
+    @property
     def refitted_examples(self) -> float:
         """Roughly how many examples a learner would read, if it read the base in every episode."""
         n_episodes = len(self.timetable) * self.context.budget
         if not self.on_every_label:
-            n_episodes = min(n_episodes, (self.last_at - self.first_at) / self.period)
-        return n_episodes * mean_retained(self.timetable, self.context)
-
-
-def mean_retained(timetable: Timetable, context: Context) -> float:
-    """Return roughly how many labels the base holds, on average over a run."""
-    length = float(timetable[len(timetable) - 1] - timetable[0])
-    share = 0.5 if context.window is None else min(0.5, context.window / (length or 1))
-    n_initial = context.n_initial if context.window is None else 0
-    n_labels = n_initial + len(timetable) * context.budget * share
-    return min(n_labels, context.window_examples or np.inf)
+            n_episodes = min(n_episodes, length_of(self.timetable) / self.period)
+        return n_episodes * self.mean_retained

@@ -8,9 +8,9 @@ import heapq
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
-from operator import itemgetter
-from typing import TypeAlias
+from itertools import groupby, repeat
+from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 import simpy
@@ -22,8 +22,17 @@ from elise.lifecycle.conditions import Condition
 from elise.lifecycle.delays import Delay
 from elise.lifecycle.timetable import Ticks
 
-# (minus the score, id, classified at, verified anyway at, service time, block, row)
-_Case: TypeAlias = tuple[float, int, float, float, float, Block, int]
+
+class _Case(NamedTuple):
+    """An example that waits for review. Cases sort by score, highest first, then by age."""
+
+    minus_score: float
+    id: int
+    classified_at: float
+    verified_at: float  # the ordinary way
+    service: float
+    block: Block
+    row: int
 
 
 @dataclass(frozen=True)
@@ -72,7 +81,7 @@ class Reviewers:
             scores = block.probabilities[chosen, review.score]
         columns = (-scores, block.ids[chosen], block.times[chosen], block.verified_at[chosen])
         listed = [column.tolist() for column in (*columns, services)]
-        cases = list(zip(*listed, [block] * len(chosen), chosen.tolist(), strict=True))
+        cases = list(map(_Case, *listed, repeat(block), chosen.tolist()))
         block.awaits_review[chosen] = True
         self.n_waiting += len(cases)
         if review.days is None:
@@ -104,7 +113,7 @@ class Reviewers:
                 yield block, rows[sooner]
 
     def _intake(self, cases: list[_Case]) -> Process:
-        for time, together in groupby(cases, key=itemgetter(2)):
+        for time, together in groupby(cases, key=attrgetter("classified_at")):
             yield self._clock.at(time, Turn.QUEUE)
             for case in together:
                 self._enqueue(case, time)
@@ -112,8 +121,8 @@ class Reviewers:
     def _shortlist(self, cases: list[_Case], days: Ticks) -> None:
         day_end = -np.inf
         for case in cases:
-            if case[2] >= day_end:
-                day_end = days.after(case[2])
+            if case.classified_at >= day_end:
+                day_end = days.after(case.classified_at)
                 if day_end not in self._shortlists:
                     self._shortlists[day_end] = []
                     self._clock.process(self._pick_top(day_end))
@@ -122,21 +131,22 @@ class Reviewers:
     def _pick_top(self, day_end: float) -> Process:
         yield self._clock.at(day_end, Turn.QUEUE)
         cases = self._shortlists.pop(day_end)
-        still_open = [case for case in cases if case[3] >= day_end]
-        top = {case[1] for case in heapq.nsmallest(self._review.top or 0, still_open)}
+        still_open = [case for case in cases if case.verified_at >= day_end]
+        top = {case.id for case in heapq.nsmallest(self._review.top or 0, still_open)}
         for case in cases:
-            if case[1] in top:
+            if case.id in top:
                 self._enqueue(case, day_end)
             else:
                 self._close(case, np.inf)
 
     def _enqueue(self, case: _Case, now: float) -> None:
-        self._queued.append((case[5], case[6], now))
+        self._queued.append((case.block, case.row, now))
         if self._review.staff is None:
             self._close(case, now)
         else:
-            leaves_at = min(now + self._review.longest_wait, case[3])
-            self._queue.put((case[0] if self._review.by_score else 0, case[1], leaves_at, case))
+            leaves_at = min(now + self._review.longest_wait, case.verified_at)
+            priority = case.minus_score if self._review.by_score else 0
+            self._queue.put((priority, case.id, leaves_at, case))
 
     def _reviewer(self) -> Process:
         while True:
@@ -146,10 +156,10 @@ class Reviewers:
                 self._close(case, np.inf)
             else:
                 self._close(case, now)
-                yield self._clock.at(now + case[4], Turn.REVIEWER)
+                yield self._clock.at(now + case.service, Turn.REVIEWER)
 
     def _close(self, case: _Case, began_at: float) -> None:
-        self._settled.append((case[5], case[6], began_at, began_at + case[4]))
+        self._settled.append((case.block, case.row, began_at, began_at + case.service))
         self.n_waiting -= 1
         if not self.n_waiting and self.idle.callbacks:
             self.idle, fired = self._clock.event(), self.idle

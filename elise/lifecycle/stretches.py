@@ -6,7 +6,7 @@ makes a difference. Where that cannot be done, the engine keeps batches to one t
 """
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from elise.base.labels import Labels, due_order, join
 from elise.core.arrays import Floats, Mask, starts_of_runs
 from elise.learners.classifier import Classifier
 from elise.learners.protocol_steps import ProtocolSteps, WatchedSteps
-from elise.learners.steps import Stretch
+from elise.learners.steps import Steps, Stretch
 from elise.lifecycle.block import Block
 from elise.lifecycle.bookkeeping import Bookkeeper
 from elise.lifecycle.loop import Calendar, play_stretch
@@ -32,21 +32,39 @@ class _Foresight(NamedTuple):
 
 
 class Stretches:
+    """Plays the batches of a run. Predicted classes that no rule tells apart share a *path*."""
+
     def __init__(self, plan: Plan, classifier: Classifier, recorder: Recorder) -> None:
         self._plan, self._classifier, self._recorder = plan, classifier, recorder
         self._base = classifier.base
         named = plan.feedback.predictions
-        self.foreseeable = named is not None and plan.review is None
         codes = [code if code in (named or ()) else -1 for code in range(len(classifier.codes))]
         _, self._class_of_path, self._path_of_class = np.unique(codes, True, True)
         self._foresight: _Foresight | None = None
 
     def play(self, block: Block, rows: slice) -> None:
-        plan, classifier, times = self._plan, self._classifier, block.times[rows]
+        """Fill in the predictions and the queries of some rows, and learn what falls due."""
+        plan, classifier = self._plan, self._classifier
         foresight = self._foresee(block)
         labels, learned_at, calendar = self._calendar(foresight, rows)
-        utilities = np.empty(len(times)) if block.utilities is None else block.utilities[rows]
-        stretch = Stretch(
+        stretch = self._stretch(foresight, rows, labels)
+        books = Bookkeeper(classifier, stretch, learned_at, plan.records_examples)
+        steps = self._learners_steps(stretch, books, calendar.certain)
+        selector = None if plan.selector is None else plan.selector.steps(stretch)
+        asks_function = selector is not None and plan.feedback.predictions is None
+        if classifier.threshold or (asks_function and plan.feedback.selection):
+            cold = classifier.first_learned_at == np.inf
+            steps = WatchedSteps(steps, cold, partial(self._classified, block, rows.start, stretch))
+
+        n_learned = play_stretch(stretch, calendar, steps, selector, classifier.observes)[-1]
+
+        self._base.catch_up = None
+        books.close(int(n_learned), self._recorder)
+
+    def _stretch(self, foresight: _Foresight, rows: slice, labels: Labels) -> Stretch:
+        block = foresight.block
+        times = block.times[rows]
+        return Stretch(
             first_id=int(block.ids[rows.start]),
             times=times,
             codes=block.examples.codes[rows],
@@ -58,27 +76,19 @@ class Stretches:
             taken=np.arange(labels.size),
             predicted=block.predicted[rows],
             probabilities=None if block.probabilities is None else block.probabilities[rows],
-            utilities=utilities,
+            utilities=np.empty(len(times)) if block.utilities is None else block.utilities[rows],
             queried=block.queried[rows],
         )
-        books = Bookkeeper(classifier, stretch, learned_at, plan.records_examples)
-        steps: Any
-        if hasattr(classifier.learner, "steps"):
-            steps = classifier.learner.steps(stretch)
-        else:
-            steps = protocol = ProtocolSteps(classifier, stretch, calendar.certain)
-            books.purged = protocol.purged
-            self._base.catch_up = lambda: books.catch_up(protocol.n_learned, protocol.now)
-        selector = None if plan.selector is None else plan.selector.steps(stretch)
-        asks_function = selector is not None and plan.feedback.predictions is None
-        if classifier.threshold or (asks_function and plan.feedback.selection):
-            cold = classifier.first_learned_at == np.inf
-            steps = WatchedSteps(steps, cold, partial(self._classified, block, rows.start, stretch))
 
-        n_learned = play_stretch(stretch, calendar, steps, selector, classifier.observes)[-1]
-
-        self._base.catch_up = None
-        books.close(int(n_learned), self._recorder)
+    def _learners_steps(self, stretch: Stretch, books: Bookkeeper, certain: bool) -> Steps:
+        """Return the learner's own steps, or else ones that call its ordinary methods."""
+        learner = self._classifier.learner
+        if hasattr(learner, "steps"):
+            return learner.steps(stretch)
+        steps = ProtocolSteps(self._classifier, stretch, certain)
+        books.purged = steps.purged
+        self._base.catch_up = lambda: books.catch_up(steps.n_learned, steps.now)
+        return steps
 
     def _classified(
         self, block: Block, offset: int, stretch: Stretch, rows: slice, cold: bool
@@ -105,7 +115,7 @@ class Stretches:
             eligible.append(supposed.selected)
             if plan.tells_latency:
                 due_at.append(feedback.foreseen_due_at(supposed))
-            if plan.on_every_label and self.foreseeable:
+            if plan.on_every_label and plan.foreseeable:
                 feedback.verify(supposed, rows)
                 labels.append(feedback.administer(supposed, rows))
         told = np.column_stack(due_at) if due_at else None

@@ -38,3 +38,8 @@ class Ticks:
 
 
 Timetable: TypeAlias = Ticks | Floats  # of the examples after the initial ones
+
+
+def length_of(timetable: Timetable) -> float:
+    """Return the time from the first example to the last."""
+    return float(timetable[len(timetable) - 1] - timetable[0])

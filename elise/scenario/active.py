@@ -102,12 +102,12 @@ class Active(Settings):
         learner: Any,
         refits: Refits,
         seeds: Seeds,
-        latency_is_told: bool,
+        tells_latency: bool,
     ) -> Selector:
         """Return the selector of one run, or say why these settings cannot work with it."""
         from elise.active.assembly import Recipe, assemble
 
-        if self.latency == "told" and not latency_is_told:
+        if self.latency == "told" and not tells_latency:
             raise EliseError(
                 "active.latency is 'told', but here a label's time could give its class away: it "
                 "comes from a log or a queue, or depends on the class. Use 'estimated', or state "
@@ -115,7 +115,7 @@ class Active(Settings):
             )
         latency = self.latency
         if latency is None:
-            latency = "told" if latency_is_told else "estimated"
+            latency = "told" if tells_latency else "estimated"
         elif latency not in _LATENCY_MODES:
             latency = span(latency, context.dated, "active.latency")
         forget, simulate = self._wrappers()

@@ -6,11 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from elise.core.arrays import Floats
-from elise.core.errors import EliseError, suggest
 from elise.core.seeds import Seeds
 from elise.streams.stream import Stream
-
-DRAWS = ("elise", "pham2021")
 
 
 @dataclass(frozen=True)
@@ -55,8 +52,6 @@ class PhamSeeds(Seeds):
 
 
 def seeds_for(draws: str, seed: int, repeat: int, stream: Stream) -> Seeds:
-    if draws not in DRAWS:
-        raise EliseError(f"draws is {draws!r}. {suggest(draws, DRAWS)}")
     if draws == "pham2021":
         return PhamSeeds(seed, repeat, seed if stream.seed is None else stream.seed, stream.n_rows)
     return Seeds(seed, repeat)

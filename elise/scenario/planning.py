@@ -13,9 +13,9 @@ from elise.core.seeds import Seeds
 from elise.learners.classifier import gives_probabilities, start
 from elise.learners.protocol import Context
 from elise.lifecycle.feedback import Feedback
-from elise.lifecycle.plan import Plan, mean_retained
+from elise.lifecycle.plan import Plan
 from elise.lifecycle.review import Review
-from elise.lifecycle.timetable import Ticks, Timetable
+from elise.lifecycle.timetable import Ticks, Timetable, length_of
 from elise.scenario.delays import Arrivals, Delay
 from elise.scenario.draws import seeds_for, tie_order
 from elise.scenario.plugins import resolve
@@ -44,47 +44,26 @@ def build_stream(scenario: Scenario, repeat: int = 0) -> Stream:
 
 def build_plan(scenario: Scenario, repeat: int = 0) -> Plan:
     """Return one repeat of a scenario, ready to be played."""
-    stream, active, episodes = build_stream(scenario, repeat), scenario.active, scenario.episodes
+    stream = build_stream(scenario, repeat)
     seeds = seeds_for(scenario.draws, scenario.seed, repeat, stream)
     world = World(stream, seeds, bool(scenario.processes))
     until = np.inf if scenario.until is None else moment(scenario.until, stream.dated, "until")
     timetable = _timetable(scenario, world)
-    first_at, length = float(timetable[0]), float(timetable[len(timetable) - 1] - timetable[0])
-    timetable = _up_to(until, timetable)
     feedback = _feedback(scenario, world)
-    review = _review(scenario, world, first_at)
+    review = _review(scenario, world, float(timetable[0]))
+    foreseen = _foreseen_delays(feedback, review)
 
     learner = scenario.learner.make()
-    by_default = active is not None or getattr(learner, "incremental", False)
-    on_every_label = by_default if episodes.every is None else episodes.every == "label"
-    period = episodes.period(on_every_label, length, stream.dated)
-    foreseen = _foreseen_delays(feedback, review)
-    mean_latency = _mean_latency(feedback, foreseen)
-    context = Context(
-        schema=stream.schema,
-        rng=seeds.rng("learner"),
-        tie_order=tie_order(seeds, len(stream.schema.classes)),
-        window=_optional_span(scenario.learner.window, stream, "learner.window"),
-        window_examples=scenario.learner.window_examples,
-        dated=stream.dated,
-        mean_latency=active.latency_for(mean_latency, stream.dated) if active else mean_latency,
-        budget=active.budget if active else 1.0,
-        period=None if on_every_label else period,
-        n_initial=stream.n_initial,
-        corrections=feedback.provisional is not None,
-    )
+    on_every_label = _on_every_label(scenario, learner)
+    period = scenario.episodes.period(on_every_label, length_of(timetable), stream.dated)
+    context = _context(scenario, world, feedback, foreseen, None if on_every_label else period)
     start(learner, context)
-    tells_latency = bool(foreseen) and all(delay.hides_class for delay in foreseen)
-    tells_latency &= feedback.predictions is not None
-    selector = None
-    if active is not None:
-        refits = Refits(scenario.learner.make, len(timetable), mean_retained(timetable, context))
-        selector = active.build(context, learner, refits, seeds, tells_latency)
+
     width = max(len(stream.schema.attributes), len(stream.schema.classes))
     plan = Plan(
         seeds=seeds,
         stream=stream,
-        timetable=timetable,
+        timetable=_up_to(until, timetable),
         feedback=feedback,
         learner=learner,
         context=context,
@@ -92,16 +71,52 @@ def build_plan(scenario: Scenario, repeat: int = 0) -> Plan:
         period=period,
         on_every_label=on_every_label,
         test_size=_test_size(scenario, stream),
-        selector=selector,
-        tells_latency=tells_latency and active is not None,
         review=review,
         processes=tuple(map(resolve, scenario.processes)),
         until=until,
         records_examples=scenario.record != "summary",
         block_size=min(Plan.block_size, _CELLS_IN_A_BLOCK // width),
     )
+    plan = _with_strategy(plan, scenario, foreseen)
     _refuse_the_impossible(plan)
     return plan
+
+
+def _on_every_label(scenario: Scenario, learner: Any) -> bool:
+    if scenario.episodes.every is not None:
+        return scenario.episodes.every == "label"
+    return scenario.active is not None or getattr(learner, "incremental", False)
+
+
+def _context(
+    scenario: Scenario, world: World, feedback: Feedback, foreseen: list[Any], period: float | None
+) -> Context:
+    stream, active = world.stream, scenario.active
+    mean_latency = _mean_latency(feedback, foreseen)
+    return Context(
+        schema=stream.schema,
+        rng=world.seeds.rng("learner"),
+        tie_order=tie_order(world.seeds, len(stream.schema.classes)),
+        window=_optional_span(scenario.learner.window, stream, "learner.window"),
+        window_examples=scenario.learner.window_examples,
+        dated=stream.dated,
+        mean_latency=active.latency_for(mean_latency, stream.dated) if active else mean_latency,
+        budget=active.budget if active else 1.0,
+        period=period,
+        n_initial=stream.n_initial,
+        corrections=feedback.provisional is not None,
+    )
+
+
+def _with_strategy(plan: Plan, scenario: Scenario, foreseen: list[Any]) -> Plan:
+    """Add the selector. It is told a label's time only where that cannot give the class away."""
+    if scenario.active is None:
+        return plan
+    tells_latency = bool(foreseen) and all(delay.hides_class for delay in foreseen)
+    tells_latency &= plan.feedback.predictions is not None
+    refits = Refits(scenario.learner.make, len(plan.timetable), plan.mean_retained)
+    selector = scenario.active.build(plan.context, plan.learner, refits, plan.seeds, tells_latency)
+    return replace(plan, selector=selector, tells_latency=tells_latency)
 
 
 def _timetable(scenario: Scenario, world: World) -> Timetable:
