@@ -11,7 +11,7 @@ import numpy as np
 
 from elise.base.storing.record import RunRecord
 from elise.core.errors import EliseError, PluginError
-from elise.core.version import __version__
+from elise.core.version import exact_version
 from elise.lifecycle.engine import LifeCycle, Progress
 from elise.lifecycle.plan import Plan
 from elise.scenario.planning import build_plan
@@ -83,7 +83,7 @@ def to_json(value: Any, name: Callable[[Any], str] = short_name) -> tuple[str, b
 def _versions() -> str:
     from importlib.metadata import version
 
-    versions = {"elise": __version__, "python": platform.python_version()}
+    versions = {"elise": exact_version(), "python": platform.python_version()}
     return json.dumps(
         versions | {name: version(name) for name in _LIBRARIES}, separators=(",", ":")
     )

@@ -81,6 +81,17 @@ def test_a_changed_setting_is_not_mistaken_for_a_finished_run(change):
     assert sweep().run_ids == [1, 2]
 
 
+def test_an_edit_to_the_source_of_elise_plays_all_again_if_it_can_change_a_result(monkeypatch):
+    played = []
+    for copy, (engine, report) in enumerate([("a", "a"), ("a", "b"), ("b", "b")]):
+        write(f"{copy}/lifecycle/engine.py", engine)
+        write(f"{copy}/report/page.py", report)
+        monkeypatch.setattr(version, "_PACKAGE", Path(str(copy)).absolute())
+        played.append(sweep().run_ids)
+
+    assert played == [[1, 2], [1, 2], [3, 4]]
+
+
 def test_another_version_of_elise_plays_all_again(monkeypatch):
     sweep()
     monkeypatch.setattr(version, "__version__", "99")

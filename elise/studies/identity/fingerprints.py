@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from elise.core import version
 from elise.core.code_files import CodeFiles, file_digest
 from elise.core.imported import forget_if_edited
 from elise.core.plugins import plugin_file
 from elise.core.shipped import shipped
+from elise.core.version import exact_version
 from elise.learners.builtin import BUILT_IN
 from elise.scenario.learner import Learner
 from elise.scenario.plugins import ENTRY_POINT_GROUP, short_name
@@ -61,7 +61,7 @@ class Inputs:
                 whole.files |= part.files
                 whole.has_own_code |= part.has_own_code
         if None not in parts.values():
-            whole.digest = digest_of([version.__version__, parts])
+            whole.digest = digest_of([exact_version(), parts])
         return whole
 
     def name_of(self, thing: Any) -> str:

@@ -71,10 +71,10 @@ class ClusterPool:
     def _check_workers(self, ours: str) -> None:
         def installed() -> str | None:  # nested, so that it is sent whole and needs no ELISE
             try:
-                from elise.core.version import __version__
+                from elise.core.version import exact_version
             except ImportError:
                 return None
-            return __version__
+            return exact_version()
 
         try:
             self._client.wait_for_workers(1, timeout=_SECONDS_FOR_A_FIRST_WORKER)

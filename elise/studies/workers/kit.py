@@ -15,10 +15,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 import cloudpickle
 
-from elise.core import version
 from elise.core.code_files import is_installed
 from elise.core.errors import EliseError
 from elise.core.plugins import plugin_file
+from elise.core.version import exact_version
 from elise.scenario.scenario import Scenario
 from elise.scenario.settings import Settings
 from elise.studies.identity.fingerprints import Inputs
@@ -46,7 +46,7 @@ class Kit:
     """Holds only text and bytes, so that a worker which cannot load them can still say so."""
 
     def __init__(self, inputs: Inputs, with_files: bool) -> None:
-        self.token, self.version = uuid.uuid4().hex, version.__version__
+        self.token, self.version = uuid.uuid4().hex, exact_version()
         self._keys = set(inputs.objects)
         modules = {module for _, known in inputs.objects.values() for module in known.modules}
         try:
@@ -79,8 +79,8 @@ class Kit:
 
     def carry_out(self, order: bytes) -> tuple[list[Any], float]:
         """Return the results of an order, or of its start if that takes long, and the seconds."""
-        if version.__version__ != self.version:
-            raise other_version("A worker", version.__version__, self.version)
+        if exact_version() != self.version:
+            raise other_version("A worker", exact_version(), self.version)
         with _one_at_a_time:
             self._bench = self._bench or _Bench(self._objects, self._files, self._roots)
             self._bench.enter()
