@@ -43,8 +43,12 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 
-@pytest.mark.parametrize(("runs", "n_figures"), [("one_run", 7), ("nineteen", 9), ("hostile_log", 19)])
-def test_a_report_is_whole_offline_and_readable_on_a_phone(browser, request, tmp_path, runs, n_figures):
+@pytest.mark.parametrize(
+    ("runs", "n_figures"), [("one_run", 7), ("nineteen", 9), ("hostile_log", 19)]
+)
+def test_a_report_is_whole_offline_and_readable_on_a_phone(
+    browser, request, tmp_path, runs, n_figures
+):
     path = tmp_path / "report.html"
     request.getfixturevalue(runs).report(path)
     page, events, requests = browser.new_page(viewport=PHONE), [], []

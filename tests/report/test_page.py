@@ -8,14 +8,13 @@ from html import escape
 from pathlib import Path
 
 import pytest
-from elise.studies.papers.catalogue import findings_in
-from elise.report.contents import paper_chapter
-from elise.report.study import Study
-from elise.report.provenance import provenance
 
 import elise
 from elise.cli.main import main
-from elise.report.study import read_studies
+from elise.report.contents import paper_chapter
+from elise.report.provenance import provenance
+from elise.report.study import Study, read_studies
+from elise.studies.papers.catalogue import findings_in
 
 BRIEF = {"record": "summary", "learner": "majority", "verification.mean": 0}
 MINE = """
@@ -46,7 +45,9 @@ def test_the_same_base_gives_the_same_bytes_anywhere_and_runs_no_code_of_the_use
     elise.open("elise.db").report("here.html")
     command = [sys.executable, "-m", "elise", "report", "copy.db", "--out", "there.html", "--json"]
     environment = os.environ | {"PYTHONHASHSEED": "7", "TZ": "Asia/Tokyo"}
-    printed = subprocess.run(command, cwd=elsewhere, env=environment, capture_output=True, check=True)
+    printed = subprocess.run(
+        command, cwd=elsewhere, env=environment, capture_output=True, check=True
+    )
 
     assert (elsewhere / "there.html").read_bytes() == Path("here.html").read_bytes()
     assert "Late labels" in " ".join(json.loads(printed.stdout)["sentences"]["line"])
@@ -138,7 +139,9 @@ def test_figure_7_stands_with_its_paper_for_each_strategy():
 
 
 def test_a_reproduced_paper_gets_its_figures_and_the_published_values():
-    result = elise.run("marrs2010", base=":memory:", jobs=1, set={"repeats": 1, "episodes.test": 200})
+    result = elise.run(
+        "marrs2010", base=":memory:", jobs=1, set={"repeats": 1, "episodes.test": 200}
+    )
     (plot,) = result.plot.paper(4)
     hardest = result.where(drifts="two drifts", latency="exponential 2000").episodes
     drawn = plot.axes[1].lines[3]
@@ -146,4 +149,4 @@ def test_a_reproduced_paper_gets_its_figures_and_the_published_values():
     assert drawn.get_ydata()[-1] == hardest["test_accuracy"].iloc[-1]
     claims, exhibits = paper_chapter(*findings_in(result.store)).sections
     assert [plot.heading[:8] for plot in exhibits.plots] == ["Figure 2", "Figure 3", "Figure 4"]
-    assert ["54.0%"] == [row[2] for row in claims.tables[0].rows if "levels off" in row[0]]
+    assert [row[2] for row in claims.tables[0].rows if "levels off" in row[0]] == ["54.0%"]

@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -61,7 +59,11 @@ def test_a_bought_label_is_dark_in_flight_and_coloured_until_it_leaves_the_windo
 
     def lines(rows, since, until):
         ends = (rows["classified_at"] + span for span in (since, until))
-        return [[[a, x], [min(b, 1000), x]] for a, b, x in zip(*ends, rows["x"], strict=True) if a <= 1000 - bool(since)]
+        return [
+            [[a, x], [min(b, 1000), x]]
+            for a, b, x in zip(*ends, rows["x"], strict=True)
+            if a <= 1000 - bool(since)
+        ]
 
     assert np.array(in_flight.get_segments()).tolist() == lines(bought, 0, 100)
     for drawn, (_, rows) in zip(classes, bought.groupby("true_class"), strict=True):
@@ -69,7 +71,9 @@ def test_a_bought_label_is_dark_in_flight_and_coloured_until_it_leaves_the_windo
 
 
 def test_the_shading_lies_between_the_old_boundary_and_the_new_until_labels_come(play):
-    (shading,) = play({"active": {"strategy": "random", "budget": 0.5}}).plot.bought_labels().axes[0].images
+    (shading,) = (
+        play({"active": {"strategy": "random", "budget": 0.5}}).plot.bought_labels().axes[0].images
+    )
     cells = shading.get_array()
     since, until, *_ = shading.get_extent()
 
@@ -93,7 +97,9 @@ def test_ranks_are_drawn_against_a_setting_with_their_standard_errors(nineteen):
     rank, error = ranks.loc["pal", ["mean_rank", "rank_error"]]
 
     assert plain.get_ydata()[-1] == pytest.approx(rank)
-    assert pal.collections[0].get_segments()[-1][:, 1] == pytest.approx([rank - error, rank + error])
+    assert pal.collections[0].get_segments()[-1][:, 1] == pytest.approx(
+        [rank - error, rank + error]
+    )
 
 
 def test_a_learners_own_setting_can_be_ranked_against_too(play):
@@ -127,7 +133,12 @@ def test_feedback_is_counted_as_the_base_has_it(hostile_log):
 
 
 def test_the_cut_and_a_gradual_drift_are_drawn_where_they_fall(play):
-    stream = {"universes": ["u1", "u2"], "drift_points": [1001], "drift_width": 400, "examples": 3000}
+    stream = {
+        "universes": ["u1", "u2"],
+        "drift_points": [1001],
+        "drift_width": 400,
+        "examples": 3000,
+    }
     result = play({"stream": stream, "learner": "cut-tree", "episodes.every": 500})
 
     (span,) = result.plot.accuracy().axes[0].patches

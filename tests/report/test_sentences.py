@@ -63,7 +63,8 @@ def test_a_run_that_never_recovers_is_given_no_time(one_run):
 
 
 @pytest.mark.parametrize(
-    ("repeats", "verdict"), [(6, "is significantly better than majority"), (2, "no test is possible")]
+    ("repeats", "verdict"),
+    [(6, "is significantly better than majority"), (2, "no test is possible")],
 )
 def test_a_winner_is_only_called_significant_with_enough_repeats(play, repeats, verdict):
     text = said(play({"repeats": repeats, "sweep": {"learner.name": ["majority", "tree"]}}))
