@@ -71,7 +71,7 @@ def is_installed(path: str | os.PathLike[str]) -> bool:
     return os.path.realpath(path).startswith(_library_folders())
 
 
-def file_digest(path: str) -> str:
+def file_digest(path: str | Path) -> str:
     if not os.path.isfile(path):
         return "missing"
     try:

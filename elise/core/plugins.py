@@ -38,17 +38,31 @@ def load(name: str) -> Any:
         raise EliseError(f"{source} has no {member!r}. {suggest(member, public)}") from None
 
 
-def _forget_edited_files(source: str) -> None:
-    """Every run loads its plug-ins, so their imports are traced again only after an edit."""
+def _refresh(source: str) -> None:
+    """Forget edited modules. Every run comes here, so imports are traced only after an edit."""
     digests = _loaded_from.get(source)
     if digests is None or any(file_digest(path) != digests[path] for path in digests):
-        files = map(str, CodeFiles.of(source).files)
-        digests = _loaded_from[source] = {path: file_digest(path) for path in files}
+        code = CodeFiles.of(source)
+        if source.endswith(".py"):
+            _refuse_hidden_neighbours(Path(source), code)
+        digests = _loaded_from[source] = {path: file_digest(path) for path in map(str, code.files)}
     forget_if_edited(digests)
 
 
+def _refuse_hidden_neighbours(path: Path, code: CodeFiles) -> None:
+    """A script's or notebook's folder comes first on `sys.path`, before that of a plug-in."""
+    for found in sorted(code.files):
+        for root in code.roots.intersection(found.parents):
+            hidden = path.parent / found.relative_to(root)
+            if found != path and hidden.is_file() and file_digest(hidden) != file_digest(found):
+                raise EliseError(
+                    f"{path} would import {found}, and not {hidden} beside it. "
+                    "Rename one of the two."
+                )
+
+
 def _import(module: str) -> ModuleType:
-    _forget_edited_files(module)
+    _refresh(module)
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
@@ -66,7 +80,7 @@ def _run_file(path: Path) -> ModuleType:
         raise EliseError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     whole_path = path.absolute()
     import_from(str(whole_path.parent))
-    _forget_edited_files(str(whole_path))
+    _refresh(str(whole_path))
     name = "elise_plugin_" + hashlib.sha256(bytes(whole_path) + source).hexdigest()[:16]
     if name not in sys.modules:
         module = sys.modules[name] = ModuleType(name)

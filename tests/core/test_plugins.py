@@ -1,5 +1,8 @@
 from pathlib import Path
 
+import pytest
+
+from elise.core.errors import EliseError
 from elise.core.plugins import load
 
 
@@ -18,6 +21,14 @@ def test_files_in_two_folders_each_import_their_own_neighbour():
 
 def test_an_edited_neighbour_is_imported_afresh():
     assert [load(plugin("mine", answer)) for answer in (1, 2, 1)] == [1, 2, 1]
+
+
+def test_a_neighbour_that_the_folder_of_a_notebook_hides_is_refused(monkeypatch):
+    plugin("notebook", 1)
+    monkeypatch.syspath_prepend(Path("notebook").absolute())
+
+    with pytest.raises(EliseError, match=r"would import .*notebook.helper.py, and not .*old.help"):
+        load(plugin("old", 2))
 
 
 def test_a_file_is_run_once_while_nothing_changes():

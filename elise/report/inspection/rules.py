@@ -150,10 +150,9 @@ def _delivered(run: RunRow, lives: Lives, codes: Floats) -> Labels:
 
     def labels(delivery: Delivery) -> Labels:
         rows = np.flatnonzero(~np.isnan(delivery.arrived_at[: len(codes)]))
-        classes, arrived_at, due_at, corrects = (column[rows] for column in delivery)
-        times = classified_at[rows], arrived_at, due_at
-        known = classes.astype(np.int64)
-        return Labels(rows + 1, codes[rows], known, weights[rows], *times, corrects)
+        times = classified_at[rows], delivery.arrived_at[rows], delivery.due_at[rows]
+        known = delivery.classes[rows].astype(np.int64)
+        return Labels(rows + 1, codes[rows], known, weights[rows], *times, delivery.corrects[rows])
 
     joined = join([labels(delivery) for delivery in lives.deliveries()])
     return joined.take(due_order(joined.due_at, joined.ids))
