@@ -3,13 +3,15 @@
 import hashlib
 import importlib
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import reduce
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from elise.core.code_files import CodeFiles, file_digest
-from elise.core.errors import EliseError, plugin_failed, suggest
+from elise.core.errors import EliseError, PluginError, plugin_failed, suggest
 from elise.core.imported import forget_if_edited, import_from
 
 _loaded_from: dict[str, dict[str, str]] = {}  # for each file or module, the digests of its files
@@ -30,12 +32,23 @@ def load(name: str) -> Any:
     source, _, member = name.rpartition(":")
     if not source or not member:
         raise EliseError(f"{name!r} names no code. Write 'file.py:Name' or 'module:Name'.")
-    module = _run_file(Path(source)) if plugin_file(name) else _import(source)
+    with no_exit(source):
+        module = _run_file(Path(source)) if plugin_file(name) else _import(source)
     try:
         return reduce(getattr, member.split("."), module)
     except AttributeError:
         public = [word for word in dir(module) if callable(vars(module).get(word))]
         raise EliseError(f"{source} has no {member!r}. {suggest(member, public)}") from None
+
+
+@contextmanager
+def no_exit(who: str) -> Iterator[None]:
+    """A user's `sys.exit()` would end the command as if all had gone well."""
+    try:
+        yield
+    except SystemExit as stop:
+        code = "" if stop.code is None else repr(stop.code)
+        raise PluginError(f"{who} called sys.exit({code}). Remove that call.") from stop
 
 
 def _refresh(source: str) -> None:
@@ -87,7 +100,9 @@ def _run_file(path: Path) -> ModuleType:
         module.__file__ = str(whole_path)
         try:
             exec(compile(source, path, "exec"), vars(module))
-        except Exception as error:
+        except BaseException as error:  # after Ctrl-C too, half a module must not stay
             del sys.modules[name], _loaded_from[str(whole_path)]  # a module may yet be added
-            raise plugin_failed(f"Loading {path}", error) from error
+            if isinstance(error, Exception):
+                raise plugin_failed(f"Loading {path}", error) from error
+            raise
     return sys.modules[name]

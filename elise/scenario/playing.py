@@ -11,6 +11,7 @@ import numpy as np
 
 from elise.base.storing.record import RunRecord
 from elise.core.errors import EliseError, PluginError
+from elise.core.plugins import no_exit
 from elise.core.version import exact_version
 from elise.lifecycle.engine import LifeCycle, Progress
 from elise.lifecycle.plan import Plan
@@ -29,7 +30,8 @@ class Refused(EliseError):
 
 def plan_of(scenario: Scenario, repeat: int = 0) -> Plan:
     try:
-        return build_plan(scenario, repeat)
+        with no_exit("A plug-in"):
+            return build_plan(scenario, repeat)
     except PluginError:
         raise
     except EliseError as error:
@@ -38,7 +40,8 @@ def plan_of(scenario: Scenario, repeat: int = 0) -> Plan:
 
 def play(scenario: Scenario, repeat: int = 0, progress: Progress | None = None) -> RunRecord:
     """Play one run. Nothing is stored until its record is given to a `Store`."""
-    record = LifeCycle(plan_of(scenario, repeat), progress).run()
+    with no_exit("A plug-in"):
+        record = LifeCycle(plan_of(scenario, repeat), progress).run()
     settings, replayable = settings_json(scenario)
     record.run |= {
         "scenario": scenario.name,

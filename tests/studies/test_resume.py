@@ -282,6 +282,17 @@ def test_once_an_edit_is_undone_the_latest_runs_are_those_of_the_file_as_it_is()
     assert played == [[1], [2], [3], [3]]
 
 
+@pytest.mark.parametrize(
+    "source", [f"{LEARNER}\nexit(0)", f"{LEARNER}\nConstant.learn = lambda self, batch: exit(0)"]
+)
+def test_a_learner_that_exits_does_not_end_the_command_as_a_success(source, capsys):
+    write("mine.py", f"from sys import exit\n{source}")
+    write("s.toml", f"learner = 'mine.py:Constant'\n{SMALL_TOML}")
+
+    assert [command("run", "s.toml") for _ in range(2)] == [2, 2]
+    assert capsys.readouterr().err.count("called sys.exit(0)") == 2
+
+
 def test_outside_a_sweep_a_failure_is_recorded_and_then_raised():
     learner = {"name": write("mine.py", LEARNER) + ":Constant", "fails_while": "mine.py"}
 

@@ -79,5 +79,5 @@ def tasks_of(variants: Sequence[Variant], inputs: Inputs) -> list[Task]:
 def attempt(scenario: Scenario, repeat: int, progress: Progress | None = None) -> Played:
     try:
         return play(scenario, repeat, progress)
-    except (Exception, SystemExit) as error:
+    except Exception as error:
         return Failure.of(error)
