@@ -42,14 +42,21 @@ class RefittedModel:
 
     def prepare(self, labels: Labels) -> None:
         self._kept.reserve(labels.size)
-        self._code_type = labels.codes.dtype
+        self._code_type, self._corrects = labels.codes.dtype, labels.corrects
         self._answers.clear()
 
     def learn(self, now: float, first: int, last: int) -> None:
-        if last > first:
-            self._kept.put_taken(self._outlook.labels, first, last)
-            self._kept.slide(now - self._outlook.window, self._outlook.most)
-            self._current = Fitted(self._learner, self._context)
+        outlook, kept, labels = self._outlook, self._kept, self._outlook.labels
+        if outlook.period:  # several episodes can pass between two examples
+            self._remove_purged()
+        if self._context.corrections:  # which bring no purged example back
+            for place, row in enumerate(labels.taken[first:last], first):
+                if not self._corrects[row] or kept.remove(labels.ids[row]):
+                    kept.put_taken(labels, place, place + 1)
+        else:
+            kept.put_taken(labels, first, last)
+        kept.slide(now - outlook.window, outlook.most)
+        self._current = Fitted(self._learner, self._context)
 
     def purge(self, ids: Array) -> None:
         self._purged += ids.tolist()  # their batch may not have reached `learn` yet
@@ -57,9 +64,7 @@ class RefittedModel:
     def focus(self) -> None:
         outlook, kept = self._outlook, self._kept
         self._refits.note_example()
-        for id_ in sorted(self._purged):
-            kept.remove(id_)
-        self._purged.clear()
+        self._remove_purged()
         if not outlook.period:
             kept.slide(outlook.now - outlook.window, outlook.most)
         self._first = kept.first_kept(outlook.horizon, outlook.room)
@@ -93,6 +98,11 @@ class RefittedModel:
 
     def probabilities_from(self, labels: Labels, codes: Array) -> Floats:
         return self._ask(self._refit(labels), "probabilities", codes)
+
+    def _remove_purged(self) -> None:
+        for id_ in sorted(self._purged):
+            self._kept.remove(id_)
+        self._purged.clear()
 
     def _guess(self, codes: Array) -> Floats:
         """Return class probabilities for pending examples: from counts, where there are any."""

@@ -3,6 +3,7 @@ import pytest
 
 import elise
 from elise.core.errors import EliseError
+from tests.lifecycle.support import log, run
 
 
 class Kernel:
@@ -149,3 +150,37 @@ def test_refits_that_would_take_hours_are_refused_early():
     with pytest.raises(EliseError, match=r"refit the learner on: found .* learner\.window"):
         elise.run(scenario | {"learner": Counted}, base=":memory:")
     assert len(fits) <= 1500
+
+
+class PurgesTheSecond(Bare):
+    def learn(self, batch):
+        super().learn(batch)
+        return [2] if 2 in batch.ids and not batch.corrects.any() else None
+
+
+def last_training_set(stream, learner, **tables):
+    """Return the ids that a strategy which buys every label sees at the last example."""
+    seen = []
+
+    class Looking:
+        def utility(self, x, view):
+            seen.append(view.labelled.ids.tolist())
+            return 0.0
+
+    active = {"strategy": Looking, "budget": 1}
+    run(stream=stream, learner={"name": PurgesTheSecond} | learner, active=active, **tables)
+    return seen[-1]
+
+
+@pytest.mark.parametrize("every", ["label", 1])
+def test_a_correction_brings_no_purged_example_back_into_the_view(every):
+    stream = log("bbab", times=[1, 2, 5, 20], label_times=[10, 10, 50, 50])
+    tables = {"provisional": {"after": 1, "assume": "a"}, "episodes": {"every": every}}
+
+    assert last_training_set(stream, {}, **tables) == [1, 3]
+
+
+def test_a_purged_example_leaves_room_in_the_view_as_it_does_in_the_base():
+    stream = log("abab", times=[1, 2, 3, 20], label_times=[5, 7, 9, 50])
+
+    assert last_training_set(stream, {"window_examples": 2}, episodes={"every": 1}) == [1, 3]
