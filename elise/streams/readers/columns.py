@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -105,6 +106,9 @@ def as_text(column: Column) -> Text:
         moments = pa.array((words.to_numpy() * 1e6).round().astype("datetime64[us]"))
         zone = "" if np.any(column.local) else "Z"
         words = pc.replace_substring_regex(moments.cast(pa.string()), r"(\.0+)?$", zone)
+    elif pa.types.is_floating(words.type):
+        with suppress(pa.ArrowInvalid):  # unless one has decimals; a long float gets an exponent
+            words = words.cast(pa.int64())
     return encode(pa.DictionaryArray.from_arrays(encoded.indices, words.cast(pa.string())))
 
 

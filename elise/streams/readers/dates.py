@@ -32,6 +32,7 @@ _DATES = [
 ]
 _CLOCK_PARTS = r"(?P<h>\d+):(?P<min>\d+):?(?P<s>[\d.]*) ?(?P<half>[AaPp]?)"
 _PROBE = 200
+_YEAR = 365.25 * 86_400
 
 
 class UnsettledOrder(EliseError):
@@ -103,7 +104,17 @@ def _strptime(words: pa.Array, date_format: str) -> Floats:
         moments = pd.to_datetime(words.to_pandas(), format=date_format, errors="coerce", utc=True)
     except Exception as error:  # a bad format can also fail as a regular expression
         raise EliseError(f"date_format {date_format!r} is not a strptime format: {error}") from None
-    return unix_seconds(moments.dt.tz_localize(None).to_numpy())
+    seconds = unix_seconds(moments.dt.tz_localize(None).to_numpy())
+    return _in_one_century(seconds) if "%y" in date_format else seconds
+
+
+def _in_one_century(seconds: Floats) -> Floats:
+    """Mend two-digit years, such as of births, that `strptime` has split into 2068 and 1969."""
+    known = np.unique(seconds[~np.isnan(seconds)])
+    if not len(known) or np.ptp(known) < 90 * _YEAR:
+        return seconds
+    latest = known[np.diff(known).argmax()]
+    return np.where(seconds > latest, seconds - 100 * _YEAR, seconds)
 
 
 def _read_any(column: _Column, day_first: bool | None) -> tuple[Floats, Mask, str]:

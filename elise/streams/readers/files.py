@@ -18,6 +18,7 @@ from elise.core.errors import EliseError
 
 PIECE = 2**21  # bytes taken at a time
 LONGEST_LINE = 2**24
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def _open_zip(path: Path) -> IO[bytes]:
@@ -79,7 +80,9 @@ def _decoded(path: Path, encoding: str | None) -> Iterator[str]:
 def _encoding(piece: bytes, path: Path) -> str:
     if len(piece) % 2:
         piece = piece.removesuffix(b"\n")  # half a character in UTF-16
-    best = charset_normalizer.from_bytes(piece, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # Ranked by how much it looks like prose, a column of "€3,20" in UTF-8 would be Windows-1252.
+    fitting = charset_normalizer.from_bytes(piece, cp_isolation=_ENCODINGS, threshold=np.inf)
+    best = max(fitting, key=lambda match: match.multi_byte_usage, default=None)
     if best is None:
         raise EliseError(
             f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. "

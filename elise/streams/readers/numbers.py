@@ -15,11 +15,14 @@ from elise.streams.readers.columns import Numbers, Text, matches
 # These can be values of a nominal attribute. Among numbers or dates they are gaps.
 GAPS: tuple[str, ...] = ("None", "none", "-", "--", "–", ".", "na", "NAN")
 GAPS += ("#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
+GAPS += ("0000-00-00", "0000-00-00 00:00:00")  # MySQL's empty dates
 _MOST_NUMBERS_AMONG_WORDS = 20  # as in 1, 2, 3, "4 or more"
 _PROBE = 1_000
-_STARTS_AS_NUMBER = re.compile(r"\W{0,3}\d")
-_UNIT = r"^(?P<sign>[-+]?)(?P<before>[$€£¥] ?)?(?P<number>[-+]?\d[\d.,' ]*?)"
-_UNIT += r"(?P<after> ?[%$€£¥]| [A-Za-z°μ/]{1,10})?$"
+# Any three capitals would also take identifiers, such as INV 1042, for amounts.
+_CURRENCIES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|SGD|HKD"
+_STARTS_AS_NUMBER = re.compile(rf"-?(?:{_CURRENCIES}|[A-Z]{{1,2}}\$)?\W{{0,3}}\d")
+_UNIT = rf"^(?P<sign>[-+]?)(?P<before>(?:[A-Z]{{1,2}}\$|\p{{Sc}}|{_CURRENCIES}) ?)?"
+_UNIT += r"(?P<number>[-+]?\d[\d.,' ]*?)(?P<after> ?[%\p{Sc}]| [\p{L}°/]{1,10})?$"
 
 
 def _pattern(decimal: str) -> str:

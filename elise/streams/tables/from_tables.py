@@ -17,7 +17,7 @@ from elise.streams.tables.classes import code_classes
 from elise.streams.tables.coding import Coded, code_attribute, side_column, typed, why_useless
 from elise.streams.tables.file_stream import FileStream
 from elise.streams.tables.layout import Layout, resolve
-from elise.streams.tables.leaks import find_leaks
+from elise.streams.tables.leaks import find_leaks, find_stand_ins
 from elise.streams.tables.ordering import Rows, in_time_order, length, limited
 from elise.streams.tables.reading import HIDDEN, LeftOut, Origin
 from elise.streams.tables.timeline import in_zone, read_timeline
@@ -50,7 +50,8 @@ def stream_from(
     if times is not None and timeline.label_times is not None:
         label_times = np.where(classes == UNKNOWN, np.inf, timeline.label_times[rows])
         suspects = [coded for coded in attributes if coded.attribute.name not in layout.keep]
-        leaks = find_leaks(suspects, rows, times, label_times, timeline.dated)
+        leaks = find_stand_ins(suspects, rows, ~np.isfinite(timeline.label_times[rows]))
+        leaks |= find_leaks(suspects, rows, times, label_times, timeline.dated)
         origin.left_out += [LeftOut(name, reason, leak=True) for name, reason in leaks.items()]
         attributes = [coded for coded in attributes if coded.attribute.name not in leaks]
     _require_attributes(main, [initial, *tests] if initial else tests, attributes, origin)

@@ -14,6 +14,8 @@ _UNITS = (1, 1e-3, 1e-6, 1e-9, 60, 3_600, 86_400, 604_800)  # in seconds
 _NEARLY_ALL = 0.98
 _CLOSE_CORRELATION = 0.995
 _MANY_VALUES = 10  # fewer can be an ordinary attribute that decides the delay, as a loan's term
+_MOST_INTERIM_VALUES = 5
+_FEWEST_PEERS = 20
 
 
 @dataclass(frozen=True)
@@ -94,11 +96,21 @@ def find_leaks(
     return leaks
 
 
+def find_stand_ins(attributes: list[Coded], rows: Rows, is_open: Mask) -> dict[str, str]:
+    """Return the attributes that are only set when a case is closed, with the reason."""
+    waiting, closed = _some(is_open), _some(~is_open)
+    return {
+        coded.attribute.name: "it holds a stand-in until the label is known"
+        for coded in attributes
+        if _has_stand_in(coded, rows, waiting, closed)
+    }
+
+
 def _filled_with_the_label(attributes: list[Coded], rows: Rows, labelled: Mask) -> list[str]:
     if labelled.all() or not attributes:
         return []
-    positions = np.flatnonzero(~labelled)
-    waiting = at(rows, positions[:: 1 + len(positions) // 20_000])
+    positions = _some(~labelled)
+    waiting = at(rows, positions)
     empty = np.array([np.isnan(coded.take(waiting)) for coded in attributes], bool)
     if len(attributes) > 1:
         empty = empty[:, ~empty.all(axis=0)]  # a row with nothing in it says nothing
@@ -115,6 +127,34 @@ def _filled_with_the_label(attributes: list[Coded], rows: Rows, labelled: Mask) 
                 found.append(coded.attribute.name)
     # One row with several gaps is more likely a broken record than a sign of several leaks.
     return found if empty.shape[-1] > 1 or len(found) == 1 else []
+
+
+def _has_stand_in(coded: Coded, rows: Rows, waiting: Ints, closed: Ints) -> bool:
+    """Return whether the waiting rows hold an interim word, such as "open", or an amount of 0."""
+    if len(waiting) < 5:
+        return False
+    values = coded.take(at(rows, waiting))
+    if coded.codes is None and not (values[0] <= 0 and (values == values[0]).all()):
+        return False
+    interim = np.unique(values)
+    if len(interim) > _MOST_INTERIM_VALUES or np.isnan(interim).any():
+        return False
+    final = coded.take(at(rows, closed))
+    # Rows of the same time must differ, or a value that came in lately would look like a stand-in.
+    peers = final[closed > waiting[0]]
+    if np.count_nonzero(~np.isnan(peers)) < _FEWEST_PEERS:
+        return False
+    if not np.isin(final, interim).any():
+        return True
+    # A flag or a word that closed cases have too can be an attribute that decides the delay.
+    amounts = coded.codes is None and len(np.unique(peers)) >= _MANY_VALUES
+    return bool(amounts and max(np.isin(peers, interim).mean(), 0.5) ** len(waiting) < 1e-6)
+
+
+def _some(rows: Mask) -> Ints:
+    """Return the positions of up to 20,000 rows, evenly spread."""
+    positions = np.flatnonzero(rows)
+    return positions[:: 1 + len(positions) // 20_000]
 
 
 def _restated(values: Floats, numeric: bool, sample: _Sample) -> str | None:

@@ -18,6 +18,13 @@ from elise.streams.tables.layout import Layout
 # For each way of counting time: the seconds in its unit, and its reading at the start of 1970.
 _COUNTS = {"unix": (1, 0), "unix_ms": (1e-3, 0), "excel": (86_400, 25_569)}
 _YEARS_WITH_ZONES = (-62_104_060_800, 253_370_678_400)  # the years 2 to 9998, in Unix seconds
+_YEAR_2099, _THIRTY_YEARS = 4_070_822_400, 946_728_000  # from its eve, to allow for zones
+# Dates that are written in digits alone, and the numbers between which they lie.
+_DIGITS = {
+    "%Y%m": (1900_01, 2100_12),
+    "%Y%m%d": (1900_01_01, 2100_12_31),
+    "%Y%m%d%H%M%S": (1900_01_01_000000, 2100_12_31_235959),
+}
 
 
 @dataclass
@@ -64,15 +71,22 @@ def read_timeline(table: Table, layout: Layout, n_rows: int) -> Timeline:
             timeline.times = values
         if name == layout.label_time:
             timeline.label_times = values
-    if timeline.dated and timeline.label_times is not None:
-        never = timeline.label_times > _YEARS_WITH_ZONES[1]
-        if never.any():  # as databases write "not yet"
-            timeline.label_times = np.where(never, np.nan, timeline.label_times)
-            timeline.notes.append(f"Label times in the year 9999 count as empty ({never.sum():,}).")
+    if timeline.dated:
+        _empty_far_label_times(timeline)
     _check(table, layout, timeline)
     if not timeline.dated and timeline.times is not None:
         timeline.notes += _could_be_dates(timeline.times)
     return timeline
+
+
+def _empty_far_label_times(timeline: Timeline) -> None:
+    """Databases write "not yet" as a date far ahead, such as 2099-12-31 or 9999-12-31."""
+    if timeline.times is None or timeline.label_times is None:
+        return
+    never = timeline.label_times >= max(_YEAR_2099, np.fmax.reduce(timeline.times) + _THIRTY_YEARS)
+    if never.any():
+        timeline.label_times = np.where(never, np.nan, timeline.label_times)
+        timeline.notes.append(f"Label times in the far future count as empty ({never.sum():,}).")
 
 
 def _day_first(table: Table, name: str, layout: Layout) -> bool | None:
@@ -114,9 +128,11 @@ def _read_column(
         unit, origin = _COUNTS[date_format]
         seconds = ((column.values - float(origin)) * unit).round(3 if date_format == "excel" else 6)
         return Times(seconds, date_format == "excel", date_format)
-    if 1900_01_01 <= np.fmin.reduce(column.values) <= np.fmax.reduce(column.values) <= 2100_12_31:
-        with suppress(EliseError):
-            return read_dates(as_text(column), name, table.where, "%Y%m%d")
+    least, most = np.fmin.reduce(column.values), np.fmax.reduce(column.values)
+    for digits, (first, last) in _DIGITS.items():
+        if first <= least <= most <= last:
+            with suppress(EliseError):
+                return read_dates(as_text(column), name, table.where, digits)
     return column
 
 

@@ -236,3 +236,17 @@ def test_any_text_gives_a_stream_or_a_clear_error(read, parts):
         assert "log.csv" in str(error)
     else:
         assert len(stream.codes(0, stream.n_rows)) == stream.reading.rows > 0
+
+
+@pytest.mark.parametrize("money", ["EUR {}", "CHF{}", "R$ {}", "₹{}", "{} zł", "{} ₽"])
+def test_money_is_numeric_in_any_currency_but_an_invoice_number_is_not(read, rows, money):
+    text = f"amount;invoice;y\n{money.format('1.200,50')};INV 1;p\n{money.format('3,20')};INV 2;q\n"
+
+    assert rows(read(text)) == [[1200.5, "INV 1", "p"], [3.2, "INV 2", "q"]]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_that_is_mostly_prices_is_read_in_its_own_encoding(read, rows, encoding):
+    text = "amount;y\n" + "€3,20;p\n€4,50;q\n" * 50
+
+    assert rows(read(text.encode(encoding))) == [[3.2, "p"], [4.5, "q"]] * 50

@@ -180,3 +180,29 @@ def test_the_public_logs(shared, read, name, columns, counts, leaking, strongest
     assert list(leaks(stream)) == leaking
     assert strongest_columns(stream)[0].name == strongest
     assert delays_differ(stream) is differ
+
+
+def test_a_stand_in_for_an_open_case_is_a_leak_but_a_flag_that_decides_the_delay_is_not(read):
+    rng, n = np.random.default_rng(0), 600
+    express, lost = rng.random((2, n)) < 0.4
+    is_open = ~express & (np.arange(n) > 400)
+    log = pd.DataFrame(
+        {
+            "at": np.arange(n),
+            "known": np.where(is_open, np.nan, np.arange(n) + rng.uniform(1, 200, n)),
+            "express": express.astype(int),
+            "post": np.where(express, "express", "plain"),
+            "form": np.where(np.arange(n) > 390, "new", "old"),
+            "status": np.where(is_open, rng.choice(["offen", "in Arbeit"], n), "erledigt"),
+            "refund": np.where(lost & ~is_open, rng.uniform(1, 99, n), 0),
+            "lost": lost,
+        }
+    )
+
+    stream = read(log, time="at", label_time="known")
+
+    assert stream.schema.names == ["express", "post", "form"]
+    assert [(column.name, column.leak) for column in stream.reading.left_out] == [
+        ("status", True),
+        ("refund", True),
+    ]

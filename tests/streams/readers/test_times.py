@@ -191,3 +191,32 @@ def test_dates_and_clock_times_among_the_attributes_are_seconds(read, rows):
     stream = read("born,clock,version,y\n02/01/1970,1:30,1.2.10,p\n13/01/1970,0:00:05,1.40.11,q\n")
 
     assert rows(stream) == [[86_400, 5_400, "1.2.10", "p"], [12 * 86_400, 5, "1.40.11", "q"]]
+
+
+@pytest.mark.parametrize(
+    ("event", "label", "delay"),
+    [("202312", "202401", 31 * 86_400), ("20231231235959", "20240101000001", 2)],
+)
+def test_dates_in_digits_alone_are_not_subtracted_as_numbers(read, event, label, delay):
+    stream = read(f"t,l,x,y\n{event},{label},1,p\n", time="t", label_time="l")
+
+    assert (stream.label_times - stream.times).tolist() == [delay]
+
+
+@pytest.mark.parametrize("never", ["2099-12-31", "2999-01-01", "4712-12-31", "0000-00-00"])
+def test_a_stand_in_for_a_label_time_does_not_make_a_class_of_open(read, never):
+    text = f"t,l,x,y\n2024-01-01,2024-02-01,1,paid\n2024-01-02,{never},2,open\n"
+
+    stream = read(text, time="t", label_time="l")
+
+    assert stream.schema.classes == ("paid",)
+    assert stream.label_times[1] == np.inf
+
+
+@pytest.mark.parametrize("years", [[1955, 1968, 1969, 1985, 2004], [1970, 2024], [2024, 2055]])
+def test_two_digit_years_stay_in_order(read, rows, years):
+    stream = read("date,y\n" + "".join(f"13/03/{year % 100:02},p\n" for year in years))
+
+    assert [pd.Timestamp(row[0], unit="s") for row in rows(stream)] == [
+        pd.Timestamp(year, 3, 13) for year in years
+    ]
