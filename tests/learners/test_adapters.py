@@ -174,3 +174,19 @@ def test_a_plain_learner_imports_neither_library():
         "sys.exit(bool({'sklearn', 'river'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_an_identifier_gives_a_river_model_no_more_than_a_thousand_keys():
+    schema = Schema((Attribute("id", tuple(map(str, range(1_100)))), Attribute("x")), ("a", "b"))
+    sample = Sample("ids", schema, np.c_[np.arange(1_100.0), np.full(1_100, 5e3)], np.zeros(1_100))
+
+    rows = rehearsed(linear_model.LogisticRegression(), sample).learner.rows(sample.codes)
+
+    assert rows[999:1_001] == [{"id=999": 1.0, "x": 5e3}, {"x": 5e3}]
+
+
+@pytest.mark.parametrize(("given", "used"), [(None, 0), (2, 2)])
+def test_lightgbm_keeps_to_the_thread_limit_of_its_process(monkeypatch, given, used):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+
+    assert rehearsed(LGBMClassifier(n_jobs=given)).learner.model.n_jobs == used  # 0: ask OpenMP

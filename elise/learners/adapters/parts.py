@@ -1,6 +1,7 @@
 """What a scikit-learn model needs, judged from its parts."""
 
 import inspect
+import os
 import re
 from typing import Any
 
@@ -56,6 +57,8 @@ def prepare(model: Any, rng: np.random.Generator) -> None:
             given["cv"].random_state = int(rng.integers(2**31 - 1))
         if _library(part) == "lightgbm" and not given.keys() & {"verbose", "verbosity"}:
             part.set_params(verbose=-1)
+        if _library(part) == "lightgbm" and given.get("n_jobs") is None and _threads_are_limited():
+            part.set_params(n_jobs=0)  # follow the limit; None would take every core in each worker
     if _library(model) == "xgboost":
         model.set_params(enable_categorical=True)
 
@@ -100,6 +103,10 @@ def takes_weights(model: Any) -> bool:
         return bool(weight_keyword(model))
     except EliseError:
         return False
+
+
+def _threads_are_limited() -> bool:
+    return "OMP_NUM_THREADS" in os.environ
 
 
 def _parts(model: Any) -> list[Any]:

@@ -15,6 +15,8 @@ from elise.learners.protocol import Context
 from elise.learners.steps import Stretch
 from elise.streams.schema import Schema
 
+# Of one attribute. Some models visit every key that they have seen, for every row.
+ONE_HOT_KEYS = 1_000
 _PICK_THE_LIKELIEST = (base.Classifier.predict_one, tree.HoeffdingTreeClassifier.predict_one)
 
 
@@ -183,7 +185,12 @@ def _rows(schema: Schema, codes: Array, one_hot: bool) -> list[dict[str, Any]]:
         for name, column in zip(names, schema.features(codes).T.tolist(), strict=True):
             for row, value in zip(rows, column, strict=True):
                 row[name] = value
-    for at, index in np.argwhere(np.isnan(codes)).tolist():
+    left_out = np.isnan(codes)
+    if one_hot:  # values are numbered as they first appear
+        left_out |= (codes >= np.float64(ONE_HOT_KEYS)) & np.array(
+            [a.nominal for a in schema.attributes], bool
+        )
+    for at, index in np.argwhere(left_out).tolist():
         del rows[at][names[index]]
     for name in (a.name for a in schema.attributes if one_hot and a.nominal):
         for row in rows:
