@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from elise.studies.evaluation.design import Design
 from elise.studies.evaluation.outcome import Outcome
 
-_NOTABLE_POINTS = 0.05
 _NOTABLE_COLD_SHARE = 0.02
 
 
@@ -53,11 +52,11 @@ def _about(outcome: Outcome, outcomes: list[Outcome]) -> Iterator[str]:
 
 
 def _against_twin(outcome: Outcome, twin: Outcome) -> Iterator[str]:
-    points = 100 * (_accuracy(twin) - _accuracy(outcome))
+    points = _points(_accuracy(twin), _accuracy(outcome))
     effect = "the delay makes no difference to accuracy"
-    if points >= _NOTABLE_POINTS:
+    if points > 0:
         effect = f"an ordinary evaluation flatters it by {points:.1f} points"
-    elif points <= -_NOTABLE_POINTS:
+    elif points < 0:
         effect = f"an ordinary evaluation understates it by {-points:.1f} points"
     yield f"With instant labels it would score {_accuracy(twin):.1%}, so {effect}."
     delayed, instant = outcome.value("roc_auc"), twin.value("roc_auc")
@@ -109,8 +108,17 @@ def _accuracy(outcome: Outcome) -> float:
     return outcome.value("accuracy") or 0.0
 
 
+def _points(accuracy: float, other: float) -> float:
+    """Return the difference of two accuracies as they are printed, so that a sentence adds up.
+
+    >>> _points(0.7493, 0.7486), _points(0.7496, 0.7484)
+    (0.0, 0.2)
+    """
+    return round(round(100 * accuracy, 1) - round(100 * other, 1), 1)
+
+
 def _gap(accuracy: float, other: float) -> str:
-    points = 100 * (accuracy - other)
-    if abs(points) < _NOTABLE_POINTS:
+    points = _points(accuracy, other)
+    if points == 0:
         return "level with"
     return f"{abs(points):.1f} points {'above' if points > 0 else 'below'}"
