@@ -11,7 +11,7 @@ import numpy as np
 
 from elise.active.draws import Draws
 from elise.active.latency import LatencyEstimate
-from elise.base.labels import Labels, join
+from elise.base.running.labels import Labels, join
 from elise.core.compiled import Integers, Matrix, Part, Vector, kernel
 from elise.learners.columns import Kept, LabelColumns, StretchColumns
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from elise.active.outlook import Outlook
-from elise.base.labels import Labels
+from elise.base.running.labels import Labels
 from elise.core.arrays import Array, Floats, Ints
 from elise.core.compiled import Part, Vector, floats, integers, kernel
 from elise.learners.parzen.window import ParzenWindow

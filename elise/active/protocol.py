@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from elise.base.labels import Labels
+from elise.base.running.labels import Labels
 from elise.core.arrays import Ints
 from elise.learners.steps import Stretch
 

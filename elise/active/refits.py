@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from elise.base.batch import Batch, Decoded, sliceable_features
-from elise.base.labels import Labels
+from elise.base.running.batch import Batch, Decoded, sliceable_features
+from elise.base.running.labels import Labels
 from elise.core import limits
 from elise.core.arrays import Array, Floats
 from elise.core.errors import EliseError, plugin_failed

@@ -8,7 +8,7 @@ import numpy as np
 
 from elise.active.outlook import Outlook
 from elise.active.refits import Fitted, Refits
-from elise.base.labels import Labels
+from elise.base.running.labels import Labels
 from elise.core.arrays import Array, Floats
 from elise.learners.columns import Kept
 from elise.learners.protocol import Context

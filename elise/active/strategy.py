@@ -6,7 +6,7 @@ from elise.active.budgets import BudgetManager
 from elise.active.outlook import Outlook
 from elise.active.parzen_model import ParzenModel
 from elise.active.utilities import Utility
-from elise.base.labels import Labels
+from elise.base.running.labels import Labels
 from elise.core.arrays import Ints
 from elise.core.compiled import Part, kernel
 from elise.learners.steps import Stretch

@@ -8,8 +8,8 @@ import numpy as np
 
 from elise.active.outlook import Outlook
 from elise.active.refits import HEAVIEST
-from elise.base.batch import sliceable_features
-from elise.base.labels import Labels, join
+from elise.base.running.batch import sliceable_features
+from elise.base.running.labels import Labels, join
 from elise.core.arrays import Array, Floats, Ints, read_only
 from elise.core.errors import EliseError, suggest
 from elise.streams.schema import Form, Schema

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from elise.base.batch import Batch
+from elise.base.running.batch import Batch
 from elise.core.arrays import Array, Floats, Ints
 from elise.learners.protocol import Context
 

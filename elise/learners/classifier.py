@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from elise.base.batch import Batch, sliceable_features
-from elise.base.labels import Labels
-from elise.base.live import LiveBase
+from elise.base.running.batch import Batch, sliceable_features
+from elise.base.running.labels import Labels
+from elise.base.running.live import LiveBase
 from elise.core.arrays import Array, Floats, Ints
 from elise.core.errors import EliseError, plugin_failed
 from elise.learners.answers import ClassCodes, purged_ids, shaped_probabilities

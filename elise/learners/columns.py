@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from elise.base.labels import Labels
+from elise.base.running.labels import Labels
 from elise.core.arrays import Array, Floats, Ints
 from elise.core.compiled import (
     FlagMatrix,

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from elise.base.batch import BaseView, Batch, Decoded, sliceable_features
-from elise.base.labels import Labels
+from elise.base.running.batch import BaseView, Batch, Decoded, sliceable_features
+from elise.base.running.labels import Labels
 from elise.core.arrays import Array, Floats, Ints
 from elise.learners.answers import ClassCodes
 from elise.learners.cut_mix import Mix, lots

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from elise.base.batch import Batch
+from elise.base.running.batch import Batch
 from elise.core.arrays import Floats, Ints
 
 _GOLDEN_RATIO = (5**0.5 - 1) / 2  # its multiples fall evenly between whole numbers

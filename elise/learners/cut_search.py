@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from elise.base.batch import Batch
+from elise.base.running.batch import Batch
 from elise.core.arrays import Ints, Mask
 from elise.core.errors import EliseError
 from elise.learners.cut_mix import Mix, fair_mix, lots

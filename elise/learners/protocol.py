@@ -10,7 +10,7 @@ import numpy as np
 from elise.streams.schema import Attribute, Schema
 
 if TYPE_CHECKING:
-    from elise.base.batch import Batch
+    from elise.base.running.batch import Batch
 
 
 @dataclass(frozen=True)

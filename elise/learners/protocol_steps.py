@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from elise.base.batch import Batch
+from elise.base.running.batch import Batch
 from elise.learners.classifier import Classifier
 from elise.learners.steps import Steps, Stretch
 

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from elise.base.labels import Labels
-from elise.base.live import LiveBase
-from elise.base.retained import Window
+from elise.base.running.labels import Labels
+from elise.base.running.live import LiveBase
+from elise.base.running.retained import Window
 from elise.core.arrays import Array, Ints, read_only
 from elise.core.errors import EliseError
 from elise.learners.answers import purged_ids

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from elise.base.batch import Batch
+from elise.base.running.batch import Batch
 from elise.core.arrays import Array, Floats, Ints
 from elise.core.errors import EliseError
 from elise.learners.protocol import Context

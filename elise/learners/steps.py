@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from elise.base.labels import Labels
+from elise.base.running.labels import Labels
 from elise.core.arrays import Array, Floats, Ints, Mask
 
 

@@ -14,8 +14,8 @@ from functools import partial
 import numpy as np
 import simpy
 
-from elise.base.live import LiveBase
-from elise.base.retained import Window
+from elise.base.running.live import LiveBase
+from elise.base.running.retained import Window
 from elise.base.storing.record import RunRecord
 from elise.core.errors import plugin_failed
 from elise.learners.answers import check_probabilities

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from elise.base.labels import Labels, join
+from elise.base.running.labels import Labels, join
 from elise.core.arrays import Floats, Ints, Mask
 from elise.core.errors import EliseError
 from elise.lifecycle.block import Block

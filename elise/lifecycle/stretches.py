@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from elise.base.labels import Labels, due_order, join
+from elise.base.running.labels import Labels, due_order, join
 from elise.core.arrays import Floats, Mask, starts_of_runs
 from elise.learners.classifier import Classifier
 from elise.learners.protocol_steps import ProtocolSteps, WatchedSteps

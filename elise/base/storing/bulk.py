@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection
 
-from elise.base.spool import Columns
 from elise.base.storing.connection import driver
+from elise.base.storing.spool import Columns
 
 _VALUES_IN_A_STATEMENT = 300  # more takes longer to prepare than it saves
 _ROWS_LISTED_AT_ONCE = 1000

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from elise.base.spool import Spool
+from elise.base.storing.spool import Spool
 from elise.core.arrays import Array, Ints
 from elise.streams.schema import Schema
 

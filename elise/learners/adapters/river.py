@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from river import base, compose, tree
 
-from elise.base.batch import Batch
+from elise.base.running.batch import Batch
 from elise.core.arrays import Array, Floats, Ints
 from elise.core.errors import EliseError, plugin_failed
 from elise.learners.adapters.adapt import refuse_unknown

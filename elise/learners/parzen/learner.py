@@ -4,8 +4,8 @@ from numbers import Real
 
 import numpy as np
 
-from elise.base.batch import Batch
-from elise.base.labels import Labels
+from elise.base.running.batch import Batch
+from elise.base.running.labels import Labels
 from elise.core.arrays import Array, Floats, Ints
 from elise.core.compiled import floats
 from elise.core.errors import EliseError

@@ -3,7 +3,7 @@
 The paper does not name its pruning method. We use Niblett and Bratko's.
 """
 
-from elise.base.batch import Batch
+from elise.base.running.batch import Batch
 from elise.core.arrays import Array, Ints
 from elise.learners.trees.plain import PlainTree
 from elise.learners.trees.rules import listing, rules_of

@@ -1,6 +1,6 @@
 """A tree that finds drift in classification time, so that late labels of old do no harm."""
 
-from elise.base.batch import Batch
+from elise.base.running.batch import Batch
 from elise.core.arrays import Array, Floats, Ints
 from elise.core.errors import EliseError
 from elise.core.time import format_moment

@@ -1,6 +1,6 @@
 """A tree that is grown afresh on the window in each episode."""
 
-from elise.base.batch import Batch
+from elise.base.running.batch import Batch
 from elise.core.arrays import Array, Floats, Ints
 from elise.learners.protocol import Context
 from elise.learners.trees.rules import listing, rules_of

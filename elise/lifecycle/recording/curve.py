@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from elise.base.spool import Columns
+from elise.base.storing.spool import Columns
 from elise.core.arrays import Floats, Ints, Mask
 from elise.lifecycle.plan import Plan
 from elise.lifecycle.recording.outcomes import Outcomes

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from elise.base.spool import Columns
+from elise.base.storing.spool import Columns
 from elise.core.arrays import Array, Floats, Ints
 from elise.lifecycle.plan import Plan
 from elise.lifecycle.recording.outcomes import Outcomes

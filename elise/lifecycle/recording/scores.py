@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from elise.base.spool import Columns
+from elise.base.storing.spool import Columns
 from elise.lifecycle.plan import Plan
 from elise.lifecycle.recording.outcomes import Outcomes
 from elise.metrics.tally import Score, Tally

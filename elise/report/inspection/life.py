@@ -11,7 +11,7 @@ from elise.base.reading import inspecting
 from elise.base.reading.as_of import as_of
 from elise.base.reading.inspecting import Row
 from elise.base.reading.run_row import RunRow
-from elise.base.retained import Window
+from elise.base.running.retained import Window
 from elise.base.store import Store
 from elise.core.errors import EliseError
 from elise.report.inspection.heading import Heading, heading

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from elise.base.labels import Labels, due_order, join
-from elise.base.live import LiveBase
 from elise.base.reading import inspecting
 from elise.base.reading.aggregates import Delivery, Lives
 from elise.base.reading.run_row import RunRow
-from elise.base.retained import Window
+from elise.base.running.labels import Labels, due_order, join
+from elise.base.running.live import LiveBase
+from elise.base.running.retained import Window
 from elise.base.store import Store
 from elise.core.arrays import Floats
 from elise.core.errors import EliseError

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 
-from elise.base.labels import Labels
+from elise.base.running.labels import Labels
 from elise.core.arrays import Array, Floats, Ints, Mask, read_only
 from elise.streams.schema import Form, Schema
 

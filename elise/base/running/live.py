@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from elise.base.batch import Batch, Decoded
-from elise.base.in_flight import InFlight
-from elise.base.labels import Labels
-from elise.base.past import Past
-from elise.base.retained import Retained, Window
+from elise.base.running.batch import Batch, Decoded
+from elise.base.running.in_flight import InFlight
+from elise.base.running.labels import Labels
+from elise.base.running.past import Past
+from elise.base.running.retained import Retained, Window
 from elise.core import limits
 from elise.core.arrays import Array, Floats, Ints
 from elise.core.errors import EliseError

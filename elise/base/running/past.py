@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from elise.base.labels import Labels
-from elise.base.spool import Columns, Spool
+from elise.base.running.labels import Labels
+from elise.base.storing.spool import Columns, Spool
 from elise.core.arrays import Array, Floats, Ints
 from elise.streams.schema import Schema
 

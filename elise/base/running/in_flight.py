@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from elise.base.labels import Labels, due_order
+from elise.base.running.labels import Labels, due_order
 from elise.core.arrays import Ints
 
 _LEAST_ROOM = 4096

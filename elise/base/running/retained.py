@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from elise.base.labels import Labels, join
+from elise.base.running.labels import Labels, join
 from elise.core.arrays import Floats, Ints, Mask
 
 
