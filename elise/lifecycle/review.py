@@ -69,7 +69,7 @@ class Reviewers:
         """Take the cases among newly classified examples. Each is queued at its own time."""
         review = self._review
         wanted = review.when(block, rows) & block.selected[rows] & block.queried[rows]
-        wanted &= (block.tracked[rows] | review.untrackable) & (block.examples.classes[rows] >= 0)
+        wanted &= block.tracked[rows] | review.untrackable
         services = block.values(review.service, rows)[wanted]
         chosen = wanted.nonzero()[0] + rows.start
         if block.queued_at is None:
@@ -107,7 +107,7 @@ class Reviewers:
             rows, began_at, ended_at = map(np.array, zip(*events, strict=True))
             block.awaits_review[rows] = False
             block.reviewed_at[rows] = began_at  # type: ignore[index]
-            sooner = ended_at < block.verified_at[rows]
+            sooner = (ended_at < block.verified_at[rows]) & (block.examples.classes[rows] >= 0)
             block.verified_at[rows[sooner]] = ended_at[sooner]
             if sooner.any():
                 yield block, rows[sooner]

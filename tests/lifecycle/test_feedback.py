@@ -185,6 +185,13 @@ def test_a_reviewed_label_is_learned_once_and_at_once():
     assert learner.batches() == [(4, [2]), (22, [1])]
 
 
+def test_a_row_with_no_known_class_takes_a_reviewers_time_and_gives_no_label():
+    examples = run(stream=log([None, "a", "b"]), review={"staff": 1, "service": 10}).examples
+
+    assert column(examples, "verified_at") == [None, 21, 31]
+    assert examples.fate[0] == "pending"
+
+
 def test_reviewers_see_untrackable_cases_only_if_told_to():
     lost = {"verification": 9, "filters": [{"kind": "trackability", "keep": 0}]}
 

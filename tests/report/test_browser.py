@@ -19,7 +19,8 @@ MEASURE = """() => [...document.querySelectorAll("figure")].map(figure => {
       size: scale * parseFloat(getComputedStyle(text).fontSize),
     }));
   const shared = (a, b, from, to) => Math.min(a[to], b[to]) - Math.max(a[from], b[from]);
-  const overlap = (a, b) => shared(a, b, "left", "right") > 0 && shared(a, b, "top", "bottom") > 2.5;
+  const overlap = (a, b) =>
+    shared(a, b, "left", "right") > 0 && shared(a, b, "top", "bottom") > 2.5;
   return {
     heading: figure.querySelector("h4").textContent,
     visible: svg.checkVisibility() && frame.left >= 0 && frame.right <= innerWidth,
