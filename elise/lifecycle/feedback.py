@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from elise.base.running.labels import Labels, join
+from elise.base.running.labels import Labels, due_at, join
 from elise.core.arrays import Floats, Ints, Mask
 from elise.core.errors import EliseError
 from elise.lifecycle.block import Block
@@ -118,10 +118,7 @@ class Feedback:
         return self.due_at(block.times, arrived_at)
 
     def due_at(self, classified_at: Floats, arrived_at: Floats) -> Floats:
-        """Return the time after which a label may be used. It is mature at exactly that age."""
-        if self.mature_after is None:
-            return arrived_at
-        return np.maximum(arrived_at, np.nextafter(classified_at + self.mature_after, -np.inf))
+        return due_at(classified_at, arrived_at, self.mature_after)
 
     def labels(self, block: Block, rows: slice | Ints, classes: Ints, arrived_at: Floats) -> Labels:
         times = block.times[rows]

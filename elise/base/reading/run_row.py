@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from elise.base.running.labels import due_at
 from elise.base.store import Store
 from elise.base.storing.attributes import places_of
 from elise.core.arrays import Floats, Mask
@@ -55,15 +56,9 @@ class RunRow:
         return parse_duration(span) if isinstance(span, str) else float(span)
 
     def due_at(self, classified_at: Floats, arrived_at: Floats, initial: Mask) -> Floats:
-        """Return the time after which a label could be learned.
-
-        It is mature at exactly `mature_after`. Initial examples wait only if they have own times.
-        """
-        if self.mature_after is None:
-            return arrived_at
-        mature_at = np.nextafter(classified_at + self.mature_after, -np.inf)
+        """Return when labels became usable. Initial ones mature only if they have own times."""
         at_once = initial & (self.setting("stream", "time") is None)
-        return np.where(at_once, arrived_at, np.maximum(arrived_at, mature_at))
+        return np.where(at_once, arrived_at, due_at(classified_at, arrived_at, self.mature_after))
 
     def how_to_get_examples(self) -> str:
         if self["replayable"]:

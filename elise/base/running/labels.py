@@ -42,6 +42,13 @@ def join(parts: Sequence[Labels]) -> Labels:
     return Labels._make([np.concatenate(columns) for columns in zip(*parts, strict=True)])
 
 
+def due_at(classified_at: Floats, arrived_at: Floats, mature_after: float | None) -> Floats:
+    """Return the time after which a label may be used. It is mature at exactly that age."""
+    if mature_after is None:
+        return arrived_at
+    return np.maximum(arrived_at, np.nextafter(classified_at + mature_after, -np.inf))
+
+
 def due_order(due_at: Floats, ids: Ints) -> Ints:
     """Return the order in which labels are learned: by due time, then classification order."""
     if (due_at[1:] > due_at[:-1]).all():
