@@ -57,9 +57,10 @@ def _show_one_variant(result: Result, runs: Rows) -> None:
 
     cold = f", {_count(runs, 'cold')} of them before any label" * any(r["cold"] for r in runs)
     back = percent(fmean(scored("observed", "accuracy", "coverage")))
+    end = "`until`" if "until" in json.loads(runs[0]["settings"]) else "the last example"
     lines = {
         "Accuracy": f"{_share(runs, 'accuracy')} of {_count(runs, 'scored')} examples{cold}",
-        "As observed": f"{_share(runs, 'observed_accuracy')}, from the {back} whose label was back",
+        "As observed": f"{_share(runs, 'observed_accuracy')}, from the {back} labelled by {end}",
     }
     if weighted := scored("weighted", "accuracy"):
         reason = next(filter(None, scored("weighted", "accuracy", "reason")), None)
