@@ -130,6 +130,24 @@ def test_the_latest_study_with_something_to_compare_is_taken():
     assert compare(elise.open(), where={"scenario": "old"}).methods == ["cd3", "majority"]
 
 
+def test_a_sweep_is_not_pooled_with_the_one_that_it_replaced():
+    sweep = {"learner": ["tree", "majority"]}
+    play(sweep=sweep, verification=10, repeats=2)
+    latest = play(sweep=sweep, verification=80, repeats=1)
+
+    assert compare(elise.open()).scores["run_id"].tolist() == latest.run_ids
+
+
+def test_repeats_from_before_an_edit_are_left_out():
+    for repeats in (2, 1):
+        with open("d.csv", "w") as file:
+            file.write("x,y\n" + "1,a\n2,b\n" * 10 * repeats)
+        for learner in ("tree", "majority"):
+            elise.run({"stream": {"file": "d.csv"}, "repeats": repeats}, learner=learner)
+
+    assert compare(elise.open()).scores["run_id"].tolist() == [5, 6]
+
+
 def test_methods_with_a_scenario_each_are_compared_and_other_differences_named():
     play(name="a", learner="tree", repeats=1)
     play(name="b", learner="majority", verification=99, repeats=1)

@@ -64,6 +64,11 @@ def choose_runs(
         twins = counted(len(runs) - len(real), "twin")
         runs = real
         remarks.append(f"Left out {twins} with instant labels. To see them, compare by instant.")
+    if run_ids is None and not {"scenario", "study", "run_id"} & {*by, *where}:
+        runs, left_out = _latest_sweep(runs, by)
+        remarks += left_out
+    runs, left_out = _without_outdated(runs)
+    remarks += left_out
     design = read_design(runs, by)
     if design.confounded:
         remarks.append(
@@ -94,6 +99,30 @@ def once_each(table: pd.DataFrame, design: Design, value: str) -> tuple[pd.DataF
             "Python object or a version has changed. Only the later runs are compared."
         )
     return kept.sort_values("run_id", ignore_index=True), remarks
+
+
+def _latest_sweep(runs: list[StoredRun], by: Sequence[str]) -> tuple[list[StoredRun], list[str]]:
+    """A sweep that was run again with another setting is not pooled with what it replaced."""
+    study = runs[-1].row["study"]
+    own = [run for run in runs if run.row["study"] == study]
+    if len(own) == len(runs) or not own[-1].labels or not _comparable(own, by):
+        return runs, []
+    others = dict.fromkeys(run.row["study"] for run in runs if run.row["study"] != study)
+    return own, [
+        f"These are the runs of the latest sweep, {study}. The base also holds {listed(others)}; "
+        "pick one by a filter on study, or take them together by a filter on scenario."
+    ]
+
+
+def _without_outdated(runs: list[StoredRun]) -> tuple[list[StoredRun], list[str]]:
+    """Repeats from before an edit are no repeats of those after it."""
+    newest = {run.flat: run.files for run in runs}
+    replaced = set(runs) - set(latest(runs))  # `once_each` tells of these
+    kept = [run for run in runs if run in replaced or run.files == newest[run.flat]]
+    current = {(run.flat, run.draw) for run in kept if run not in replaced}
+    kept = [run for run in kept if (run.flat, run.draw) in current]
+    outdated = counted(len(runs) - len(kept), "run")
+    return kept, [f"Left out {outdated} from before a file was edited."] * (len(kept) < len(runs))
 
 
 def _changed_files(runs: Sequence[StoredRun]) -> list[str]:
