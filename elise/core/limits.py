@@ -8,6 +8,8 @@ DISTINCT_VALUES = 100_000
 EXAMPLES = 2_000_000_000
 PERIODIC_EPISODES = 1_000_000
 REFITTED_EXAMPLES = 10_000_000_000  # episodes times the examples that each reads from the base
+SPARSE_PERIODS = 100_000  # where they far outnumber the examples ...
+ACCIDENTAL_REFITS = 2_000  # ... and there are more examples than these
 SWEEP_RUNS = 1_000_000
 SCENARIO_BYTES = 1_000_000
 

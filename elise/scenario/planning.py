@@ -79,6 +79,7 @@ def build_plan(scenario: Scenario, repeat: int = 0) -> Plan:
     )
     plan = _with_strategy(plan, scenario, foreseen)
     _refuse_the_impossible(plan)
+    _refuse_a_period_in_the_wrong_unit(plan)
     return plan
 
 
@@ -235,4 +236,19 @@ def _refuse_the_impossible(plan: Plan) -> None:
             (end - plan.first_at) / plan.period,
             "The number of tested episodes",
             "Make the period under [episodes] longer, or set episodes.test = 0.",
+        )
+
+
+def _refuse_a_period_in_the_wrong_unit(plan: Plan) -> None:
+    """A period of 1 on Unix seconds gives each label its own refit, which can take hours."""
+    learner, n_examples = plan.learner, len(plan.timetable)
+    refits = getattr(learner, "uses_examples", True) and not getattr(learner, "incremental", False)
+    if plan.on_every_label or not refits or n_examples <= limits.ACCIDENTAL_REFITS:
+        return
+    n_periods = (plan.last_at - plan.first_at) / plan.period
+    if n_periods > max(limits.SPARSE_PERIODS, 2 * n_examples):
+        raise EliseError(
+            f"episodes.every cuts the stream into {n_periods:,.0f} periods for {n_examples:,} "
+            "examples, so the learner would be refitted for almost every label. Give a longer "
+            'period (in Unix seconds, a day is 86400), or "label" if that is what you want.'
         )
