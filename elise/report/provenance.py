@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import tomli_w
 
+from elise.core.words import counted
 from elise.report.naming import varying
 from elise.report.study import Study
 from elise.report.tables import Table, ranges, table
-from elise.studies.statistics.wording import counted
 from elise.studies.stored_runs import ABSENT
 
 _MOST_VALUES = 24

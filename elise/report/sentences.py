@@ -8,13 +8,13 @@ import numpy as np
 from elise.base.reading.tables import table_rows
 from elise.core.arrays import Floats
 from elise.core.time import format_moment
+from elise.core.words import counted
 from elise.report.courses import held_out
 from elise.report.measures import LatencyCost, Recovery
 from elise.report.naming import joined, length, number, percent, points
 from elise.report.study import Study
 from elise.report.variant import Variant
 from elise.studies.drift import RECOVERED_SHARE
-from elise.studies.statistics.wording import counted
 
 _MOST_NAMED = 3
 _MISLEADING = 0.02  # a share that is worth a sentence, of unscored examples or of bias

@@ -12,11 +12,11 @@ import numpy as np
 
 from elise.base.reading.tables import table_rows
 from elise.core.time import format_moment
+from elise.core.words import counted
 from elise.metrics.tally import BOUNDS, FROM_COSTS, PER_CLASS
 from elise.report.naming import NONE, READINGS, length, metric_name, number, percent, points
 from elise.report.study import Study
 from elise.report.variant import Variant
-from elise.studies.statistics.wording import counted
 
 MOST_ROWS = 100
 _MOST_UNFOLDED = 15

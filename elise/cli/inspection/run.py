@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from elise.cli.inspection.chart import chart
 from elise.cli.inspection.words import (
     count,
-    counted,
     moment,
     pairs,
     say_heading,
@@ -18,6 +17,7 @@ from elise.cli.inspection.words import (
     value_text,
 )
 from elise.cli.terminal import percent, say
+from elise.core.words import counted
 from elise.metrics.tally import FROM_COSTS, FROM_PROBABILITIES
 
 if TYPE_CHECKING:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from elise.cli.inspection.run import show_run
-from elise.cli.inspection.words import count, counted, moment, pairs, say_heading, say_section
+from elise.cli.inspection.words import count, moment, pairs, say_heading, say_section
 from elise.cli.terminal import percent, say
+from elise.core.words import counted
 
 if TYPE_CHECKING:
     from elise.report.inspection.life import Event, Life

@@ -29,10 +29,6 @@ def count(number: int | None) -> str:
     return "-" if number is None else f"{number:,}"
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def pairs(table: Mapping[str, Any]) -> str:
     """Return settings on one line, with long values cut short."""
     return ", ".join(f"{key} = {value_text(value)}" for key, value in table.items())

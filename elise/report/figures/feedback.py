@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from elise.core.words import counted
 from elise.report.figures.canvas import (
     COLOURS,
     PALE,
@@ -17,7 +18,6 @@ from elise.report.figures.canvas import (
 from elise.report.figures.marks import Entries, draw_quantiles, draw_stack, equal_bins
 from elise.report.naming import percent
 from elise.report.study import NothingToShow, Study
-from elise.studies.statistics.wording import counted
 
 _MOST_CLASSES = 12
 

@@ -5,6 +5,7 @@ from matplotlib.patches import Patch
 
 from elise.base.reading.aggregates import Lives
 from elise.base.storing.record import FATES
+from elise.core.words import counted
 from elise.report.courses import mean_curve
 from elise.report.figures.accuracy import listed_variants
 from elise.report.figures.canvas import (
@@ -23,7 +24,6 @@ from elise.report.figures.marks import Entries, draw_drifts, draw_quantiles
 from elise.report.naming import percent
 from elise.report.study import NothingToShow, Study
 from elise.report.variant import Variant
-from elise.studies.statistics.wording import counted
 
 _SHARES = np.linspace(0, 1, 201)
 _FATE_COLOURS = (COLOURS[0], PALE, COLOURS[1], COLOURS[4])

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from elise.core.words import counted
 from elise.report.figures.canvas import (
     COLOURS,
     GREY,
@@ -27,7 +28,6 @@ from elise.report.figures.lines import lines_against, rank_lines
 from elise.report.naming import metric_name, varying
 from elise.report.study import MOST_LINES, NothingToShow, Study
 from elise.studies.statistics.design import group_column
-from elise.studies.statistics.wording import counted
 from elise.studies.stored_runs import full_key, groups_of, under
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ import pandas as pd
 from elise.base.reading import study_queries
 from elise.base.store import Store
 from elise.core.errors import EliseError, suggest
+from elise.core.words import counted
 from elise.metrics.tally import LOWER_IS_BETTER, METRICS, PER_CLASS
 from elise.studies.drift import accuracy_lost, drift_measures
-from elise.studies.statistics.wording import counted
 from elise.studies.stored_runs import StoredRun
 
 _OF_RUNS = ("accuracy", "test_accuracy", "spent")

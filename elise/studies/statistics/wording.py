@@ -5,16 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from elise.core.words import counted
 from elise.studies.statistics.paired import FEWEST_FOR_TEST, fewest_for_holm
 
 if TYPE_CHECKING:
     from elise.studies.statistics.comparison import Comparison
 
 _MOST_LISTED = 4
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def listed(names: Iterable[object], separator: str = ", ") -> str:
