@@ -23,7 +23,7 @@ from elise.core.errors import EliseError
 from elise.core.seeds import Seeds
 from elise.learners.classifier import gives_probabilities, start
 from elise.learners.parzen.learner import Parzen
-from elise.learners.protocol import Context
+from elise.learners.protocol import Context, name_of
 
 # Each strategy's utility, what that needs from a learner, and its budget manager
 _STRATEGIES = {
@@ -152,7 +152,7 @@ def _refuse_what_the_learner_lacks(
     learner: Any,
     refits: Refits,
 ) -> None:
-    name = type(learner).__name__
+    name = name_of(learner)
     gives_counts = getattr(learner, "counts", None) is not None
     if needs == "counts" and not gives_counts:
         raise EliseError(

@@ -15,7 +15,7 @@ from elise.core.arrays import Array, Floats
 from elise.core.errors import EliseError, plugin_failed
 from elise.learners.answers import check_probabilities, shaped_probabilities
 from elise.learners.classifier import start
-from elise.learners.protocol import Context
+from elise.learners.protocol import Context, name_of
 from elise.streams.schema import Form
 
 HEAVIEST = 1e50  # of a count or a weight; McPAL takes the fourth power of their sum
@@ -27,7 +27,7 @@ class Fitted:
 
     def __init__(self, learner: Any, context: Context) -> None:
         self.learner, self.context = learner, context
-        self.name = type(learner).__name__
+        self.name = name_of(learner)
 
     def answer(self, method: str, codes: Array) -> Floats:
         """Return the "counts" or the "probabilities" of each class for some rows."""
@@ -78,7 +78,7 @@ def _refit(learner: Any, context: Context, batch_of: Callable[[Any], Batch]) -> 
     try:
         learner.learn(batch_of(learner))
     except Exception as error:
-        raise plugin_failed(f"{type(learner).__name__}.learn, in a refit,", error) from error
+        raise plugin_failed(f"{name_of(learner)}.learn, in a refit,", error) from error
     return Fitted(learner, context)
 
 

@@ -13,7 +13,9 @@ if TYPE_CHECKING:
 
 JobsOption = Annotated[
     int | None,
-    typer.Option("--jobs", metavar="N", help="Workers on this machine. A sweep uses all cores."),
+    typer.Option(
+        "--jobs", metavar="N", min=1, help="Local workers. A sweep uses all cores."
+    ),
 ]
 ClusterOption = Annotated[
     str | None,

@@ -53,7 +53,8 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 
 def jit(function: Callable[..., Any], inline: bool = False) -> Any:
     """Return a cached kernel that counts no references and keeps IEEE arithmetic."""
-    return numba.njit(cache=True, error_model="numpy", _nrt=False, forceinline=inline)(function)
+    options: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "forceinline": inline}
+    return numba.njit(cache=True, **options)(function)
 
 
 def kernel(method: Method) -> Method:
@@ -66,7 +67,7 @@ def inner_kernel(method: Method) -> Method:
     return cast(Method, _Kernel(method, inline=True))
 
 
-class PartType(types.Type):  # type: ignore[misc]
+class PartType(types.Type):
     """A part as Numba sees it. It holds only a name, so that old cache entries still load."""
 
 
@@ -230,18 +231,19 @@ def _unbox(kind: PartType, handle: Any, unboxing: Any) -> Any:
 
 
 @extending.infer_getattr
-class _Attributes(templates.AttributeTemplate):  # type: ignore[misc]
+class _Attributes(templates.AttributeTemplate):
     key = PartType
 
-    def generic_resolve(self, kind: PartType, name: str) -> Any:
+    def generic_resolve(self, kind: PartType, name: str) -> Any:  # type: ignore[override]
         part = _PARTS[kind.name]
         method = vars(part).get(name)
         if not isinstance(method, _Kernel):
             return part._kinds.get(name)
+        signature = method.signature.as_method()
 
-        class Call(templates.ConcreteTemplate):  # type: ignore[misc]
+        class Call(templates.ConcreteTemplate):
             key = (_call_kernel, name)
-            cases = (method.signature.as_method(),)
+            cases = (signature,)
 
         _register_call(name)
         return types.BoundFunction(Call, kind)

@@ -12,7 +12,7 @@ from elise.base.running.live import LiveBase
 from elise.core.arrays import Array, Floats, Ints
 from elise.core.errors import EliseError, plugin_failed
 from elise.learners.answers import ClassCodes, purged_ids, shaped_probabilities
-from elise.learners.protocol import Context
+from elise.learners.protocol import Context, name_of
 from elise.metrics.scoring import Scoring
 from elise.streams.stream import HeldOut
 
@@ -23,7 +23,7 @@ def start(learner: Any, context: Context) -> None:
         try:
             learner.start(context)
         except Exception as error:
-            raise plugin_failed(f"{type(learner).__name__}.start", error) from error
+            raise plugin_failed(f"{name_of(learner)}.start", error) from error
 
 
 def gives_probabilities(learner: Any) -> bool:
@@ -36,7 +36,7 @@ class Classifier:
     def __init__(self, learner: Any, context: Context, base: LiveBase, scoring: Scoring) -> None:
         self.learner, self.base = learner, base
         self.threshold = None if scoring.threshold is None else scoring.decide
-        self.name = type(learner).__name__
+        self.name = name_of(learner)
         self.observes = hasattr(learner, "observe")
         self.gives_probabilities = gives_probabilities(learner)
         self.codes = ClassCodes(context.classes, base.form, self.name)

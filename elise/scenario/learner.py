@@ -50,7 +50,7 @@ class Learner(Settings):
             raise
         if not self.cut:
             return learner
-        from elise.learners.cut import Cut
+        from elise.learners.cut.wrapper import Cut
 
         return Cut(make)
 

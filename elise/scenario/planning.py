@@ -11,7 +11,7 @@ from elise.core import limits
 from elise.core.errors import EliseError
 from elise.core.seeds import Seeds
 from elise.learners.classifier import gives_probabilities, start
-from elise.learners.protocol import Context
+from elise.learners.protocol import Context, name_of
 from elise.lifecycle.feedback import Feedback
 from elise.lifecycle.plan import Plan
 from elise.lifecycle.review import Review
@@ -210,7 +210,7 @@ def _test_size(scenario: Scenario, stream: Stream) -> int:
 
 
 def _refuse_the_impossible(plan: Plan) -> None:
-    learner, name = plan.learner, type(plan.learner).__name__
+    learner, name = plan.learner, name_of(plan.learner)
     if getattr(learner, "form", "array") not in _FORMS:
         raise EliseError(f"{name}.form is {learner.form!r}. Give one of {', '.join(_FORMS)}.")
     if plan.context.window == 0:

@@ -8,7 +8,7 @@ import pytest
 
 import elise
 from benchmarks.studies.repeated import curves, cuts, run
-from elise.learners.cut import Cut
+from elise.learners.cut.wrapper import Cut
 from elise.learners.trees.plain import PlainTree
 
 ONE_DRIFT = {"verification.mean": 500, "until": 9001, "episodes": {"every": 1500, "test": 2000}}

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from elise.learners.cut_score import Cases, find_change, tabulate
+from elise.learners.cut.score import Cases, find_change, tabulate
 
 
 def cases_of(times, latencies, leaves, outcomes, now, weights=None):

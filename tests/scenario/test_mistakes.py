@@ -55,6 +55,11 @@ def test_a_mistake_names_the_file_the_key_and_the_cure(text, message):
     assert not Path("elise.db").exists()
 
 
+def test_a_message_names_the_users_model_and_not_its_adapter():
+    with pytest.raises(elise.EliseError, match="GaussianNB has no method `counts`"):
+        run(stream=log("ab"), learner="sklearn.naive_bayes:GaussianNB", active={"strategy": "pal"})
+
+
 def test_all_mistakes_are_listed_at_once():
     with pytest.raises(elise.EliseError, match=r"seed: .*\n.*repeats: "):
         run(seed=-1, repeats=0)

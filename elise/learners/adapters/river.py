@@ -39,7 +39,7 @@ class River:
     def __init__(self, model: Any, encode: bool | None = None) -> None:
         self.model = model
         last = _last_step(model)
-        self._name = type(last).__name__
+        self.model_name = type(last).__name__
         self._one_hot = not _takes_text(model) if encode is None else encode
         arguments = inspect.signature(last.learn_one).parameters.values()
         self.uses_weights = any(p.name == "w" or p.kind == p.VAR_KEYWORD for p in arguments)
@@ -52,7 +52,7 @@ class River:
     def start(self, context: Context) -> None:
         if context.window is not None or context.window_examples is not None:
             raise EliseError(
-                f"The learner has a window, but River's {self._name} cannot unlearn an example. "
+                f"The learner has a window, but River's {self.model_name} cannot unlearn. "
                 "Remove the window, or choose a model that is refitted."
             )
         self._schema, self._cold_class = context.schema, context.tie_order[0]
@@ -92,7 +92,7 @@ class River:
             self.model.learn_one(row, label, w=weight)
         else:
             raise EliseError(
-                f"The examples have weights, but {self._name}.learn_one takes no w. "
+                f"The examples have weights, but {self.model_name}.learn_one takes no w. "
                 "Choose a model that does, or leave the weights off."
             )
 
@@ -116,7 +116,7 @@ class River:
         return self.classify_one(row) if self._decides_itself else codes[likeliest]
 
     def failed(self, method: str, error: Exception) -> EliseError:
-        return plugin_failed(f"{self._name}.{method}", error)
+        return plugin_failed(f"{self.model_name}.{method}", error)
 
     def _classify_with_probabilities(self, features: Array) -> tuple[Ints, Floats]:
         chances = np.zeros((len(features), len(self._codes)))
@@ -136,7 +136,7 @@ class River:
             return [False, True]
         if len(classes) > 2 and not _last_step(self.model)._multiclass:
             raise EliseError(
-                f"River's {self._name} tells two classes apart, but the stream has {len(classes)}. "
+                f"River's {self.model_name} takes two classes, but the stream has {len(classes)}. "
                 "Wrap it in river.multiclass.OneVsRestClassifier."
             )
         return list(range(len(classes)))

@@ -55,7 +55,7 @@ class Refitted:
     uses_sql = False
 
     def __init__(self, model: Any, encode: bool | None = None) -> None:
-        self.model = model
+        self.model, self.model_name = model, type(model).__name__
         self._nominal = parts.nominal_form(model, encode)
         self.uses_weights = parts.takes_weights(model)
         self._fit: _Fit | None = None
@@ -107,7 +107,7 @@ class Refitted:
             with np.errstate(divide="ignore", invalid="ignore"):
                 yield
         except Exception as error:
-            raise plugin_failed(f"{type(self.model).__name__}.{method}", error) from error
+            raise plugin_failed(f"{self.model_name}.{method}", error) from error
 
     def _frame(self, codes: Array) -> Any:
         return None if self._fit is None else self._fit.encoder.frame(codes)

@@ -4,7 +4,7 @@ from elise.base.running.batch import Batch
 from elise.core.arrays import Array, Floats, Ints
 from elise.core.errors import EliseError
 from elise.core.time import format_moment
-from elise.learners.cut_search import EVIDENCE, CutSearch, check_evidence
+from elise.learners.cut.search import EVIDENCE, CutSearch, check_evidence
 from elise.learners.protocol import Context
 from elise.learners.trees.averaged import AveragedTrees, check_nominal
 from elise.learners.trees.plain import PlainTree

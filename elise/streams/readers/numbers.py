@@ -74,6 +74,7 @@ def read_numbers(
             f"{where(row)}: {word[:80]!r} in the column {name!r} is not a number. Correct or "
             "remove the row, list the value under missing, or list the column under nominal."
         )
+    _refuse_mixed_percentages(text, values, name, where)
     other = readings["," if mark == "." else "."]
     if decimal is None and not np.isnan(other).any() and (other != values).any():
         row, word = text.first_row(other != values)
@@ -82,6 +83,18 @@ def read_numbers(
             'thousands mark. Set decimal = "." or decimal = ",".'
         )
     return Numbers(text.spread(values))
+
+
+def _refuse_mixed_percentages(
+    text: Text, values: Floats, name: str, where: Callable[[int], str]
+) -> None:
+    marked = pc.ends_with(text.words, "%").to_numpy(zero_copy_only=False)
+    if marked.any() and (bare := ~marked & (values != 0)).any():
+        row, word = text.first_row(bare)
+        raise EliseError(
+            f"{where(row)}: {word!r} in the column {name!r} stands among percentages, so it could "
+            "be a share or a percentage. Write the whole column one way."
+        )
 
 
 def _plain(words: pa.Array) -> pa.Array:

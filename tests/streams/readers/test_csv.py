@@ -250,3 +250,9 @@ def test_a_file_that_is_mostly_prices_is_read_in_its_own_encoding(read, rows, en
     text = "amount;y\n" + "€3,20;p\n€4,50;q\n" * 50
 
     assert rows(read(text.encode(encoding))) == [[3.2, "p"], [4.5, "q"]] * 50
+
+
+def test_a_bare_number_among_percentages_is_refused_unless_it_is_zero(read, rows):
+    assert [row[0] for row in rows(read("rate,y\n12%,a\n0,b\n7.5%,a\n"))] == [12, 0, 7.5]
+    with pytest.raises(EliseError, match=r"line 3: '0\.13' .* among percentages"):
+        read("rate,y\n12%,a\n0.13,b\n7.5%,a\n")

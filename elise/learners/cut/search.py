@@ -9,8 +9,8 @@ import numpy as np
 from elise.base.running.batch import Batch
 from elise.core.arrays import Ints, Mask
 from elise.core.errors import EliseError
-from elise.learners.cut_mix import Mix, fair_mix, lots
-from elise.learners.cut_score import Cases, find_change
+from elise.learners.cut.mix import Mix, fair_mix, lots
+from elise.learners.cut.score import Cases, find_change
 from elise.learners.protocol import Context
 from elise.learners.trees.tree import Grower, Tree
 

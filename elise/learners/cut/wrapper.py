@@ -9,9 +9,9 @@ from elise.base.running.batch import BaseView, Batch, Decoded, sliceable_feature
 from elise.base.running.labels import Labels
 from elise.core.arrays import Array, Floats, Ints
 from elise.learners.answers import ClassCodes
-from elise.learners.cut_mix import Mix, lots
-from elise.learners.cut_search import EVIDENCE, CutSearch, check_evidence
-from elise.learners.protocol import Context
+from elise.learners.cut.mix import Mix, lots
+from elise.learners.cut.search import EVIDENCE, CutSearch, check_evidence
+from elise.learners.protocol import Context, name_of
 from elise.streams.schema import Form
 
 
@@ -46,7 +46,7 @@ class Cut:
     def start(self, context: Context) -> None:
         self._context = context
         self._search = CutSearch(context, self.evidence)
-        self._codes = ClassCodes(context.classes, self._form, type(self.learner).__name__)
+        self._codes = ClassCodes(context.classes, self._form, name_of(self.learner))
         self._start_learner()
 
     def learn(self, batch: Batch) -> Any:

@@ -1,0 +1,1 @@
+"""Finding a drift in classification time, and forgetting what came before it."""
