@@ -46,7 +46,8 @@ def in_memory(path, n_rows):
 
 def theirs(stream, learner):
     model = learner(schema=stream.get_schema())
-    prequential_ssl_evaluation(stream, model, delay_length=DELAY, label_probability=0.0)
+    result = prequential_ssl_evaluation(stream, model, delay_length=DELAY, label_probability=1.0)
+    assert result.cumulative.accuracy() > 30, "CapyMOA did not learn"
 
 
 def ours(stream, learner, every):

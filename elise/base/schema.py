@@ -1,8 +1,11 @@
 """The tables and views of a stored base. docs/base.md explains each column."""
 
+from functools import cache
 from typing import Any
 
 from sqlalchemy import REAL, Column, Connection, Integer, MetaData, Table, Text
+from sqlalchemy.dialects.sqlite import dialect
+from sqlalchemy.schema import CreateTable
 
 from elise.base.storing.record import FATES
 
@@ -123,8 +126,15 @@ _VIEWS = {
 }
 
 
+@cache
+def _table_definitions() -> list[str]:
+    """Compiling these costs more than a short run does."""
+    return [str(CreateTable(table).compile(dialect=dialect())) for table in metadata.sorted_tables]
+
+
 def create(connection: Connection) -> None:
-    metadata.create_all(connection, checkfirst=False)
+    for statement in _table_definitions():
+        connection.exec_driver_sql(statement)
     # Without it, `episode_at` would walk back over every episode that was only tested.
     connection.exec_driver_sql(
         "CREATE INDEX learning_episodes ON episodes (run_id, at, batch_size) WHERE batch_size > 0"

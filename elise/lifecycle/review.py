@@ -146,11 +146,16 @@ class Reviewers:
         else:
             leaves_at = min(now + self._review.longest_wait, case.verified_at)
             priority = case.minus_score if self._review.by_score else 0
-            self._queue.put((priority, case.id, leaves_at, case))
+            entry = (priority, case.id, leaves_at, case)
+            if self._queue.get_queue:
+                self._queue.put(entry)
+            else:  # all are busy, so there is nobody to wake with an event
+                heapq.heappush(self._queue.items, entry)
 
     def _reviewer(self) -> Process:
+        waiting = self._queue.items
         while True:
-            _, _, leaves_at, case = yield self._queue.get()
+            _, _, leaves_at, case = heapq.heappop(waiting) if waiting else (yield self._queue.get())
             now = self._clock.now
             if now > leaves_at:  # it waited too long, or its label came the ordinary way
                 self._close(case, np.inf)

@@ -106,7 +106,8 @@ class Grower:
         work = self._scratch(len(classes))
         nodes = np.empty(2 * len(classes) + 1, growing.NODE)
         nodes["majority"][0] = 0  # for a tree of no examples
-        nodes = nodes[: growing.grow(data, work, nodes)].copy()
+        # `take` copies whole records, where `copy` would go field by field.
+        nodes = nodes.take(np.arange(growing.grow(data, work, nodes)))
         rows = work.rows.astype(np.intp)
         by_node = data.classes.take(rows), data.weights.take(rows)
         return Tree(self, nodes, rows if kept is None else kept[rows], *by_node)
