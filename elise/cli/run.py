@@ -13,9 +13,7 @@ if TYPE_CHECKING:
 
 JobsOption = Annotated[
     int | None,
-    typer.Option(
-        "--jobs", metavar="N", min=1, help="Local workers. A sweep uses all cores."
-    ),
+    typer.Option("--jobs", metavar="N", min=1, help="Local workers. A sweep uses all cores."),
 ]
 ClusterOption = Annotated[
     str | None,
