@@ -1,5 +1,6 @@
 """The `elise` command."""
 
+import io
 import os
 import sys
 import traceback
@@ -48,6 +49,8 @@ def _options(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake exits with 2, and only their own code shows a traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a file or pipe may default to a narrow encoding
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(arguments, prog_name="elise")
     except EliseError as error:

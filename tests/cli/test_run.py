@@ -1,4 +1,5 @@
 import json
+import os
 import sqlite3
 import subprocess
 import sys
@@ -102,6 +103,17 @@ def test_every_built_in_scenario_is_listed_and_plays(capsys, name):
     assert run.arrived + run.unselected + run.untrackable + run.pending == run.examples
     assert 0.2 < run.accuracy < 1
     assert len(json.loads(command(capsys, "scenarios", "--json")[1])[name]) > 30
+
+
+def test_output_is_utf_8_whatever_the_system_prefers():
+    words = [sys.executable, "-m", "elise", "run", *SMALL, "--set", "learner.name=majority"]
+
+    done = subprocess.run(
+        words, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True
+    )
+
+    assert done.returncode == 0
+    assert "█" in done.stdout.decode("utf-8")
 
 
 def test_help_imports_no_slow_library():
