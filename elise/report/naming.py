@@ -6,11 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from elise.core.time import format_span
-from elise.studies.statistics.design import read_design
+from elise.studies.statistics.design import DATA_SET_KEYS, SPENDING, read_design
 from elise.studies.stored_runs import ABSENT, StoredRun, Value, under
 
-_SPENDING = ("active.budget", "active.offered")
-_SOURCES = ("stream.file", "stream.synthetic", "stream.universes")
 _METRICS = {
     "roc_auc": "ROC AUC",
     "accuracy_low": "accuracy if all unknown are wrong",
@@ -25,7 +23,7 @@ def method_names(runs: Sequence[StoredRun]) -> Iterator[tuple[str, dict[str, Val
     """Yield each run's learner or strategy as a comparison names it, and its other settings."""
 
     def of_method(key: str) -> bool:
-        return under(key, ("learner", "active")) and key not in _SPENDING
+        return under(key, ("learner", "active")) and key not in SPENDING
 
     keys = [key for key in varying([run.settings for run in runs]) if of_method(key)]
     tables = {"learner": "learner", "strategy": "active"}
@@ -61,7 +59,7 @@ def differences(runs: Sequence[StoredRun], keys: Sequence[str]) -> list[list[str
             for parts, label in zip(said, map(str, labels), strict=True):
                 plain = name.removesuffix("s") in label or name == "stream"
                 parts.append(label if plain else f"{name} {label}")
-    sources = [key for key in keys if key in _SOURCES]
+    sources = [key for key in keys if key in DATA_SET_KEYS]
     of_streams = {
         (run.row["stream"], *(run.settings.get(k) for k in keys if under(k, ["stream"])))
         for run in runs
@@ -77,7 +75,7 @@ def words(run: StoredRun, keys: Iterable[str]) -> list[str]:
     said = []
     for key in keys:
         table, _, rest = key.partition(".")
-        if key in _SOURCES and key in run.settings:
+        if key in DATA_SET_KEYS and key in run.settings:
             said.append(run.row["stream"])
         elif key in run.settings:
             tables[table][rest] = run.settings[key]

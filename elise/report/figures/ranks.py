@@ -1,10 +1,7 @@
 """Figures of a sweep: ranks, ranks against a setting, and the critical-difference diagram."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -27,11 +24,8 @@ from elise.report.figures.canvas import (
 from elise.report.figures.lines import lines_against, rank_lines
 from elise.report.naming import metric_name, varying
 from elise.report.study import MOST_LINES, NothingToShow, Study
-from elise.studies.statistics.design import group_column
+from elise.studies.statistics.comparison import Comparison, group_column
 from elise.studies.stored_runs import full_key, groups_of, under
-
-if TYPE_CHECKING:
-    from elise.studies.statistics.comparison import Comparison
 
 MOST_METHODS = 24
 MOST_VALUES = 40

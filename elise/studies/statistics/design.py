@@ -10,8 +10,8 @@ import pandas as pd
 from elise.studies.statistics.comparison import group_column
 from elise.studies.stored_runs import ABSENT, StoredRun, full_key, groups_of, under
 
-_DATA_SET_KEYS = ("stream.file", "stream.synthetic", "stream.universes")
-_SPENDING = ("active.budget", "active.offered")  # an algorithm is compared at equal spending
+DATA_SET_KEYS = ("stream.file", "stream.synthetic", "stream.universes")
+SPENDING = ("active.budget", "active.offered")  # an algorithm is compared at equal spending
 _NAMED_BY_COLUMN = ("learner", "strategy", "stream", "scenario")
 # Keys whose value needs no name in front of it
 _PLAIN = ("name", "distribution", "strategy", "file", "synthetic")
@@ -39,9 +39,9 @@ def read_design(runs: Sequence[StoredRun], by: Sequence[str] = ()) -> Design:
         return _values(run, chosen), tuple(names.get(name) for name in by)
 
     # Where the data sets are what is compared, they do not also keep the runs apart.
-    one_data_set = any(_covers(by, key) for key in _DATA_SET_KEYS)
+    one_data_set = any(_covers(by, key) for key in DATA_SET_KEYS)
     if set(by) & set(groups) and len(set(data_sets.values())) > 1:
-        one_data_set |= not _varying(variants, _DATA_SET_KEYS, method)
+        one_data_set |= not _varying(variants, DATA_SET_KEYS, method)
 
     def place(run: StoredRun) -> str:
         return "all" if one_data_set else data_sets[_variant(run)]
@@ -74,7 +74,7 @@ def read_design(runs: Sequence[StoredRun], by: Sequence[str] = ()) -> Design:
         ],
     )
     tables = {"active" if name == "strategy" else name.partition(".")[0] for name in by}
-    confounded = [key for key in tied if key in _SPENDING or not under(key, tables)]
+    confounded = [key for key in tied if key in SPENDING or not under(key, tables)]
     return Design(table, by, conditions, [] if set(by) & set(groups) else confounded)
 
 
@@ -123,7 +123,7 @@ def _varying(
 
 
 def _covers(by: Iterable[str], key: str) -> bool:
-    if "strategy" in by and under(key, ["active"]) and key not in _SPENDING:
+    if "strategy" in by and under(key, ["active"]) and key not in SPENDING:
         return True
     return under(key, by)
 
