@@ -48,7 +48,7 @@ class LifeCycle:
             plan, clock, self.classifier, self._recorder, self._settle_reviews
         )
         self._stretches = None
-        if plan.on_every_label or plan.selector or self.classifier.observes:
+        if plan.selector or self.classifier.observes or (plan.on_every_label and plan.foreseeable):
             self._stretches = Stretches(plan, self.classifier, self._recorder)
         self._to_classify, self._to_filter = Handover(clock), Handover(clock)
         self._to_verify, self._to_administer = Handover(clock), Handover(clock)
@@ -99,6 +99,9 @@ class LifeCycle:
                 self._settle_reviews()
                 self._stretches.play(block, rows)
             else:
+                if self._plan.on_every_label:  # the batch is a single time step
+                    self._settle_reviews()
+                    self._episodes.run(self._clock.now, tested=False)
                 codes = block.examples.codes[rows]
                 block.predicted[rows], probabilities = classifier.classify(
                     classifier.features(codes)[:], classifier.gives_probabilities

@@ -38,11 +38,12 @@ class Episodes:
             undecided = self._labels_undecided()
             if now > self._last_at and not (undecided or self._goes_on(now)):
                 break
-            self._episode(now)
+            self.run(now, tested=self._plan.test_size > 0)
             self.next_at = self._following(now)
         self.next_at = np.inf
 
-    def _episode(self, now: float) -> None:
+    def run(self, now: float, tested: bool) -> None:
+        """Run one episode."""
         plan, base = self._plan, self._base
         labels = base.take_due(now)
         if base.window.span is not None:
@@ -53,12 +54,14 @@ class Episodes:
                 plan.selector.learn(labels, now)
             purged = self._classifier.learn(labels, now)
         accuracy = bayes_rate = None
-        if plan.test_size:
+        if tested:
             tests = plan.stream.held_out(now, plan.test_size)
             accuracy = sum(share * self._classifier.test(examples) for share, examples in tests)
             bayes_rate = plan.stream.bayes_rate(now)
-        if plan.test_size or (labels.size and (plan.records_examples or not plan.on_every_label)):
-            retained, notes = base.retained.size(now), self._classifier.notes()
+        periodic = not plan.on_every_label
+        if tested or (labels.size and (periodic or plan.records_examples)):
+            retained = base.retained.size(now)
+            notes = self._classifier.notes() if tested or periodic else None
             self._recorder.episode(now, labels.size, retained, purged, accuracy, bayes_rate, notes)
 
     def _following(self, now: float) -> float:

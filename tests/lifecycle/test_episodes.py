@@ -53,6 +53,21 @@ def test_tests_on_every_label_change_no_prediction():
     assert tested.episodes.dropna(subset="test_accuracy")["at"].tolist() == [1, 41.5, 81.25, 121]
 
 
+def test_labels_that_cannot_be_foreseen_give_the_same_episodes_and_tests():
+    scenario = {
+        "stream": U1 | {"examples": 200},
+        "learner": "cut-tree",
+        "episodes": {"every": "label", "test": 50, "test_every": 40},
+    }
+
+    foreseen = run(**scenario, verification=7)
+    stepped = run(**scenario, verification=lambda example, rng, predicted_class: 7)
+
+    assert stepped.examples.equals(foreseen.examples)
+    assert stepped.episodes.equals(foreseen.episodes)
+    assert stepped.runs.test_accuracy[0] == foreseen.episodes.test_accuracy.dropna().iloc[-1]
+
+
 def test_immature_labels_are_withheld_from_the_learner_and_from_observed_metrics():
     scenario = {"stream": log("aabbb"), "episodes": {"every": 1}}
 

@@ -95,7 +95,8 @@ class Recorder:
     def _flush_episodes(self) -> None:
         if self._episodes:
             columns = dict(zip(_EPISODE, zip(*self._episodes, strict=True), strict=True))
-            self._test_accuracy = columns["test_accuracy"][-1]
+            tested = [value for value in columns["test_accuracy"] if value is not None]
+            self._test_accuracy = tested[-1] if tested else self._test_accuracy
             self._record.rows.add("episodes", columns)
             self._episodes = []
 
