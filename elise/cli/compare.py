@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from elise.cli.options import DEFAULT_BASE, BaseArgument
-from elise.cli.terminal import JsonOption, percent, say, say_json, say_table
+from elise.cli.options import DEFAULT_BASE, BaseArgument, filters_from
+from elise.cli.terminal import JsonOption, percent, say, say_json, say_notes, say_table
 from elise.core.errors import EliseError
 
 if TYPE_CHECKING:
@@ -81,20 +81,6 @@ def command(
     return say_notes(whole.remarks)
 
 
-def filters_from(assignments: list[str] | None) -> dict[str, list[Any]]:
-    from elise.scenario.changes import parse_assignment
-
-    filters: dict[str, list[Any]] = {}
-    for text in assignments or ():
-        try:
-            key, value = parse_assignment(text)
-        except EliseError as error:
-            raise EliseError(str(error).replace("--set", "--where", 1)) from None
-        values = [value, *value] if isinstance(value, list) else [value]
-        filters.setdefault(key, []).extend(values)
-    return filters
-
-
 def _show(comparison: Comparison, all_pairs: bool) -> None:
     say(textwrap.fill(comparison.verdict, 100, break_on_hyphens=False))
     if len(comparison.ranks):
@@ -118,8 +104,8 @@ def _show_ranks(comparison: Comparison) -> None:
                 row.method,
                 number(row.mean),
                 _interval(row, number),
-                fixed(row.mean_rank),
-                fixed(row.rank_error),
+                _fixed(row.mean_rank),
+                _fixed(row.rank_error),
             ]
             for row in comparison.ranks.itertuples()
         ),
@@ -131,7 +117,7 @@ def _show_friedman(comparison: Comparison) -> None:
     if test.reason:
         return say(f"Friedman: no test, {test.reason}.")
     return say(
-        f"Friedman: chi-squared {test.statistic:.1f}, p {p_value(test.p)}. "
+        f"Friedman: chi-squared {test.statistic:.1f}, p {_p_value(test.p)}. "
         f"Nemenyi's critical difference in mean rank is {test.critical_difference:.2f}."
     )
 
@@ -149,8 +135,8 @@ def _show_pairs(comparison: Comparison, all_pairs: bool) -> None:
             number(row.difference),
             _interval(row, number),
             f"{row.wins}-{row.ties}-{row.losses}",
-            row.reason if math.isnan(row.p_holm) else p_value(row.p_holm),
-            p_value(row.p_nemenyi),
+            row.reason if math.isnan(row.p_holm) else _p_value(row.p_holm),
+            _p_value(row.p_nemenyi),
         ][: len(header)]
         for row in pairs.itertuples()
     )
@@ -201,16 +187,9 @@ def _interval(row: Any, number: Callable[[float], str]) -> str:
     return "-" if math.isnan(row.low) else f"{number(row.low)} to {number(row.high)}"
 
 
-def fixed(value: float) -> str:
+def _fixed(value: float) -> str:
     return "-" if math.isnan(value) else f"{value:.2f}"
 
 
-def p_value(p: float) -> str:
+def _p_value(p: float) -> str:
     return "-" if math.isnan(p) else f"{p:.3f}" if p >= 0.001 else f"{p:.1e}"
-
-
-def say_notes(notes: Any) -> None:
-    if notes:
-        say()
-    for text in notes:
-        say(textwrap.fill(f"- {text}", 100, subsequent_indent="  ", break_on_hyphens=False))

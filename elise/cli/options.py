@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
+from elise.core.errors import EliseError
+
 DEFAULT_BASE = Path("elise.db")
 
 BaseArgument = Annotated[Path, typer.Argument(metavar="BASE", help="The example base.")]
@@ -21,3 +23,17 @@ def changes_from(assignments: list[str] | None) -> dict[str, Any]:
     from elise.scenario.changes import parse_assignment
 
     return dict(map(parse_assignment, assignments or ()))
+
+
+def filters_from(assignments: list[str] | None) -> dict[str, list[Any]]:
+    from elise.scenario.changes import parse_assignment
+
+    filters: dict[str, list[Any]] = {}
+    for text in assignments or ():
+        try:
+            key, value = parse_assignment(text)
+        except EliseError as error:
+            raise EliseError(str(error).replace("--set", "--where", 1)) from None
+        values = [value, *value] if isinstance(value, list) else [value]
+        filters.setdefault(key, []).extend(values)
+    return filters

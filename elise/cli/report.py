@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from elise.cli.compare import filters_from
-from elise.cli.options import DEFAULT_BASE, BaseArgument
+from elise.cli.options import DEFAULT_BASE, BaseArgument, filters_from
 from elise.cli.terminal import JsonOption, say, say_json
 
 

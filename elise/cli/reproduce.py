@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from elise.cli.compare import say_notes
 from elise.cli.options import DEFAULT_BASE, BaseOption, SetOption, changes_from
 from elise.cli.run import ClusterOption, JobsOption
-from elise.cli.terminal import JsonOption, note, percent, say, say_json, say_table
+from elise.cli.terminal import JsonOption, note, percent, say, say_json, say_notes, say_table
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, repeat
 from typing import Annotated, Any
@@ -27,6 +28,13 @@ def say(text: object = "") -> None:
 
 def note(text: object) -> None:
     typer.echo(plain(text), err=True)
+
+
+def say_notes(notes: Sequence[str]) -> None:
+    if notes:
+        say()
+    for text in notes:
+        say(textwrap.fill(f"- {text}", 100, subsequent_indent="  ", break_on_hyphens=False))
 
 
 def say_json(value: Any) -> None:
