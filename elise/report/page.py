@@ -21,11 +21,11 @@ from elise.report import tables
 from elise.report.contents import Chapter, paper_chapter, study_chapter, subtitle
 from elise.report.figures.accuracy import accuracy
 from elise.report.figures.canvas import Plot, printable
-from elise.report.figures.papers import LINE_SCENARIO
 from elise.report.naming import distinct
 from elise.report.sentences import sentences
 from elise.report.study import NothingToShow, Study, read_studies, study_named
 from elise.studies.papers.catalogue import findings_in
+from elise.studies.papers.pham2021 import LINE_SCENARIO
 from elise.studies.statistics.wording import listed
 
 MOST_STUDIES = 30

@@ -10,9 +10,10 @@ from elise.report.figures import accuracy as scores
 from elise.report.figures import active, feedback, labels, ranks
 from elise.report.figures import batches as learning
 from elise.report.figures.canvas import Plot
-from elise.report.figures.papers import LINE_SCENARIO, paper_figures
+from elise.report.figures.papers import paper_figures
 from elise.report.study import Study, read_studies, study_named
 from elise.studies.papers.catalogue import findings_in
+from elise.studies.papers.pham2021 import LINE_SCENARIO
 from elise.studies.statistics.wording import listed
 
 Options = ParamSpec("Options")

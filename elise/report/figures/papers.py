@@ -32,7 +32,6 @@ _LATENCY_COLOURS = {
     "normal": COLOURS[2],
     "exponential": COLOURS[1],
 }
-LINE_SCENARIO = "pham2021-line"
 
 
 def paper_figures(

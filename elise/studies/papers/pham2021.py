@@ -22,7 +22,8 @@ from elise.studies.sweeping.variant import Variant
 
 CITATION = "Pham, Kottke, Krempl and Sick (2021)"
 _GRIDS = ("pham2021", "pham2021-variable")
-SCENARIOS = (*_GRIDS, "pham2021-line")
+LINE_SCENARIO = "pham2021-line"  # of Figure 7
+SCENARIOS = (*_GRIDS, LINE_SCENARIO)
 FIGURES = (4, 5, 6, 7, 8, 9)
 
 _BUDGET, _LATENCY, _REPEATS = 0.08, 200, 10  # of the published ranks
@@ -43,7 +44,7 @@ ALGORITHMS = {
     8: ["random", *_wrapped("", "F+", "S.B+", "S.F+", "FS.B+", "FS.F+")],
     9: _TEN,
 }
-_SCENARIO_OF = dict.fromkeys(FIGURES, "pham2021") | {7: "pham2021-line", 9: "pham2021-variable"}
+_SCENARIO_OF = dict.fromkeys(FIGURES, "pham2021") | {7: LINE_SCENARIO, 9: "pham2021-variable"}
 _TITLES = {
     4: "mean rank against latency, of the strategies as they are",
     5: "mean rank against latency, with and without FS",
@@ -67,7 +68,7 @@ def variants(figures: Sequence[int], data: Path | None, changes: dict[str, Any])
         every = variants_of(load_scenario(name, stream | typed), typed)
         found += [each for each in every if not own or any(_shown(each, f) for f in own)]
     if 7 in figures or not figures:  # a picture of two single runs, which no change is about
-        found += variants_of(load_scenario("pham2021-line"))
+        found += variants_of(load_scenario(LINE_SCENARIO))
     return found
 
 
@@ -84,7 +85,7 @@ def _shown(variant: Variant, figure: int) -> bool:
 
 
 def findings(store: Store, runs: Sequence[StoredRun]) -> Findings | None:
-    drawn = [_FIGURE_7] * any(run.row["scenario"] == "pham2021-line" for run in runs)
+    drawn = [_FIGURE_7] * any(run.row["scenario"] == LINE_SCENARIO for run in runs)
     runs = [run for run in runs if run.row["strategy"] and label_of(run.row["stream"])]
     if not runs:
         no_claims = pd.DataFrame(columns=CLAIM_COLUMNS)
