@@ -13,7 +13,7 @@ from elise.report.courses import held_out
 from elise.report.measures import LatencyCost, Recovery
 from elise.report.naming import joined, length, number, percent, points
 from elise.report.study import Study
-from elise.report.variant import Variant
+from elise.report.variant import Variant, without_twins
 from elise.studies.drift import RECOVERED_SHARE
 
 _MOST_NAMED = 3
@@ -28,7 +28,7 @@ def sentences(study: Study) -> list[str]:
 
 def _of_interest(variants: list[Variant]) -> list[Variant]:
     """Leave out twins and baselines, unless there is nothing else."""
-    real = [variant for variant in variants if not variant.instant] or variants
+    real = without_twins(variants)
     return [variant for variant in real if not variant.baseline] or real
 
 

@@ -19,7 +19,7 @@ from elise.core.arrays import Floats
 from elise.core.errors import EliseError
 from elise.report.measures import LatencyCost, Recovery, latency_costs, recoveries
 from elise.report.naming import differences, distinct, method_names, varying
-from elise.report.variant import WORLD, Variant
+from elise.report.variant import WORLD, Variant, without_twins
 from elise.studies.statistics.comparison import Comparison
 from elise.studies.statistics.design import data_set_of
 from elise.studies.statistics.stored import compare_runs
@@ -176,7 +176,7 @@ class Study:
 
     def _compare(self, metric: str, by: Sequence[str]) -> Comparison | None:
         """Compare the methods, if there are several. Twins with instant labels take no part."""
-        real = [variant for variant in self.variants if not variant.instant] or self.variants
+        real = without_twins(self.variants)
         if len(real) < 2:
             return None
         try:
@@ -219,7 +219,7 @@ def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
 
 def _representatives(variants: Sequence[Variant]) -> list[Hashable]:
     """Return the best treatments, a middling one and the worst, under a middling condition."""
-    real = [variant for variant in variants if not variant.instant] or variants
+    real = without_twins(variants)
     treatments = grouped(real, lambda variant: variant.treatment)
     conditions = grouped(treatments, lambda group: group[0].treatment[1])
     rivals = conditions[len(conditions) // 2]

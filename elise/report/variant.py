@@ -1,7 +1,7 @@
 """The repeats of one set of settings."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -79,3 +79,8 @@ class Variant:
     def mean(self, column: str = "accuracy") -> float:
         values = self.values(column)
         return float(values.mean()) if len(values) else np.nan
+
+
+def without_twins(variants: Sequence[Variant]) -> list[Variant]:
+    """Leave out those with instant labels, unless there is nothing else."""
+    return [variant for variant in variants if not variant.instant] or list(variants)

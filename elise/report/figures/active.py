@@ -30,7 +30,7 @@ from elise.report.figures.canvas import (
 )
 from elise.report.figures.marks import Entries, draw_drifts, line_styles, palette
 from elise.report.study import Study
-from elise.report.variant import Variant
+from elise.report.variant import Variant, without_twins
 from elise.scenario.sources.synthetic import Synthetic
 
 _MOST_BUYERS = 4
@@ -127,7 +127,7 @@ def bought_labels(study: Study, attribute: str | None = None, run_id: int | None
 def lives_of_labels(study: Study) -> Iterator[tuple[Plot, Variant]]:
     """Yield the bought labels of the first few variants that can show them."""
     buying = [v for v in study.variants if v.has("active") and v.recorded and v.row["spent"]]
-    for variant in ([v for v in buying if not v.instant] or buying)[:_MOST_BUYERS]:
+    for variant in without_twins(buying)[:_MOST_BUYERS]:
         yield bought_labels(study, run_id=variant.ids[0]), variant
 
 
