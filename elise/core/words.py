@@ -1,4 +1,6 @@
-"""Numbers in sentences."""
+"""Numbers and lists in sentences."""
+
+from collections.abc import Iterable
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -7,3 +9,14 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     ('1 run', '1,200 runs', '0 studies')
     """
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(names: Iterable[object], separator: str = ", ", most: int = 4) -> str:
+    """Return the first few names.
+
+    >>> listed("abcdef")
+    'a, b, c, d and 2 more'
+    """
+    texts = [str(name) for name in names]
+    rest = len(texts) - most
+    return separator.join(texts[:most]) + (f" and {rest:,} more" if rest > 0 else "")

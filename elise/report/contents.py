@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from elise.core.words import counted
+from elise.core.words import counted, listed
 from elise.report import tables
 from elise.report.figures import accuracy, active, batches, feedback, labels, ranks
 from elise.report.figures.canvas import Plot
@@ -19,7 +19,6 @@ from elise.report.sentences import sentences
 from elise.report.study import MOST_WORLDS, NothingToShow, Study
 from elise.report.tables import Table
 from elise.studies.papers.findings import Findings
-from elise.studies.statistics.wording import listed
 
 _MOST_RESCORED = 300_000  # examples; scoring them all again takes longer than the whole report
 _MOST_SETTINGS = 3  # against which ranks are drawn

@@ -16,7 +16,7 @@ from elise.base.reading.aggregates import failure_groups
 from elise.base.store import Store
 from elise.core.errors import EliseError
 from elise.core.output import new_file, refuse_to_overwrite
-from elise.core.words import counted
+from elise.core.words import counted, listed
 from elise.report import tables
 from elise.report.contents import Chapter, paper_chapter, study_chapter, subtitle
 from elise.report.figures.accuracy import accuracy
@@ -26,7 +26,6 @@ from elise.report.sentences import sentences
 from elise.report.study import NothingToShow, Study, read_studies, study_named
 from elise.studies.papers.catalogue import findings_in
 from elise.studies.papers.pham2021 import LINE_SCENARIO
-from elise.studies.statistics.wording import listed
 
 MOST_STUDIES = 30
 MOST_FIGURES = 50  # once a report has as many, its earlier studies get words and tables only

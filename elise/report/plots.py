@@ -6,6 +6,7 @@ from typing import Concatenate, ParamSpec
 
 from elise.base.store import Store
 from elise.core.errors import EliseError, suggest
+from elise.core.words import listed
 from elise.report.figures import accuracy as scores
 from elise.report.figures import active, feedback, labels, ranks
 from elise.report.figures import batches as learning
@@ -14,7 +15,6 @@ from elise.report.figures.papers import paper_figures
 from elise.report.study import Study, read_studies, study_named
 from elise.studies.papers.catalogue import findings_in
 from elise.studies.papers.pham2021 import LINE_SCENARIO
-from elise.studies.statistics.wording import listed
 
 Options = ParamSpec("Options")
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from elise.core.arrays import Floats
 from elise.core.time import format_moment, format_span
+from elise.core.words import listed
 from elise.streams.stream import UNKNOWN
 from elise.streams.tables.classes import look_alikes
 from elise.streams.tables.coding import Coded
@@ -150,8 +151,7 @@ def _with_counts(column: ColumnReading) -> str:
 
 
 def _listed(items: list[str]) -> str:
-    more = f" and {len(items) - _MOST_LISTED:,} more" * (len(items) > _MOST_LISTED)
-    return ", ".join(items[:_MOST_LISTED]) + more
+    return listed(items, most=_MOST_LISTED)
 
 
 def describe(stream: "FileStream") -> Reading:

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from elise.core.words import listed
 from elise.scenario.loading import load_scenario
-from elise.studies.statistics.wording import listed
 from elise.studies.stored_runs import Flat, StoredRun, flatten, latest, under
 from elise.studies.sweeping.axes import read_axes
 

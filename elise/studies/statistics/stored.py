@@ -9,11 +9,10 @@ import pandas as pd
 from elise.base.reading.study_queries import unrepaired_failures
 from elise.base.store import Store
 from elise.core.errors import EliseError
-from elise.core.words import counted
+from elise.core.words import counted, listed
 from elise.studies.statistics.comparison import Comparison
 from elise.studies.statistics.design import Design, data_set_of, read_design
 from elise.studies.statistics.scores import read_scores
-from elise.studies.statistics.wording import listed
 from elise.studies.stored_runs import StoredRun, latest, matching, stored_runs
 
 

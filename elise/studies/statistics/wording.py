@@ -2,27 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from elise.core.words import counted
+from elise.core.words import counted, listed
 from elise.studies.statistics.paired import FEWEST_FOR_TEST, fewest_for_holm
 
 if TYPE_CHECKING:
     from elise.studies.statistics.comparison import Comparison
-
-_MOST_LISTED = 4
-
-
-def listed(names: Iterable[object], separator: str = ", ") -> str:
-    """Return the first few names.
-
-    >>> listed("abcdef")
-    'a, b, c, d and 2 more'
-    """
-    texts = [str(name) for name in names]
-    rest = len(texts) - _MOST_LISTED
-    return separator.join(texts[:_MOST_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def verdict(comparison: Comparison) -> str:
