@@ -10,6 +10,7 @@ from elise.base.reading.aggregates import curve_columns, tested_episodes
 from elise.base.store import Store
 from elise.core.arrays import Floats, Ints
 from elise.report.variant import Variant
+from elise.scenario.planning import TEST_EXAMPLES_BY_DEFAULT
 from elise.studies.statistics.paired import FEWEST_FOR_INTERVAL
 
 _MOST_POINTS = 300
@@ -17,7 +18,6 @@ _ENOUGH_SCORED = 200  # for one point, so that noise does not look like drift
 _FEWEST_SCORED = 20
 _FEWEST_POINTS = 20
 _USUAL_POINTS = 55  # of a stored curve's 100, which joins even intervals in pairs
-_DEFAULT_TEST_SIZE = 10_000
 _Z = float(special.ndtri(0.975))
 
 OVER_REPEATS = "Bands are 95% intervals of the mean over repeats."
@@ -42,7 +42,7 @@ def held_out(store: Store, variant: Variant) -> Course:
     starts = np.arange(0, len(at), -(-len(at) // _MOST_POINTS))
     sizes = np.diff(starts, append=len(at))
     at, accuracy, bayes_rate = (_sums(v, starts) / sizes for v in (at, accuracy, bayes_rate))
-    size = variant.settings.get("episodes.test", _DEFAULT_TEST_SIZE)
+    size = variant.settings.get("episodes.test", TEST_EXAMPLES_BY_DEFAULT)
     known_size = np.nan if variant.has("stream.file") else float(size)
     course = _course(at, accuracy, np.full(len(at), known_size), bayes_rate)
     sudden = sizes.max() == 1 and not variant.has("stream.drift_width")

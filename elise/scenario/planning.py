@@ -24,7 +24,7 @@ from elise.scenario.settings import moment, span
 from elise.scenario.world import World
 from elise.streams.stream import Stream
 
-_TEST_EXAMPLES_BY_DEFAULT = 10_000
+TEST_EXAMPLES_BY_DEFAULT = 10_000
 _CELLS_IN_A_BLOCK = 2**21
 _FORMS = ("array", "codes", "frame")
 
@@ -206,7 +206,7 @@ def _test_size(scenario: Scenario, stream: Stream) -> int:
             f"episodes.test is {size}, but this stream has no held-out examples. "
             "Set it to 0, or give stream.test_files."
         )
-    return _TEST_EXAMPLES_BY_DEFAULT * stream.tested if size is None else size
+    return TEST_EXAMPLES_BY_DEFAULT * stream.tested if size is None else size
 
 
 def _refuse_the_impossible(plan: Plan) -> None:
