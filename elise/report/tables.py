@@ -71,7 +71,7 @@ def variants_table(study: Study, most: int = MOST_ROWS) -> Table:
             "Variant": names[variant],
             "Accuracy": percent(variant.mean()),
             "95% interval": _between(percent(low), percent(high)),
-            "Lost to latency": points(cost.mean) if cost else NONE,
+            "Lost to twin": points(cost.mean) if cost else NONE,
             "Observed": percent(variant.mean("observed_accuracy")),
             "Held-out, at the end": percent(variant.mean("test_accuracy")),
             "Labels bought": number(variant.mean("spent")) if variant.has("active") else NONE,

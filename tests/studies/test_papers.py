@@ -11,7 +11,7 @@ from elise.core.errors import EliseError
 from elise.scenario.planning import build_stream
 from elise.studies.papers import marrs2010, pham2021
 from elise.studies.papers.catalogue import findings_in
-from elise.studies.papers.pham2021_hypotheses import VARIABLE, judge
+from elise.studies.papers.pham2021_hypotheses import VARIABLE, _difference, _verdict, judge
 from elise.studies.papers.pham2021_published import RANKS
 
 ON_D0 = {"stream.synthetic": "d0"}
@@ -117,6 +117,14 @@ def test_runs_with_other_settings_are_named_and_never_mixed_in():
     assert "not the paper's settings: learner.window = 400, stream.examples" in " ".join(
         found.notes
     )
+
+
+def test_one_large_gain_among_losses_does_not_support_a_claim():
+    gains = np.array([*(-0.001 * np.arange(1, 12)), 0.5])
+    difference = _difference(gains)
+
+    assert difference.mean > 0
+    assert _verdict(difference, 0.034) == "not shown (p 0.034)"
 
 
 def test_a_hypothesis_is_judged_over_data_sets():

@@ -92,10 +92,15 @@ def _difference(gains: np.ndarray) -> Difference:
     return paired_difference(gains, np.zeros_like(gains), unit="data set")
 
 
+def _shown(difference: Difference, p: float) -> bool:
+    """Wilcoxon's test goes by ranks, so it says nothing for a mean that one outlier has turned."""
+    return p < _ALPHA and difference.mean * (difference.above - difference.below) > 0
+
+
 def _verdict(difference: Difference, p: float) -> str:
     if difference.reason:
         return f"no test: {difference.reason}"
-    if p >= _ALPHA:
+    if not _shown(difference, p):
         return f"not shown (p {p:.3f})"
     return f"{'supported' if difference.mean > 0 else 'contradicted'} (p {p:.3f})"
 
@@ -106,7 +111,7 @@ def _overall(differences: list[Difference], p_values: np.ndarray) -> str:
     if np.isnan(p_values).all():
         everywhere = sum(not (each.below or each.tied) for each in differences)
         return f"{on_average}, and {everywhere} on every data set; no test is possible"
-    significant = p_values < _ALPHA
+    significant = np.array(list(map(_shown, differences, p_values)))
     contradicted = (significant & ~holds).sum()
     against = f", and {contradicted} fail significantly" if contradicted else ""
     return f"{on_average}, {(significant & holds).sum()} of them significantly{against}"
