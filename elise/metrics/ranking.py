@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from elise.core.arrays import Array, Floats, Mask
+from elise.core.arrays import Array, Floats, Mask, starts_of_runs
 
 EXACT_SCORES = 250_000  # beyond so many distinct scores, the nearest count as ties
 
@@ -59,7 +59,7 @@ class Ranking:
         if self._plain:
             keys = self._coarse(np.concatenate(self._plain))
             keys.sort()
-            starts = _run_starts(keys)
+            starts = starts_of_runs(keys)
             parts.append((keys[starts], _run_lengths(starts, len(keys))))
         if self._weighted:
             keys, weights = _joined(self._weighted)
@@ -122,10 +122,6 @@ def _firsts(keys: Array) -> Mask:
     first = np.ones(len(keys), bool)
     np.not_equal(keys[1:], keys[:-1], out=first[1:])
     return first
-
-
-def _run_starts(keys: Array) -> Array:
-    return _firsts(keys).nonzero()[0]
 
 
 def _run_lengths(starts: Array, n_rows: int) -> Floats:

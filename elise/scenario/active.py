@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import Field, ValidationInfo, field_validator
 
 from elise.core.errors import EliseError, plugin_failed, suggest
-from elise.core.plugins import load
 from elise.core.seeds import Seeds
+from elise.scenario.plugins import resolve, short_name
 from elise.scenario.settings import Plugin, Settings, Share, Span, span
 
 if TYPE_CHECKING:
@@ -146,7 +146,7 @@ class Active(Settings):
         part, (names, method) = getattr(self, key), _PARTS[key]
         if part is None or (isinstance(part, str) and part in names):
             return part
-        found = load(part) if isinstance(part, str) else part
+        found = resolve(part)
         if not hasattr(found, method):
             raise EliseError(f"active.{key} is {_name(part)}, which has no method `{method}`.")
         try:
@@ -156,6 +156,6 @@ class Active(Settings):
 
 
 def _name(part: Any) -> str:
-    if part is None or isinstance(part, str):
-        return (part or "").rpartition(":")[2]
-    return (part if isinstance(part, type) else type(part)).__name__
+    if part is None:
+        return ""
+    return short_name(part if isinstance(part, str | type) else type(part))

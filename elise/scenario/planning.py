@@ -245,7 +245,7 @@ def _refuse_a_period_in_the_wrong_unit(plan: Plan) -> None:
     refits = getattr(learner, "uses_examples", True) and not getattr(learner, "incremental", False)
     if plan.on_every_label or not refits or n_examples <= limits.ACCIDENTAL_REFITS:
         return
-    n_periods = (plan.last_at - plan.first_at) / plan.period
+    n_periods = length_of(plan.timetable) / plan.period
     if n_periods > max(limits.SPARSE_PERIODS, 2 * n_examples):
         raise EliseError(
             f"episodes.every cuts the stream into {n_periods:,.0f} periods for {n_examples:,} "

@@ -16,8 +16,10 @@ def resolve(plugin: Any) -> Any:
 
 def find_learner(name: Any) -> Any:
     """Return what a learner's name stands for: built in, in a file or module, or installed."""
-    if not isinstance(name, str) or ":" in name or name in BUILT_IN:
-        return resolve(BUILT_IN.get(name, name) if isinstance(name, str) else name)
+    if not isinstance(name, str) or ":" in name:
+        return resolve(name)
+    if name in BUILT_IN:
+        return load(BUILT_IN[name])
     from importlib.metadata import entry_points
 
     installed = entry_points(group=ENTRY_POINT_GROUP)
