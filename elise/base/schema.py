@@ -30,7 +30,7 @@ runs = _table(
     integers="""run_id repeat seed examples initial scored cold arrived unselected untrackable
         pending offered spent purged dated replayable replay_of""",
     texts="""scenario stream learner strategy variant study record attributes_view classes
-        drift_points settings versions inputs fingerprint""",
+        drift_points settings versions inputs fingerprint positive data blocks""",
     reals="accuracy observed_accuracy test_accuracy budget first_at last_at period",
 )
 failures = _table(
@@ -77,7 +77,7 @@ _table(
     "scores",
     key="run_id position",
     integers="run_id position",
-    texts="reading metric class reason",
+    texts="reading metric class reason by_block",
     reals="value coverage",
 )
 

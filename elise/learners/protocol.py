@@ -28,6 +28,8 @@ class Context:
     period: float | None = None  # between periodic episodes; None with one on every label
     n_initial: int = 0  # the ids up to this one are initial examples
     corrections: bool = False  # a label may be provisional, and be delivered again
+    positive: int | None = None  # the code of the positive class
+    score: int | None = None  # the attribute that holds the probabilities of a logged model
 
     @property
     def attributes(self) -> tuple[Attribute, ...]:
@@ -49,6 +51,7 @@ class Learner(Protocol):
     - `start(context)`: called once, before anything else.
     - `probabilities(features)`: one column for each class, in the order of `context.classes`.
     - `classify_with_probabilities(features)`: both answers at once, where that saves work.
+    - `can_classify()`: whether it can answer now. By default, it can once it has had a batch.
     - `observe(features, at)`: every example, unlabelled, once it has been classified.
     - `notes()`: a dict of numbers or text, stored with each periodic or tested episode.
     - `describe()`: the classifier as text, such as its rules.

@@ -6,8 +6,9 @@ import numpy as np
 
 from elise.core.errors import EliseError, suggest
 from elise.metrics.scoring import Scoring
+from elise.scenario.conditions import code_of
 from elise.scenario.settings import Moment, Settings, Share, moment
-from elise.streams.schema import Schema
+from elise.streams.stream import Stream
 
 _AFFIRMATIVE = {"1", "1.0", "+1", "+", "true", "t", "yes", "y", "positive", "pos", "p"}
 _NEGATIVE = {"0", "0.0", "-1", "-1.0", "-", "false", "f", "no", "n", "negative", "neg"}
@@ -26,8 +27,7 @@ class Metrics(Settings):
         cells = [cell for row in (self.costs or {}).values() for cell in row.values()]
         return list(dict.fromkeys(cell for cell in cells if isinstance(cell, str)))
 
-    def build(self, schema: Schema, dated: bool) -> Scoring:
-        classes = schema.classes
+    def build(self, classes: tuple[str, ...], dated: bool, positive: int | None) -> Scoring:
         score_from = -math.inf
         if self.score_from is not None:
             score_from = moment(self.score_from, dated, "metrics.score_from")
@@ -35,18 +35,25 @@ class Metrics(Settings):
         by_row = {}
         for true, row in (self.costs or {}).items():
             for predicted, cost in row.items():
-                cell = _code(true, classes, "costs"), _code(predicted, classes, f"costs.{true}")
+                cell = (
+                    code_of(true, classes, "metrics.costs"),
+                    code_of(predicted, classes, f"metrics.costs.{true}"),
+                )
                 if isinstance(cost, str):
                     by_row[cell] = cost
                 elif fixed is not None:
                     fixed[cell] = cost
-        return Scoring(self._positive(classes), self.threshold, score_from, fixed, by_row)
+        return Scoring(positive, self.threshold, score_from, fixed, by_row)
 
-    def _positive(self, classes: tuple[str, ...]) -> int | None:
+    def positive_of(self, stream: Stream) -> int | None:
+        """Return the positive class: as set, the one reported, as the names tell, or the rarer."""
+        classes = stream.schema.classes
         if self.positive is not None:
-            return _code(str(self.positive), classes, "positive")
-        if (named := affirmative(classes)) is not None:
+            return code_of(self.positive, classes, "metrics.positive")
+        if stream.silent is None and (named := affirmative(classes)) is not None:
             return classes.index(named)
+        if stream.positive is not None:
+            return stream.positive
         if self.threshold is not None:
             raise EliseError(
                 "metrics.threshold is set, but not the class whose probability it applies to. "
@@ -65,14 +72,3 @@ def affirmative(classes: tuple[str, ...]) -> str | None:
     if len(classes) == 2 and len(others) == 1 and others[0].lower() in _AFFIRMATIVE:
         return others[0]
     return None
-
-
-def _code(name: str, classes: tuple[str, ...], key: str) -> int:
-    if name in classes:
-        return classes.index(name)
-    folded = [known.lower() for known in classes]
-    if folded.count(name.lower()) == 1:  # TOML's true is Python's True
-        return folded.index(name.lower())
-    raise EliseError(
-        f"metrics.{key} names {name!r}, which is not a class. {suggest(name, classes)}"
-    )

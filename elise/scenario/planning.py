@@ -67,7 +67,7 @@ def build_plan(scenario: Scenario, repeat: int = 0) -> Plan:
         feedback=feedback,
         learner=learner,
         context=context,
-        scoring=scenario.metrics.build(stream.schema, stream.dated),
+        scoring=scenario.metrics.build(stream.schema.classes, stream.dated, context.positive),
         period=period,
         on_every_label=on_every_label,
         test_size=_test_size(scenario, stream),
@@ -105,7 +105,9 @@ def _context(
         budget=active.budget if active else 1.0,
         period=period,
         n_initial=stream.n_initial,
-        corrections=feedback.provisional is not None,
+        corrections=feedback.provisional is not None or stream.revises,
+        positive=scenario.metrics.positive_of(stream),
+        score=stream.score,
     )
 
 

@@ -2,11 +2,24 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from math import inf
+from typing import NamedTuple
 
 from elise.core.arrays import Array, Floats, Ints
 from elise.streams.schema import Schema
 
 UNKNOWN = -1  # the class code of a row whose class is not known
+
+
+class Revised(NamedTuple):
+    """Labels that a later one replaced, ordered by row and then by time.
+
+    Each comes before the label time of its row, and has another class than the one that follows.
+    """
+
+    rows: Ints  # among the examples that they come with
+    times: Floats
+    classes: Ints
 
 
 @dataclass(frozen=True)
@@ -17,7 +30,8 @@ class Examples:
     classes: Ints  # indexes into the schema's classes, or UNKNOWN
     concepts: Ints  # counted from 1
     label_times: Floats | None = None  # a log's own; inf where the class is UNKNOWN
-    columns: dict[str, Floats] = field(default_factory=dict)  # not attributes: flags, costs
+    columns: dict[str, Floats] = field(default_factory=dict)  # flags and costs, by name
+    revised: Revised | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +59,15 @@ class Stream(ABC):
     drift_points: tuple[float, ...] = ()
     drift_rows: tuple[int, ...] = ()  # drifts at a row, whatever time it arrives at
     seed: int | None = None  # of a data set that is the same in every repeat
+    positive: int | None = None  # of two classes, the rarer, or the only one that is reported
+
+    # What only a log has
+    ids: Array | None = None  # the log's own name for each row, as text
+    score: int | None = None  # the attribute that holds a production model's probabilities
+    revises: bool = False  # some examples come with revised labels
+    horizon: float | None = None  # the age at which a row's outcome counts as settled
+    silent: int | None = None  # in a one-sided log, the class that no report by then means
+    true_until: float = inf  # later rows are too young for the true reading
 
     @abstractmethod
     def examples(self, start: int, times: Floats) -> Examples:

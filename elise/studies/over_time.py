@@ -17,7 +17,6 @@ from elise.metrics.over_time import Window, over_time, window_edges
 from elise.metrics.tally import BOUNDS
 from elise.scenario.metrics import Metrics
 from elise.scenario.settings import check_span, span
-from elise.streams.schema import Schema
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,7 +46,7 @@ class _Run:
     def __init__(self, store: Store, run: dict[str, Any]) -> None:
         self._run, self._lives = run, (lives := Lives(store, run["run_id"]))
         metrics = Metrics.model_validate(lives.run.settings.get("metrics", {}))
-        self._scoring = metrics.build(Schema((), lives.classes), bool(run["dated"]))
+        self._scoring = metrics.build(lives.classes, bool(run["dated"]), lives.run.positive)
         self._probabilities = predictions.probabilities(store, lives)
         amounts = {n: predictions.numeric_attribute(store, lives, n) for n in metrics.columns()}
         self._amounts = {name: found for name, found in amounts.items() if found is not None}

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -6,8 +8,10 @@ from elise.scenario.metrics import Metrics
 from elise.streams.schema import Schema
 
 
-def built(classes=("fraud", "legitimate"), dated=False, **table):
-    return Metrics.model_validate(table).build(Schema((), classes), dated)
+def built(classes=("fraud", "legitimate"), dated=False, rarer=None, silent=None, **table):
+    metrics = Metrics.model_validate(table)
+    stream = SimpleNamespace(schema=Schema((), classes), positive=rarer, silent=silent)
+    return metrics.build(classes, dated, metrics.positive_of(stream))
 
 
 def test_costs_come_from_numbers_and_columns_and_default_to_zero():
@@ -23,6 +27,13 @@ def test_a_threshold_needs_to_know_its_class():
     assert built(("False", "True"), positive=False, threshold=0.2).positive == 0
     with pytest.raises(EliseError, match=r"Set metrics\.positive"):
         built(threshold=0.2)
+
+
+def test_the_positive_class_is_the_one_set_then_reported_then_named_then_rarer():
+    assert built(("0", "1"), rarer=0, silent=1, positive=1).positive == 1
+    assert built(("0", "1"), rarer=0, silent=1).positive == 0
+    assert built(("0", "1"), rarer=0).positive == 1
+    assert built(rarer=0).positive == 0
 
 
 def test_below_the_threshold_the_likeliest_other_class_is_predicted():

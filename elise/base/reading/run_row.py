@@ -36,6 +36,7 @@ class RunRow:
         self.id: int = self["run_id"]
         self.settings: dict[str, Any] = json.loads(self["settings"])
         self.classes: tuple[str, ...] = tuple(json.loads(self["classes"]))
+        self.positive = None if self["positive"] is None else self.classes.index(self["positive"])
         self.drift_points: list[float] = json.loads(self["drift_points"])
         self.has_examples: bool = self["record"] != "summary"
         instant = self.settings.get("instant")

@@ -58,6 +58,7 @@ class Recorder:
         curve = self._curve.finish()
         record.rows.add("curve_counts", curve)
 
+        positive = plan.scoring.positive
         first_row, n_examples = plan.stream.n_initial, len(plan.timetable)
         rows = [row - first_row for row in plan.stream.drift_rows]
         drifts = [plan.timetable[row] for row in rows if 0 <= row < n_examples]
@@ -72,6 +73,7 @@ class Recorder:
             "first_at": plan.first_at,
             "last_at": plan.last_at,
             "period": plan.context.period,
+            "positive": None if positive is None else plan.context.classes[positive],
             "dated": int(plan.stream.dated),
             "stream": plan.stream.name,
             "classes": json.dumps(plan.context.classes),

@@ -138,7 +138,9 @@ def _classifier(run: RunRow, no_labels: Labels) -> Classifier:
     learner = settings.make()
     start(learner, context)
     base = LiveBase(run.schema, no_labels, window, "codes", uses_examples=True, uses_sql=False)
-    scoring = Metrics(**run.settings.get("metrics", {})).build(run.schema, context.dated)
+    scoring = Metrics(**run.settings.get("metrics", {})).build(
+        run.classes, context.dated, run.positive
+    )
     return Classifier(learner, context, base, scoring)
 
 

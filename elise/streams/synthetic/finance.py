@@ -70,6 +70,8 @@ def _schema(columns: Columns, classes: tuple[str, str]) -> Schema:
 class Segmented(Generated):
     """Two classes, of which the first is the rare one."""
 
+    positive = 0
+
     columns: ClassVar[Columns]
     patterns: ClassVar[tuple[tuple[Segment, ...], ...]]
     background_risk: ClassVar[float]

@@ -44,6 +44,8 @@ class FileStream(Stream):
         self.n_rows = len(self.classes)
         self.logged = self.label_times is not None
         self.tested = bool(self.tests)
+        if len(self.schema.classes) == 2:
+            self.positive = int(np.bincount(self.classes + 1, minlength=3)[1:].argmin())
         self.drift_rows = (self.drift.drift_row,) if self.drift else ()
         if self.drift and self.drift.drift_row >= self.n_rows:
             self.drift_rows = ()
