@@ -3,14 +3,19 @@
 import math
 import re
 from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import numpy as np
 
 from elise.core.errors import EliseError
 
 _SECONDS = {"w": 604_800, "d": 86_400, "h": 3_600, "min": 60, "s": 1, "ms": 0.001}
-_SPELLINGS = {"week": "w", "day": "d", "hour": "h", "hr": "h", "minute": "min", "m": "min"}
+_SPELLINGS = {"week": "w", "day": "d", "hour": "h", "hr": "h", "minute": "min"}
 _SPELLINGS |= {"min": "min", "second": "s", "sec": "s"}
+MONTHS = ("mo", "month", "months")
 _PART = re.compile(r"\s*([0-9]+(?:\.[0-9]+)?)\s*([a-zA-Z]+)")
 _LONGEST_TEXT = 100
+_DECIMALS = 6  # sums of times are exact up to so many
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -22,6 +27,8 @@ def parse_duration(text: str) -> float:
     """
     parts = _PART.findall(text) if len(text) <= _LONGEST_TEXT else []
     units = [_unit(word) for _, word in parts]
+    for number, word in parts:
+        _refuse_months(text, number, word)
     if not parts or _PART.sub("", text).strip() or None in units:
         raise EliseError(
             f"{text[:_LONGEST_TEXT]!r} is not a duration. "
@@ -30,11 +37,44 @@ def parse_duration(text: str) -> float:
     return sum(float(n) * _SECONDS[unit] for (n, _), unit in zip(parts, units, strict=True) if unit)
 
 
+def parse_stored_duration(text: str) -> float:
+    """Return the seconds in a stored run's setting. In format 1, `m` stands for minutes."""
+    return parse_duration(re.sub(r"(?<![a-zA-Z])m(?![a-zA-Z])", "min", text))
+
+
+def _refuse_months(text: str, number: str, word: str) -> None:
+    in_days = f"such as '{float(number) * 30:g}d'"
+    if word.lower() == "m":
+        raise EliseError(
+            f"{text!r} could mean minutes or months. Write '{number}min' for minutes. For months, "
+            f"write '{number}mo' as the period of episodes, and elsewhere days, {in_days}."
+        )
+    if word.lower() in MONTHS:
+        raise EliseError(
+            f"{text!r} is in months, which vary in length, so only episodes.every takes them. "
+            f"Write days, {in_days}."
+        )
+
+
 def _unit(word: str) -> str | None:
-    if word == "M":  # a month to some, a minute to others
-        return None
     word = word.lower()
     return word if word in _SECONDS else _SPELLINGS.get(word.removesuffix("s"))
+
+
+def later(times: Any, span: Any) -> Any:
+    """Return times plus a span, as the decimals that people wrote would add up.
+
+    In floating point 0.7 + 0.1 is less than 0.8, which would make a label early.
+
+    >>> later(np.array([0.7, 0.2, np.inf]), 0.1).tolist(), float(later(0.3, -0.1))
+    ([0.8, 0.3, inf], 0.2)
+    """
+    total = times + span
+    with np.errstate(invalid="ignore", over="ignore"):
+        rounded = np.round(total, _DECIMALS)
+        error = np.abs(rounded - total)
+        by_rounding = error <= 4e-16 * (np.abs(times) + np.abs(span))
+    return np.where(by_rounding & (np.abs(span) >= 10.0**-_DECIMALS), rounded, total)
 
 
 def format_span(span: float, dated: bool) -> str:

@@ -9,4 +9,5 @@ BUILT_IN = {
     "self-training": "elise.learners.self_training:SelfTraining",
     "majority": "elise.learners.baselines:Majority",
     "latest-label": "elise.learners.baselines:LatestLabel",
+    "score": "elise.learners.logged:LoggedScore",
 }

@@ -13,6 +13,7 @@ from elise.core.arrays import Array, Floats, Ints
 from elise.core.errors import EliseError, plugin_failed
 from elise.learners.answers import ClassCodes, purged_ids, shaped_probabilities
 from elise.learners.protocol import Context, name_of
+from elise.learners.steps import COLD
 from elise.metrics.scoring import Scoring
 from elise.streams.stream import HeldOut
 
@@ -33,7 +34,14 @@ def gives_probabilities(learner: Any) -> bool:
 class Classifier:
     """The current classifier of a run. It speaks in codes, whatever form its learner takes."""
 
-    def __init__(self, learner: Any, context: Context, base: LiveBase, scoring: Scoring) -> None:
+    def __init__(
+        self,
+        learner: Any,
+        context: Context,
+        base: LiveBase,
+        scoring: Scoring,
+        guesses: bool = False,
+    ) -> None:
         self.learner, self.base = learner, base
         self.threshold = None if scoring.threshold is None else scoring.decide
         self.name = name_of(learner)
@@ -42,7 +50,9 @@ class Classifier:
         self.codes = ClassCodes(context.classes, base.form, self.name)
         self.first_learned_at = np.inf
         self.on_purge: Callable[[Ints], None] | None = None
-        self._cold_class = context.tie_order[0]
+        self.guesses = guesses
+        self._cold_class = context.tie_order[0] if guesses else COLD
+        self._can_classify = getattr(learner, "can_classify", None)
         self._both = getattr(learner, "classify_with_probabilities", None)
         self._accuracies: dict[HeldOut, float] = {}
         if self.threshold and not self.gives_probabilities:
@@ -57,6 +67,18 @@ class Classifier:
         except Exception as error:
             raise self.failed("learn", error) from error
         return 0 if answer is None else self.purge(answer, now)
+
+    def is_warm(self) -> bool:
+        """Tell whether the learner has anything to go on."""
+        if self._can_classify is None:
+            return self.first_learned_at < np.inf
+        try:
+            return bool(self._can_classify())
+        except Exception as error:
+            raise self.failed("can_classify", error) from error
+
+    def answers(self) -> bool:
+        return self.guesses or self.is_warm()
 
     def note_learned(self, now: float) -> None:
         self.first_learned_at = min(self.first_learned_at, now)
@@ -76,7 +98,7 @@ class Classifier:
     def classify(self, features: Any, with_probabilities: bool) -> tuple[Ints, Floats | None]:
         """Return the predicted classes of some rows, and their probabilities if asked."""
         shape = (len(features), len(self.codes))
-        if self.first_learned_at == np.inf:
+        if not self.is_warm():
             uniform = np.full(shape, 1 / shape[1]) if with_probabilities else None
             return np.full(shape[0], self._cold_class), uniform
         answers, probabilities = self.ask(features, with_probabilities or bool(self.threshold))

@@ -19,7 +19,7 @@ class Context:
 
     schema: Schema
     rng: np.random.Generator
-    tie_order: tuple[int, ...]  # class codes; the first is predicted until something is learned
+    tie_order: tuple[int, ...]  # class codes, in the order in which they win a tie
     window: float | None = None  # in time units
     window_examples: int | None = None  # the most labels kept, the latest classified first
     dated: bool = False  # times are Unix seconds

@@ -22,7 +22,8 @@ class ProtocolSteps:
         self._taken = None if certain else stretch.taken
         self._predicted = stretch.predicted.data
         self._codes = classifier.codes
-        self._warm = classifier.first_learned_at < np.inf
+        self._warm = classifier.is_warm()
+        self._may_cool = hasattr(self._learner, "can_classify")
         self._ask, self._probabilities = classifier.ask, stretch.probabilities
         # How far the stretch has come, for when the learner looks at the base
         self.now = float(stretch.times[0])
@@ -31,14 +32,14 @@ class ProtocolSteps:
 
     def learn(self, now: float, first: int, last: int) -> None:
         self.now, self.n_learned = now, last
-        if not self._warm:
-            self._warm = True
-            self._classifier.note_learned(now)
         rows = slice(first, last) if self._taken is None else self._taken[first:last]
         try:
             answer = self._learner.learn(Batch(self._labels, rows, now))
         except Exception as error:
             raise self._classifier.failed("learn", error) from error
+        if self._may_cool or not self._warm:
+            self._classifier.note_learned(now)
+            self._warm = self._classifier.is_warm()
         if answer is not None:
             self._classifier.base.bring_up_to_date()
             self.purged[now] = self._classifier.purge(answer, now)

@@ -6,6 +6,8 @@ from typing import Protocol
 from elise.base.running.labels import Labels
 from elise.core.arrays import Array, Floats, Ints, Mask
 
+COLD = -1  # stands for the prediction of a learner that cannot answer yet
+
 
 @dataclass(frozen=True)
 class Stretch:
@@ -19,7 +21,7 @@ class Stretch:
     times: Floats
     codes: Array
     offered: Mask  # by chance or by a column of flags; never depends on the class
-    path_of_class: Ints
+    path_of_class: Ints  # the last is that of COLD
     eligible: Mask  # [row, path]: offered, and let through by the selection filters
     due_at: Floats | None  # [row, path]: when a bought label is due; None if that must stay hidden
     labels: Labels  # in due order. Only the rows that the loop has listed in `taken` may be read.
@@ -39,7 +41,7 @@ class Steps(Protocol):
         """Learn the labels listed in `taken[first:last]`."""
 
     def classify(self, start: int, stop: int) -> None:
-        """Fill in `predicted` and `probabilities`. Until it has learned, `tie_order[0]` wins."""
+        """Fill in `predicted` and `probabilities`. Until it has learned, it may guess."""
 
     def observe(self, start: int, stop: int) -> None:
         """See rows that have been classified and decided on."""

@@ -8,9 +8,8 @@ import numpy as np
 
 from elise.core.arrays import Array, Floats, Ints
 from elise.core.seeds import Seeds
+from elise.learners.steps import COLD
 from elise.streams.stream import Examples
-
-NO_CLASS = -1
 
 
 class Rule(Protocol):
@@ -35,7 +34,7 @@ class Block:
         self.ids = np.arange(start + 1, start + n + 1)
         self.features: Array | None = None  # decoded once, if a user's function needs them
 
-        self.predicted = np.full(n, NO_CLASS)
+        self.predicted = np.full(n, COLD)
         self.probabilities: Floats | None = None
 
         self.offered = np.ones(n, bool)
@@ -48,6 +47,7 @@ class Block:
         self.verified_at = np.full(n, np.inf)
         self.arrived_at = np.full(n, np.inf)  # of the verified label
         self.provisional_at: Floats | None = None
+        self.revised_at: Floats | None = None  # the arrival of each of `examples.revised`
         self.oracle_classes: Ints = examples.classes
 
         self.awaits_review = np.zeros(n, bool)

@@ -20,6 +20,7 @@ from elise.base.storing.record import RunRecord
 from elise.core.errors import plugin_failed
 from elise.learners.answers import check_probabilities
 from elise.learners.classifier import Classifier
+from elise.learners.steps import COLD
 from elise.lifecycle.block import Block
 from elise.lifecycle.clock import Clock, Handover, Process, Turn
 from elise.lifecycle.episodes import Episodes
@@ -39,7 +40,9 @@ class LifeCycle:
         self._plan, self._feedback, self._progress = plan, plan.feedback, progress
         self._clock = clock = Clock(plan.first_at)
         self._base = _live_base(plan)
-        self.classifier = Classifier(plan.learner, plan.context, self._base, plan.scoring)
+        self.classifier = Classifier(
+            plan.learner, plan.context, self._base, plan.scoring, plan.guesses
+        )
         self.classifier.on_purge = plan.selector.purge if plan.selector else None
         self._recorder = Recorder(plan, self.classifier)
         self._reviewers = Reviewers(clock, plan.review) if plan.review else None
@@ -137,6 +140,7 @@ class LifeCycle:
             if rows.stop == block.size:
                 if block.probabilities is not None:
                     check_probabilities(block.probabilities, self.classifier.name)
+                    block.probabilities[block.predicted == COLD] = np.nan
                 self._settle_reviews()
                 self._recorder.add(block)
             if self._progress:
@@ -216,6 +220,7 @@ def _live_base(plan: Plan) -> LiveBase:
         uses_examples=getattr(learner, "uses_examples", True) or bool(plan.processes),
         uses_sql=getattr(learner, "uses_sql", True) or bool(plan.processes),
         refitted_examples=plan.refitted_examples,
+        n_initial=plan.stream.n_initial,
     )
 
 

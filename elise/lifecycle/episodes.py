@@ -10,7 +10,6 @@ from elise.learners.classifier import Classifier
 from elise.lifecycle.clock import Clock, Process, Turn
 from elise.lifecycle.plan import Plan
 from elise.lifecycle.recording.recorder import Recorder
-from elise.lifecycle.timetable import Ticks
 
 
 class Episodes:
@@ -27,7 +26,7 @@ class Episodes:
         self._plan, self._clock = plan, clock
         self._classifier, self._base, self._recorder = classifier, classifier.base, recorder
         self._labels_undecided = labels_undecided
-        self._ticks = Ticks(plan.first_at, plan.period)
+        self._schedule = plan.schedule
         self._last_at = plan.last_at
         self.next_at = plan.first_at
 
@@ -55,8 +54,9 @@ class Episodes:
             purged = self._classifier.learn(labels, now)
         accuracy = bayes_rate = None
         if tested:
-            tests = plan.stream.held_out(now, plan.test_size)
-            accuracy = sum(share * self._classifier.test(examples) for share, examples in tests)
+            if self._classifier.answers():
+                tests = plan.stream.held_out(now, plan.test_size)
+                accuracy = sum(share * self._classifier.test(test) for share, test in tests)
             bayes_rate = plan.stream.bayes_rate(now)
         periodic = not plan.on_every_label
         if tested or (labels.size and (periodic or plan.records_examples)):
@@ -65,7 +65,7 @@ class Episodes:
             self._recorder.episode(now, labels.size, retained, purged, accuracy, bayes_rate, notes)
 
     def _following(self, now: float) -> float:
-        plan, tick = self._plan, self._ticks.after(now)
+        plan, tick = self._plan, self._schedule.after(now)
         if plan.on_every_label:  # a test joins the episode at the next classification time
             row = bisect_left(plan.timetable, tick)
             tested = plan.test_size and row < len(plan.timetable)
@@ -74,7 +74,7 @@ class Episodes:
         if plan.test_size or self._clock.peek() < tick:
             return tick
         soonest = min(self._base.in_flight.earliest(), self._clock.peek())
-        return max(tick, self._ticks.after(soonest)) if soonest < np.inf else np.inf
+        return max(tick, self._schedule.after(soonest)) if soonest < np.inf else np.inf
 
     def _goes_on(self, now: float) -> bool:
         """Tell whether there is another episode after the end of the stream."""

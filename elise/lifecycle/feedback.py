@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from elise.base.running.labels import Labels, due_at, join
+from elise.base.running.labels import Labels, due_at, join, news_among
 from elise.core.arrays import Floats, Ints, Mask
 from elise.core.errors import EliseError
+from elise.core.time import later
 from elise.lifecycle.block import Block
 from elise.lifecycle.delays import Delay
 from elise.lifecycle.filters import Filter
+from elise.streams.stream import Revised
 
 
 class Provisional(NamedTuple):
@@ -94,22 +96,41 @@ class Feedback:
             block, rows, block.verified_at[rows]
         )
         verified = self.labels(block, rows, block.oracle_classes[rows], arrived_at)
-        if self.provisional is None:
-            return verified.where(arrived_at < np.inf)
+        verified = verified.where(arrived_at < np.inf)
+        earlier = []
+        if block.examples.revised is not None and self.verification is None:
+            earlier.append(self._revised(block, rows, block.examples.revised))
+        if self.provisional is not None:
+            earlier.append(self._assumed(block, rows, self.provisional, [*earlier, verified]))
+        return news_among(join([*earlier, verified])) if earlier else verified
 
+    def _revised(self, block: Block, rows: slice | Ints, revised: Revised) -> Labels:
+        """Return the log's labels that come before the verified one, and that it replaces."""
+        if block.revised_at is None:
+            block.revised_at = np.full(len(revised.rows), np.inf)
+        wanted = np.zeros(block.size, bool)
+        wanted[rows] = _labelled(block, rows)
+        chosen = wanted[revised.rows].nonzero()[0]
+        own = revised.rows[chosen]
+        arrived_at = self._administered(block, own, revised.times[chosen])
+        in_time = arrived_at < block.arrived_at[own]  # a reviewer may have been quicker
+        block.revised_at[chosen] = np.where(in_time, arrived_at, np.inf)
+        return self.labels(block, own, revised.classes[chosen], arrived_at).where(in_time)
+
+    def _assumed(
+        self, block: Block, rows: slice | Ints, provisional: Provisional, others: list[Labels]
+    ) -> Labels:
+        """Return the provisional labels of the examples for which no other comes in time."""
         if block.provisional_at is None:
             block.provisional_at = np.full(block.size, np.inf)
-        assumed_at = block.times[rows] + self.provisional.wait
-        assumed = (assumed_at < arrived_at) & _labelled(block, rows)
-        block.provisional_at[rows] = np.where(assumed, assumed_at, np.inf)
-        classes = np.full_like(verified.classes, self.provisional.assumed)
-        confirms = assumed & (verified.classes == classes)  # tells the learner nothing new
-        return join(
-            [
-                self.labels(block, rows, classes, assumed_at).where(assumed),
-                verified._replace(corrects=assumed).where((arrived_at < np.inf) & ~confirms),
-            ]
-        )
+        assumed_at = later(block.times[rows], provisional.wait)
+        block.provisional_at[rows] = np.where(_labelled(block, rows), assumed_at, np.inf)
+        for labels in others:
+            own = labels.ids - block.ids[0]
+            block.provisional_at[own[labels.arrived_at <= block.provisional_at[own]]] = np.inf
+        classes = np.full(len(assumed_at), provisional.assumed)
+        assumed = block.provisional_at[rows] < np.inf
+        return self.labels(block, rows, classes, assumed_at).where(assumed)
 
     def foreseen_due_at(self, block: Block) -> Floats:
         """Return when each label would be due if it were bought and could be tracked."""
@@ -139,7 +160,7 @@ class Feedback:
     def _verified_at(self, block: Block, rows: slice) -> Floats:
         times, label_times = block.times[rows], block.examples.label_times
         if self.verification is not None:
-            return times + block.values(self.verification, rows)
+            return later(times, block.values(self.verification, rows))
         assert label_times is not None
         if (early := label_times[rows] < times).any():
             raise EliseError(
@@ -152,7 +173,7 @@ class Feedback:
     def _administered(self, block: Block, rows: slice | Ints, verified_at: Floats) -> Floats:
         if self.administration is None:
             return verified_at
-        return verified_at + block.values(self.administration, rows)
+        return later(verified_at, block.values(self.administration, rows))
 
 
 def _labelled(block: Block, rows: slice | Ints) -> Mask:

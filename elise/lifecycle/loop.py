@@ -7,7 +7,7 @@ import numpy as np
 
 from elise.active.protocol import SelectorSteps
 from elise.core.arrays import Floats, Ints
-from elise.learners.steps import Steps, Stretch
+from elise.learners.steps import COLD, Steps, Stretch
 
 NOT_BOUGHT = -1
 _COLUMN_TYPES = (np.int64, np.float64, np.int64, np.int64, np.int64)
@@ -32,6 +32,7 @@ def play_stretch(
     learner: Steps,
     selector: SelectorSteps | None,
     observes: bool,
+    cold: bool,
 ) -> list[int] | Ints:
     """Play a stretch, and return how many labels had been learned by each step.
 
@@ -51,7 +52,7 @@ def play_stretch(
         path_of_class = stretch.path_of_class.tolist()
         paths, n_taken_by = [0] * (n_rows + 1), [0] * n_steps
     loop(
-        Calendar._make([*columns, bool(certain)]), learner, selector, bool(observes),
+        Calendar._make([*columns, bool(certain)]), learner, selector, bool(observes), bool(cold),
         stretch.predicted, path_of_class, stretch.taken, paths, n_taken_by,
     )  # fmt: skip
     return n_taken_by
@@ -69,6 +70,7 @@ def _loop(
     learner: Steps,
     selector: SelectorSteps | None,
     observes: bool,
+    cold: bool,
     predicted: Ints,
     path_of_class: Ints,
     taken: Ints,
@@ -95,6 +97,8 @@ def _loop(
             if selector is not None:
                 selector.learn(times[step], first, n_taken)
         learner.classify(start, stop)
+        if cold and n_taken == 0:
+            predicted[start:stop] = COLD
         if not certain:
             for row in range(start, stop):
                 path = path_of_class[predicted[row]]

@@ -11,6 +11,7 @@ from elise.core.seeds import Seeds
 from elise.learners.protocol import Context
 from elise.lifecycle.feedback import Feedback
 from elise.lifecycle.review import Review
+from elise.lifecycle.schedules import Schedule
 from elise.lifecycle.timetable import Timetable, length_of
 from elise.metrics.scoring import Scoring
 from elise.streams.stream import Stream
@@ -27,7 +28,7 @@ class Plan:
     learner: Any  # started
     context: Context
     scoring: Scoring
-    period: float  # between episodes or, with an episode on every label, between tests
+    schedule: Schedule  # of episodes or, with an episode on every label, of tests
     on_every_label: bool
     test_size: int  # 0: episodes are not tested
     selector: Selector | None = None
@@ -36,7 +37,12 @@ class Plan:
     processes: tuple[Callable[..., Any], ...] = ()  # a user's own SimPy processes
     until: float = np.inf
     records_examples: bool = True
+    guesses: bool = False  # a learner that has learned nothing guesses, as in Pham et al. (2021)
     block_size: int = 32_768
+
+    @property
+    def period(self) -> float:
+        return self.schedule.gap
 
     @property
     def first_at(self) -> float:

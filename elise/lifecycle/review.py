@@ -16,6 +16,7 @@ import numpy as np
 import simpy
 
 from elise.core.arrays import Ints
+from elise.learners.steps import COLD
 from elise.lifecycle.block import Block
 from elise.lifecycle.clock import Clock, Process, Turn
 from elise.lifecycle.conditions import Condition
@@ -70,6 +71,8 @@ class Reviewers:
         review = self._review
         wanted = review.when(block, rows) & block.selected[rows] & block.queried[rows]
         wanted &= block.tracked[rows] | review.untrackable
+        if review.score is not None and not review.only_path:  # no score, so no ground to check it
+            wanted &= block.predicted[rows] != COLD
         services = block.values(review.service, rows)[wanted]
         chosen = wanted.nonzero()[0] + rows.start
         if block.queued_at is None:
@@ -79,6 +82,7 @@ class Reviewers:
         scores = np.zeros(len(chosen))
         if review.score is not None and block.probabilities is not None:
             scores = block.probabilities[chosen, review.score]
+            scores[block.predicted[chosen] == COLD] = 0
         columns = (-scores, block.ids[chosen], block.times[chosen], block.verified_at[chosen])
         listed = [column.tolist() for column in (*columns, services)]
         cases = list(map(_Case, *listed, repeat(block), chosen.tolist()))

@@ -14,7 +14,7 @@ from elise.base.running.labels import Labels, due_order, join
 from elise.core.arrays import Floats, Mask, starts_of_runs
 from elise.learners.classifier import Classifier
 from elise.learners.protocol_steps import ProtocolSteps, WatchedSteps
-from elise.learners.steps import Steps, Stretch
+from elise.learners.steps import COLD, Steps, Stretch
 from elise.lifecycle.block import Block
 from elise.lifecycle.bookkeeping import Bookkeeper
 from elise.lifecycle.loop import Calendar, play_stretch
@@ -38,8 +38,9 @@ class Stretches:
         self._plan, self._classifier, self._recorder = plan, classifier, recorder
         self._base = classifier.base
         named = plan.feedback.predictions
-        codes = [code if code in (named or ()) else -1 for code in range(len(classifier.codes))]
-        _, self._class_of_path, self._path_of_class = np.unique(codes, True, True)
+        predictions = [*range(len(classifier.codes)), COLD]
+        told_apart = [code if code in (named or ()) else COLD for code in predictions]
+        self._class_of_path, self._path_of_class = np.unique(told_apart, return_inverse=True)
         self._foresight: _Foresight | None = None
 
     def play(self, block: Block, rows: slice) -> None:
@@ -53,10 +54,12 @@ class Stretches:
         selector = None if plan.selector is None else plan.selector.steps(stretch)
         asks_function = selector is not None and plan.feedback.predictions is None
         if classifier.threshold or (asks_function and plan.feedback.selection):
-            cold = classifier.first_learned_at == np.inf
+            cold = not classifier.is_warm()
             steps = WatchedSteps(steps, cold, partial(self._classified, block, rows.start, stretch))
 
-        n_learned = play_stretch(stretch, calendar, steps, selector, classifier.observes)[-1]
+        n_learned = play_stretch(
+            stretch, calendar, steps, selector, classifier.observes, not classifier.answers()
+        )[-1]
 
         self._base.catch_up = None
         books.close(int(n_learned), self._recorder)
@@ -94,11 +97,12 @@ class Stretches:
         self, block: Block, offset: int, stretch: Stretch, rows: slice, cold: bool
     ) -> None:
         """Do what has to come between a classification and the strategy's decision."""
-        if self._classifier.threshold and stretch.probabilities is not None and not cold:
-            decided = self._classifier.threshold(
-                stretch.predicted[rows], stretch.probabilities[rows]
-            )
-            stretch.predicted[rows] = decided
+        classifier, predicted = self._classifier, stretch.predicted[rows]
+        if cold:
+            if not classifier.guesses:
+                predicted[:] = COLD
+        elif classifier.threshold and stretch.probabilities is not None and predicted[0] != COLD:
+            predicted[:] = classifier.threshold(predicted, stretch.probabilities[rows])
         in_block = slice(offset + rows.start, offset + rows.stop)
         self._plan.feedback.select(block, in_block)
         stretch.eligible[rows] = block.selected[in_block, None]

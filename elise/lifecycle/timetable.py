@@ -1,4 +1,4 @@
-"""When examples arrive, and when periodic episodes fall."""
+"""When examples arrive."""
 
 import math
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from elise.core.arrays import Floats
+from elise.core.time import later
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Ticks:
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
             index = np.arange(*index.indices(self.count))
+        if self.first % 1 or self.gap % 1:
+            return later(self.first, index * self.gap)[()]
         return self.first + index * self.gap
 
     def after(self, time: float) -> float:
@@ -33,8 +36,8 @@ class Ticks:
         """
         index = math.floor((time - self.first) / self.gap)
         # Division can round either way, and far from zero a gap can vanish in the rounding.
-        later = (self[near] for near in (index, index + 1, index + 2) if self[near] > time)
-        return next(later, math.nextafter(time, math.inf))
+        ahead = (self[near] for near in (index, index + 1, index + 2) if self[near] > time)
+        return next(ahead, math.nextafter(time, math.inf))
 
 
 Timetable: TypeAlias = Ticks | Floats  # of the examples after the initial ones

@@ -57,13 +57,17 @@ class Provisional(Settings):
     """An example with no label `after` this long is delivered with the class `assume`."""
 
     after: Span
-    assume: Name
+    assume: Name | None = None  # by default, the silent class of a one-sided log
 
     def build(self, stream: Stream) -> feedback.Provisional:
-        return feedback.Provisional(
-            span(self.after, stream.dated, "provisional.after"),
-            code_of(self.assume, stream.schema.classes, "provisional.assume"),
-        )
+        assumed = stream.silent
+        if self.assume is not None:
+            assumed = code_of(self.assume, stream.schema.classes, "provisional.assume")
+        if assumed is None:
+            raise EliseError(
+                "provisional.assume is missing. Name the class that no label by then stands for."
+            )
+        return feedback.Provisional(span(self.after, stream.dated, "provisional.after"), assumed)
 
 
 class Review(Settings):

@@ -10,9 +10,10 @@ from elise.active.refits import Refits
 from elise.core import limits
 from elise.core.errors import EliseError
 from elise.core.seeds import Seeds
+from elise.core.time import format_span
 from elise.learners.classifier import gives_probabilities, start
 from elise.learners.protocol import Context, name_of
-from elise.lifecycle.feedback import Feedback
+from elise.lifecycle.feedback import Feedback, Provisional
 from elise.lifecycle.plan import Plan
 from elise.lifecycle.review import Review
 from elise.lifecycle.timetable import Ticks, Timetable, length_of
@@ -55,8 +56,10 @@ def build_plan(scenario: Scenario, repeat: int = 0) -> Plan:
 
     learner = scenario.learner.make()
     on_every_label = _on_every_label(scenario, learner)
-    period = scenario.episodes.period(on_every_label, length_of(timetable), stream.dated)
-    context = _context(scenario, world, feedback, foreseen, None if on_every_label else period)
+    timezone = getattr(scenario.stream, "timezone", None)
+    schedule = scenario.episodes.schedule(on_every_label, timetable, stream.dated, timezone)
+    period = None if on_every_label else schedule.gap
+    context = _context(scenario, world, feedback, foreseen, period)
     start(learner, context)
 
     width = max(len(stream.schema.attributes), len(stream.schema.classes))
@@ -68,12 +71,13 @@ def build_plan(scenario: Scenario, repeat: int = 0) -> Plan:
         learner=learner,
         context=context,
         scoring=scenario.metrics.build(stream.schema.classes, stream.dated, context.positive),
-        period=period,
+        schedule=schedule,
         on_every_label=on_every_label,
         test_size=_test_size(scenario, stream),
         review=review,
         processes=tuple(map(resolve, scenario.processes)),
         until=until,
+        guesses=scenario.draws == "pham2021",
         records_examples=scenario.record != "summary",
         block_size=min(Plan.block_size, _CELLS_IN_A_BLOCK // width),
     )
@@ -165,15 +169,30 @@ def _feedback(scenario: Scenario, world: World) -> Feedback:
     filters: dict[str, Any] = {"selection": (), "trackability": ()}
     for number, rule in enumerate(scenario.filters):
         filters[rule.kind] += (rule.build(world, f"filters.{number}"),)
+    provisional = scenario.provisional.build(stream) if scenario.provisional else None
     return replace(
         at_once,
         verification=None if stream.logged else verification.build(world, "verification"),
         administration=admin.build(world, "administration") if admin else None,
-        provisional=scenario.provisional.build(stream) if scenario.provisional else None,
-        mature_after=_optional_span(scenario.learner.mature_after, stream, "learner.mature_after"),
+        provisional=provisional,
+        mature_after=_mature_after(scenario, stream, provisional),
         weighted=scenario.learner.weighted,
         **filters,
     )
+
+
+def _mature_after(
+    scenario: Scenario, stream: Stream, provisional: Provisional | None
+) -> float | None:
+    """In a one-sided log, reports wait by default until silence counts too."""
+    if scenario.learner.mature_after is not None:
+        return span(scenario.learner.mature_after, stream.dated, "learner.mature_after")
+    if stream.silent is None or stream.horizon is None or stream.times is None:
+        return None
+    wait = min(stream.horizon, provisional.wait if provisional else np.inf)
+    # A label is mature at its very age, but one that only arrives then is used just after.
+    a_moment = max(1e-6, 4 * float(np.spacing(abs(stream.times[-1]) + wait)))
+    return wait + a_moment
 
 
 def _review(scenario: Scenario, world: World, first_at: float) -> Review | None:
@@ -218,9 +237,11 @@ def _refuse_the_impossible(plan: Plan) -> None:
     if plan.context.window == 0:
         raise EliseError("learner.window is 0, so no label could be used. Give a longer window.")
     if (plan.feedback.mature_after or 0) > (plan.context.window or np.inf):
+        wait = format_span(plan.feedback.mature_after or 0, plan.stream.dated)
         raise EliseError(
-            "learner.mature_after is longer than learner.window, so every label would leave the "
-            "window before it is mature. Give a longer window."
+            f"Labels wait until their example is {wait} old (learner.mature_after, or else the "
+            "wait for silence in a one-sided log), and learner.window is no longer than that. "
+            "So every label would leave the window before it is mature. Give a longer window."
         )
     if plan.review and plan.review.score is not None and not gives_probabilities(learner):
         raise EliseError(f"review.score needs probabilities, and {name} gives none.")

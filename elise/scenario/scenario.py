@@ -10,14 +10,16 @@ from pydantic import (
     PrivateAttr,
     ValidationError,
     ValidationInfo,
+    model_validator,
 )
 
 from elise.core.errors import EliseError
 from elise.scenario.active import Active
 from elise.scenario.changes import apply_changes, texts_in
 from elise.scenario.delays import Arrivals, Delay
+from elise.scenario.episodes import Episodes
 from elise.scenario.feedback import Filter, Noise, Provisional, Review
-from elise.scenario.learner import Episodes, Learner
+from elise.scenario.learner import Learner
 from elise.scenario.metrics import Metrics
 from elise.scenario.settings import Moment, Plugin, Settings, explain
 from elise.scenario.sources.data import Data
@@ -71,6 +73,23 @@ class Scenario(Settings):
     sweep: dict[str, Any] = Field(default_factory=dict)
 
     _file: Path | None = PrivateAttr(None)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _let_scores_stand_for_the_learner(cls, table: Any) -> Any:
+        stream = table.get("stream") if isinstance(table, dict) else None
+        score = stream.get("score") if isinstance(stream, dict) else getattr(stream, "score", None)
+        if not isinstance(score, str):
+            return table
+        learner = table.get("learner", {})
+        learner = learner.as_table() if isinstance(learner, Learner) else learner
+        learner = {"name": "score"} | (learner if isinstance(learner, dict) else {"name": learner})
+        if learner["name"] != "score":
+            raise ValueError(
+                "stream.score stands in place of a learner. Remove one of them; to judge a learner "
+                f"on this log, list {score!r} under stream.ignore"
+            )
+        return table | {"learner": learner}
 
     @classmethod
     def from_table(

@@ -17,7 +17,7 @@ def simulate(rows, learner, every, delay, keep, window=float("inf")):
 
     def example(row):
         yield env.timeout(row["time"] - env.now + CLASSIFY)
-        row["predicted"] = learner.predict(row["x"]) if episodes else min(r["y"] for r in rows)
+        row["predicted"] = learner.predict(row["x"]) if episodes else None
         if keep(row):
             yield env.timeout(delay(row) + ARRIVE - CLASSIFY)
             row["arrived_at"] = int(env.now)

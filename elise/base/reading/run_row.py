@@ -11,7 +11,7 @@ from elise.base.store import Store
 from elise.base.storing.attributes import places_of
 from elise.core.arrays import Floats, Mask
 from elise.core.errors import EliseError
-from elise.core.time import parse_duration
+from elise.core.time import parse_stored_duration
 from elise.streams.schema import Attribute, Schema
 
 _FIRST_OF_LATEST_STUDY = """SELECT min(run_id) AS run_id FROM runs
@@ -54,7 +54,7 @@ class RunRow:
         span = self.setting(table, key)
         if span is None:
             return None
-        return parse_duration(span) if isinstance(span, str) else float(span)
+        return parse_stored_duration(span) if isinstance(span, str) else float(span)
 
     def due_at(self, classified_at: Floats, arrived_at: Floats, initial: Mask) -> Floats:
         """Return when labels became usable. Initial ones mature only if they have own times."""

@@ -97,7 +97,7 @@ class Batch:
 
     @property
     def corrects(self) -> Mask:
-        """True where a label replaces a provisional one of the same example."""
+        """True where a label replaces a provisional or revised one of the same example."""
         return self._decoded.columns.corrects[self._rows]
 
     @property

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from elise.core.arrays import Array, Floats, Ints, Mask
+from elise.core.time import later
 
 
 class Labels(NamedTuple):
@@ -20,7 +21,7 @@ class Labels(NamedTuple):
     classified_at: Floats
     arrived_at: Floats
     due_at: Floats  # a learner gets the label after this; later than its arrival if it must mature
-    corrects: Mask  # replaces an earlier, provisional label of the same example
+    corrects: Mask  # replaces an earlier label of the same example
 
     @property
     def size(self) -> int:
@@ -42,11 +43,20 @@ def join(parts: Sequence[Labels]) -> Labels:
     return Labels._make([np.concatenate(columns) for columns in zip(*parts, strict=True)])
 
 
+def news_among(deliveries: Labels) -> Labels:
+    """Mark each example's later deliveries as corrections, and drop those that only confirm."""
+    labels = deliveries.take(np.lexsort((deliveries.arrived_at, deliveries.ids)))
+    follows, repeats = np.zeros((2, labels.size), bool)
+    follows[1:] = labels.ids[1:] == labels.ids[:-1]
+    repeats[1:] = labels.classes[1:] == labels.classes[:-1]
+    return labels._replace(corrects=follows).where(~(follows & repeats))
+
+
 def due_at(classified_at: Floats, arrived_at: Floats, mature_after: float | None) -> Floats:
     """Return the time after which a label may be used. It is mature at exactly that age."""
     if mature_after is None:
         return arrived_at
-    return np.maximum(arrived_at, np.nextafter(classified_at + mature_after, -np.inf))
+    return np.maximum(arrived_at, np.nextafter(later(classified_at, mature_after), -np.inf))
 
 
 def due_order(due_at: Floats, ids: Ints) -> Ints:

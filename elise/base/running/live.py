@@ -33,12 +33,13 @@ class LiveBase:
         uses_examples: bool,
         uses_sql: bool,
         refitted_examples: float = 0,
+        n_initial: int = 0,
     ) -> None:
         self.schema, self.window, self.form = schema, window, form
         self.no_labels = no_labels
         self.in_flight = InFlight(no_labels)
         self.retained = Retained(no_labels, window, only_count=not uses_examples)
-        self.past = Past(schema) if uses_sql else None
+        self.past = Past(schema, n_initial) if uses_sql else None
         self.now = -np.inf
         self._taken_until = -np.inf
         self.purges: list[tuple[Ints, float]] = []  # until the recorder takes them

@@ -28,8 +28,8 @@ class Past:
     Events wait in a spool, and the database is not opened until the first query.
     """
 
-    def __init__(self, schema: Schema) -> None:
-        self._schema = schema
+    def __init__(self, schema: Schema, n_initial: int) -> None:
+        self._schema, self._n_initial = schema, n_initial
         self._events = Spool()
         self._waiting: list[tuple[str, Columns]] = []
         self._n_waiting = 0
@@ -81,7 +81,7 @@ class Past:
         if not len(ids):
             return
         if kind == "classified":
-            rows = {"example_id": ids, "initial": event["predicted"] < 0}
+            rows = {"example_id": ids, "initial": ids <= self._n_initial}
             rows |= {"classified_at": event["times"], "predicted_class": names(event["predicted"])}
             insert(connection, "examples", rows)
             insert_attributes(connection, self._schema, 1, ids, event["codes"])

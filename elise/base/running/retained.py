@@ -6,6 +6,7 @@ import numpy as np
 
 from elise.base.running.labels import Labels, join
 from elise.core.arrays import Floats, Ints, Mask
+from elise.core.time import later
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class Window:
 
     def holds(self, classified_at: Floats, now: float | Floats) -> Mask:
         """Tell which labels are young enough. One exactly as old as the span still is."""
-        return classified_at >= now - (np.inf if self.span is None else self.span)
+        return classified_at >= (-np.inf if self.span is None else later(now, -self.span))
 
 
 class Retained:
@@ -57,7 +58,7 @@ class Retained:
         sizes = self._size + np.cumsum(fresh)[n_learned - 1]
         if self._window.span is not None:
             times = np.concatenate([self._parts[0].classified_at, labels.classified_at[fresh]])
-            sizes -= np.searchsorted(np.sort(times), at - self._window.span)
+            sizes -= np.searchsorted(np.sort(times), later(at, -self._window.span))
         return sizes if self._window.examples is None else sizes.clip(max=self._window.examples)
 
     def purge(self, ids: Ints, now: float) -> Ints:
@@ -70,9 +71,12 @@ class Retained:
 
 
 def _apply_corrections(labels: Labels, n_settled: int) -> Labels:
-    """Let each correction replace its provisional label. If that was purged, so is it."""
+    """Let each correction replace the label before it. If that was purged, so is it."""
     correction = labels.corrects.copy()
     correction[:n_settled] = False
     replaced = ~correction & np.isin(labels.ids, labels.ids[correction])
     orphaned = correction & ~np.isin(labels.ids, labels.ids[replaced])
-    return labels.where(~(replaced | orphaned))
+    latest_first = correction.nonzero()[0][::-1]
+    outdated = correction.copy()
+    outdated[latest_first[np.unique(labels.ids[latest_first], return_index=True)[1]]] = False
+    return labels.where(~(replaced | orphaned | outdated))

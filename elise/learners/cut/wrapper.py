@@ -36,6 +36,7 @@ class Cut:
         for name in (
             "probabilities",
             "classify_with_probabilities",
+            "can_classify",
             "counts",
             "observe",
             "describe",
@@ -95,6 +96,9 @@ class Cut:
     def _classify_with_probabilities(self, features: Array) -> tuple[Ints, Floats]:
         answers, probabilities = self.learner.classify_with_probabilities(self._features(features))
         return self._codes.of(answers, len(features)), probabilities
+
+    def _can_classify(self) -> bool:
+        return self.learner.can_classify()
 
     def _counts(self, features: Array) -> Floats:
         return self.learner.counts(self._features(features))

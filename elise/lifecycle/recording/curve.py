@@ -31,8 +31,8 @@ class Curve:
         points = sizes.nonzero()[0]
         starts = bounds[points]
         for name, mask in {
-            "scored": outcomes.scored & (classes >= 0),
-            "correct": outcomes.scored & (classes == block.predicted),
+            "scored": outcomes.in_cohort & (classes >= 0),
+            "correct": outcomes.in_cohort & (classes == block.predicted),
             "offered": block.selected,
             "spent": outcomes.bought,
             "sent": outcomes.sent,

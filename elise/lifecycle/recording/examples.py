@@ -4,6 +4,7 @@ import numpy as np
 
 from elise.base.storing.spool import Columns
 from elise.core.arrays import Array, Floats, Ints
+from elise.learners.steps import COLD
 from elise.lifecycle.plan import Plan
 from elise.lifecycle.recording.outcomes import Outcomes
 
@@ -39,10 +40,16 @@ def example_rows(outcomes: Outcomes, plan: Plan) -> dict[str, Columns]:
             rows["chance"] = 1.0 if block.chance is None else block.chance
         if plan.selector is not None:
             rows |= {"utility": block.utilities, "queried": outcomes.bought}
-    if block.probabilities is not None:
+    warm = block.predicted != COLD
+    if block.probabilities is not None and warm.any():
         # A tree gives many examples the same probabilities, so each belief is stored once.
-        beliefs, belief_of_row = _distinct_rows(block.probabilities)
+        beliefs, belief_of_row = _distinct_rows(
+            block.probabilities if warm.all() else block.probabilities[warm]
+        )
         rows["belief_id"] = block.ids[0] + belief_of_row
+        if not warm.all():
+            rows["belief_id"] = np.full(block.size, np.nan)
+            rows["belief_id"][warm] = block.ids[0] + belief_of_row
         belief, code = beliefs.nonzero()
         tables["beliefs"] = {
             "belief_id": block.ids[0] + belief,

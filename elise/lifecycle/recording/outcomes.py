@@ -6,6 +6,7 @@ import numpy as np
 
 from elise.base.storing.record import FATES
 from elise.core.arrays import Floats, Ints, Mask
+from elise.learners.steps import COLD
 from elise.lifecycle.block import Block
 from elise.lifecycle.plan import Plan
 
@@ -23,7 +24,8 @@ class Outcomes:
     def __init__(self, block: Block, plan: Plan) -> None:
         self.block = block
         known = block.examples.classes >= 0
-        self.scored: Mask = block.times >= (np.inf if block.initial else plan.scoring.score_from)
+        self.scored: Mask = (block.times >= plan.scoring.score_from) & (block.predicted != COLD)
+        self.in_cohort: Mask = self.scored & (block.times <= plan.stream.true_until)
         self.first_arrived_at = block.arrived_at
         due_at = plan.feedback.due_at
         self.verified = Delivery(due_at(block.times, block.arrived_at), block.oracle_classes)

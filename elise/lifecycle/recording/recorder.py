@@ -9,6 +9,7 @@ import numpy as np
 from elise.base.storing.record import FATES, RunRecord
 from elise.core.arrays import Floats, Ints
 from elise.learners.classifier import Classifier
+from elise.learners.steps import COLD
 from elise.lifecycle.block import Block
 from elise.lifecycle.plan import Plan
 from elise.lifecycle.recording.curve import Curve
@@ -88,7 +89,10 @@ class Recorder:
             self._curve.add(outcomes)
             for code, fate in enumerate(FATES):
                 self._counts[fate] += int(np.count_nonzero(outcomes.fates == code))
-            self._counts["cold"] += int(block.times.searchsorted(self._classifier.first_learned_at))
+            cold = block.predicted == COLD
+            if self._plan.guesses:
+                cold = block.times < self._classifier.first_learned_at
+            self._counts["cold"] += int(np.count_nonzero(cold))
         if self._plan.records_examples:
             self._record.add_attributes(block.ids, block.examples.codes)
             for table, rows in example_rows(outcomes, self._plan).items():

@@ -29,15 +29,17 @@ class Scores:
 
     def add(self, outcomes: Outcomes) -> None:
         block = outcomes.block
-        rows = slice(block.size - int(np.count_nonzero(outcomes.scored)), block.size)
-        if rows.start == rows.stop:
-            return
-        predicted = block.predicted[rows]
-        probabilities = None if block.probabilities is None else block.probabilities[rows]
-        columns = {name: values[rows] for name, values in block.examples.columns.items()}
-        observed = outcomes.observed_classes(self._observed_at)[rows]
         for reading, tally in self._tallies.items():
-            classes = block.examples.classes[rows] if reading == "true" else observed
+            counted = outcomes.in_cohort if reading == "true" else outcomes.scored
+            if not counted.any():
+                continue
+            rows = slice(None) if counted.all() else counted.nonzero()[0]
+            predicted = block.predicted[rows]
+            probabilities = None if block.probabilities is None else block.probabilities[rows]
+            columns = {name: values[rows] for name, values in block.examples.columns.items()}
+            classes = block.examples.classes[rows]
+            if reading != "true":
+                classes = outcomes.observed_classes(self._observed_at)[rows]
             weights = None
             if reading == "weighted" and block.chance is not None:
                 chance = block.chance[rows]
