@@ -50,7 +50,8 @@ def test_tests_on_every_label_change_no_prediction():
     untested = run(**scenario, episodes={"every": "label", "test": 0})
 
     assert tested.examples.equals(untested.examples)
-    assert tested.episodes.dropna(subset="test_accuracy")["at"].tolist() == [1, 41.5, 81.25, 121]
+    assert tested.episodes.dropna(subset="bayes_rate")["at"].tolist() == [1, 41.5, 81.25, 121]
+    assert tested.episodes.dropna(subset="test_accuracy")["at"].tolist() == [41.5, 81.25, 121]
 
 
 def test_labels_that_cannot_be_foreseen_give_the_same_episodes_and_tests():
@@ -69,13 +70,13 @@ def test_labels_that_cannot_be_foreseen_give_the_same_episodes_and_tests():
 
 
 def test_immature_labels_are_withheld_from_the_learner_and_from_observed_metrics():
-    scenario = {"stream": log("aabbb"), "episodes": {"every": 1}}
+    scenario = {"stream": log("aaabb"), "episodes": {"every": 1}}
 
-    result, learner = play(scenario | {"learner": {"name": Diary, "mature_after": 3}})
+    result, learner = play(scenario | {"learner": {"name": Diary, "mature_after": 2}})
 
-    assert learner.batches() == [(4, [1]), (5, [2]), (6, [3]), (7, [4]), (8, [5])]
+    assert learner.batches() == [(3, [1]), (4, [2]), (5, [3]), (6, [4]), (7, [5])]
     assert column(result.examples, "arrived_at") == [1, 2, 3, 4, 5]
-    assert (result.runs.accuracy[0], result.runs.observed_accuracy[0]) == (0.4, 1.0)
+    assert (result.runs.accuracy[0], result.runs.observed_accuracy[0]) == (1 / 3, 1.0)
 
 
 @pytest.mark.parametrize("every", ["label", 100])
@@ -120,8 +121,9 @@ def test_the_curve_counts_by_interval():
 
     first, last = result.curves.iloc[0], result.curves.iloc[-1]
     assert (first.since, first["at"], first.examples, first.observed) == (1, 3, 2, 0)
-    assert (first.accuracy, first.in_flight, last.in_flight, last.spent) == (0.5, 2, 3, 200)
-    assert result.curves.observed.sum() == 197
+    assert (first.scored, first.in_flight, last.in_flight, last.spent) == (0, 2, 3, 200)
+    assert (last.scored, last.accuracy) == (2, 0.5)
+    assert result.curves.observed.sum() == 200 - 5 - 3  # less the cold rows and those in flight
 
 
 def test_a_run_that_would_take_hours_is_refused():

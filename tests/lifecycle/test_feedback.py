@@ -53,7 +53,7 @@ def test_the_owner_observes_assumed_classes_until_the_truth_comes():
         learner=Diary,
     )
 
-    assert (result.runs.accuracy[0], result.runs.observed_accuracy[0]) == (0.5, 1.0)
+    assert (result.runs.accuracy[0], result.runs.observed_accuracy[0]) == (1 / 3, 1.0)
 
 
 def test_noise_changes_what_is_delivered_and_not_the_truth():
@@ -90,7 +90,14 @@ def test_weighted_observed_accuracy_agrees_with_the_true_one_and_unweighted_does
 
 
 def test_without_exploration_the_weighted_reading_is_undefined():
-    result = run(stream={"synthetic": "loans", "examples": 50}, filters=exploring(0))
+    always_blocked = {
+        "kind": "trackability",
+        "when": {"predicted": ["default", "repaid"]},
+        "keep": 0,
+    }
+    result = run(
+        stream={"synthetic": "loans", "initial": 2, "examples": 50}, filters=always_blocked
+    )
 
     weighted = result.metrics.query("reading == 'weighted'")
     assert weighted.value.isna().all()

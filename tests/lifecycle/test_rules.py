@@ -147,14 +147,15 @@ def test_each_example_has_one_fate_and_all_known_classes_are_scored():
     assert column(result.examples, "arrived_at") == [1, None, None, None, None, None, 7]
     totals = result.runs.iloc[0]
     assert totals[["arrived", "unselected", "untrackable", "pending"]].tolist() == [2, 1, 1, 3]
-    assert (totals.scored, totals.accuracy, totals.observed_accuracy) == (5, 0.8, 1.0)
+    assert (totals.scored, totals.accuracy, totals.observed_accuracy) == (3, 1.0, 1.0)
+    assert totals.cold == 2
 
 
 @pytest.mark.parametrize("learner", ["cd3", "majority", "parzen", Diary])
-def test_cold_predictions_are_the_first_class_and_are_counted(learner):
+def test_cold_rows_get_no_prediction_and_are_counted(learner):
     result = run(stream=log("zzzzm"), verification=2, learner=learner, episodes={"every": 1})
 
-    assert column(result.examples, "predicted_class") == list("mmmzz")
+    assert column(result.examples, "predicted_class") == [None, None, None, "z", "z"]
     assert column(result.examples, "episode_at") == [None, None, None, 4, 5]
     assert result.runs.cold[0] == 3
 
@@ -202,7 +203,7 @@ def test_a_scenario_object_run_twice_starts_again():
 
     first, second = (elise.run(scenario, base=":memory:").examples for _ in range(2))
 
-    assert column(first, "predicted_class") == list("aabba")
+    assert column(first, "predicted_class") == [None, *"abba"]
     pd.testing.assert_frame_equal(first, second)
 
 
