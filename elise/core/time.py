@@ -26,6 +26,8 @@ def parse_duration(text: str) -> float:
     (129600.0, 1209600.0)
     """
     parts = _PART.findall(text) if len(text) <= _LONGEST_TEXT else []
+    if [word for _, word in parts[:2]] in (["h", "m"], ["m", "s"]):  # 1h30m can mean only one thing
+        parts = [(number, "min" if word == "m" else word) for number, word in parts]
     units = [_unit(word) for _, word in parts]
     for number, word in parts:
         _refuse_months(text, number, word)
@@ -46,13 +48,14 @@ def _refuse_months(text: str, number: str, word: str) -> None:
     in_days = f"such as '{float(number) * 30:g}d'"
     if word.lower() == "m":
         raise EliseError(
-            f"{text!r} could mean minutes or months. Write '{number}min' for minutes. For months, "
-            f"write '{number}mo' as the period of episodes, and elsewhere days, {in_days}."
+            f"{text!r} is not a duration, as it could mean minutes or months. "
+            f"Write '{number}min' for minutes. For months, write '{number}mo' "
+            f"as the period of episodes, and elsewhere days, {in_days}."
         )
     if word.lower() in MONTHS:
         raise EliseError(
-            f"{text!r} is in months, which vary in length, so only episodes.every takes them. "
-            f"Write days, {in_days}."
+            f"{text!r} is not a duration: months vary in length, and only episodes.every takes "
+            f"them. Write days, {in_days}."
         )
 
 

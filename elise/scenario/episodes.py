@@ -29,8 +29,8 @@ def _check_every(value: Any) -> float | str:
         return value
     if value.isalpha():
         raise ValueError(
-            "should be 'label', a length of time, months such as '1mo', or a weekday such as "
-            f"'monday'; found {value!r}"
+            "should be 'label' or a length of time, such as '7d', '1mo' or 'monday'; "
+            f"found {value!r}"
         )
     return check_span(value)
 

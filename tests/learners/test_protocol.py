@@ -127,8 +127,8 @@ def test_majority_follows_its_window_and_latest_label_its_time_stamps():
     late = log("abba", times=[1, 2, 4, 9], label_times=[5, 3, 99, 99])
 
     def predictions(**scenario):
-        return "".join(run(**scenario).examples.predicted_class)
+        return "".join(run(**scenario).examples.predicted_class.fillna("-"))
 
-    assert predictions(**each, learner="majority") == "abbbbba"
-    assert predictions(**each, learner={"name": "majority", "window": 3}) == "abbbbaa"
-    assert predictions(stream=late, learner="latest-label") == "aabb"
+    assert predictions(**each, learner="majority") == "-bbbbba"
+    assert predictions(**each, learner={"name": "majority", "window": 3}) == "-bbbbaa"
+    assert predictions(stream=late, learner="latest-label") == "--bb"

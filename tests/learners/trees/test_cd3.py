@@ -74,6 +74,6 @@ def test_cd3_beats_the_majority_class_on_electricity(shared, latency):
     run = elise.run(scenario, base=":memory:", learner="cd3", stream=file).runs.iloc[0]
 
     commonest = pd.read_csv(file)["class"].value_counts(normalize=True).max()
-    assert (run["scored"], run["arrived"]) == (45_312, 45_312)
+    assert (run["scored"], run["arrived"]) == (45_312 - 2000 - latency, 45_312)
     assert run["accuracy"] > commonest + 0.05
     assert run["purged"] > 0
