@@ -17,26 +17,34 @@ from elise.streams.readers.numbers import GAPS
 ISO = "ISO 8601"
 _ZONE = r"(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)"
 _TIME_OF_DAY = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?"
-_CLOCK = rf"(?:,? +|T){_TIME_OF_DAY}"
-_NUMERIC_DATE = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)"
-_NAMED_DATE = r"\d\d?\.?[- ]?[A-Za-z]{3,9},?[- ]?(?:\d{4}|\d\d)|[A-Za-z]{3,9}\.? \d\d?,? \d{4}"
-_PARTS = rf"^(?:[A-Za-z]{{3,9}},? )??(?P<date>{_NUMERIC_DATE}|{_NAMED_DATE}|\d{{4}}-\d\d)"
-_PARTS += rf"(?:(?P<clock>{_CLOCK}) ?(?P<zone>{_ZONE})?)?$"
-_YEARS = ("%Y", "%y")
-_DATES = [
-    *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y-%m"),
-    *(f"%d{mark}%m{mark}{year}" for mark in "/.-" for year in _YEARS),
-    *(f"%m{mark}%d{mark}{year}" for mark in "/.-" for year in _YEARS),
-    *(f"%d{m}{month}{m}{y}" for m in (" ", "-", "") for month in ("%b", "%B") for y in _YEARS),
-    *("%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y", "%b. %d, %Y", "%d. %B %Y", "%d %B, %Y"),
+_CLOCK = rf"(?:,? +| at |[T:]){_TIME_OF_DAY}"
+_MONTH = "(?i:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+_MONTH += "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+_DAY, _ANY_YEAR, _MARK = r"\d\d?(?:st|nd|rd|th)?", r"(?:\d{4}|\d\d)", "[-/., ]"
+_SHAPES = [
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?",
+    rf"\d\d?[-/.]\d\d?[-/.]{_ANY_YEAR}",
+    rf"{_DAY}{_MARK}{{0,2}}{_MONTH}{_MARK}{{0,2}}{_ANY_YEAR}",
+    rf"{_MONTH}{_MARK}{{1,2}}{_DAY}{_MARK}{{1,2}}{_ANY_YEAR}",
+    rf"\d{{4}}{_MARK}{_MONTH}(?:{_MARK}\d\d?)?",
+    rf"\d{{4}}[-/]\d\d|\d\d?[-/]\d{{4}}|{_MONTH}{_MARK}{{0,2}}\d{{4}}|{_MONTH}-\d\d",  # months
 ]
+_PARTS = rf"^(?:[A-Za-z]{{3,9}},? )??(?P<date>{'|'.join(_SHAPES)})"
+_PARTS += rf"(?:(?P<clock>{_CLOCK}) ?(?P<zone>{_ZONE})?)?$"
+_FIELD = re.compile(r"\d+|[A-Za-z]+")
+# For the year, the month and the day: the directive that reads a field of each look.
+_DIRECTIVES = {
+    "y": {"0000": "%Y", "00": "%y"},
+    "m": {"0": "%m", "00": "%m", "aaa": "%b"},
+    "d": {"0": "%d", "00": "%d"},
+}
 _CLOCK_PARTS = r"(?P<h>\d+):(?P<min>\d+):?(?P<s>[\d.]*) ?(?P<half>[AaPp]?)"
 _PROBE = 200
 _YEAR = 365.25 * 86_400
 
 
 class UnsettledOrder(EliseError):
-    """A column of dates reads both day first and month first."""
+    """A column of dates reads in two orders of day, month and year."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +108,7 @@ def unix_seconds(moments: np.ndarray) -> Floats:
 
 
 def _strptime(words: pa.Array, date_format: str) -> Floats:
+    words = pc.if_else(matches(words, "now|today"), None, words)  # pandas would read the clock
     try:
         moments = pd.to_datetime(words.to_pandas(), format=date_format, errors="coerce", utc=True)
     except Exception as error:  # a bad format can also fail as a regular expression
@@ -126,25 +135,62 @@ def _read_any(column: _Column, day_first: bool | None) -> tuple[Floats, Mask, st
     offsets = np.array([_offset(zone) for zone in zones.dictionary.to_pylist()], float)
     local = matches(zones.dictionary, "")[zones.indices.to_numpy()]
     microseconds = (days - offsets[zones.indices.to_numpy()]) * 1e6 + (clock * 1e6).round()
-    return microseconds / 1e6, local, ISO if date_format == _DATES[0] else date_format
+    return microseconds / 1e6, local, ISO if date_format == "%Y-%m-%d" else date_format
 
 
 def _read_days(column: _Column, dates: pa.Array, day_first: bool | None) -> tuple[Floats, str]:
-    words, indexes = dates.dictionary, dates.indices.to_numpy()
-    barred = {None: "none", True: "%m", False: "%d"}[day_first]
-    formats = [f for f in _DATES if not (f.startswith(barred) and "%m" in f)]
-    probe = words.slice(0, _PROBE)
-    formats = [f for f in formats if not np.isnan(_strptime(probe, f)).all()] or formats[:1]
+    words = pc.replace_substring_regex(dates.dictionary, r"(\d)(?:st|nd|rd|th)", r"\1")
+    words = pc.replace_substring_regex(words, "([A-Za-z]{3})[A-Za-z]+", r"\1")
+    indexes = dates.indices.to_numpy()
+    formats = _formats(words.slice(0, _PROBE).to_pylist(), day_first) or ["%Y-%m-%d"]
     readings = {f: _strptime(words, f)[indexes] for f in formats}
-    best, *others = sorted(readings, key=lambda f: np.isnan(readings[f]).sum())
-    for other in others:
-        differing = readings[other] != readings[best]
-        if differing.any() and not np.isnan(readings[other]).any():
+    complete = [f for f in formats if not np.isnan(readings[f]).any()]
+    for rival in complete:
+        if _is_in_doubt(rival, words):
+            raise UnsettledOrder(
+                f"{column.at_first(np.ones(len(indexes), bool))} does not show which number is "
+                f"the year. Set date_format to a pattern such as {rival!r}, or day_first = true "
+                "if the day comes first."
+            )
+    usual = [f for f in formats if not f.startswith("%y")]
+    best = min(usual, key=lambda f: np.isnan(readings[f]).sum())
+    for other in set(complete) & set(usual):
+        if (differing := readings[other] != readings[best]).any():
             raise UnsettledOrder(
                 f"{column.at_first(differing)} could have the day or the month first, and no "
                 "other value settles it. Set day_first = true or day_first = false."
             )
     return readings[best], best
+
+
+def _formats(words: list[str], day_first: bool | None) -> list[str]:
+    """Return the formats that some dates could have, to judge by their looks.
+
+    >>> _formats(["30/Sep/15", "1.2.2024"], None)
+    ['%d/%b/%y', '%d.%m.%Y', '%m.%d.%Y']
+    """
+    barred = {None: (), True: ("%m", "%y"), False: ("%d", "%y")}[day_first]
+    formats = []
+    for look in dict.fromkeys(re.sub("[A-Za-z]", "a", re.sub(r"\d", "0", word)) for word in words):
+        fields = _FIELD.findall(look)
+        for order in {3: ("ymd", "dmy", "mdy"), 2: ("ym", "my")}.get(len(fields), ()):
+            directives = [_DIRECTIVES[p].get(f) for p, f in zip(order, fields, strict=True)]
+            if None in directives or (directives[0] == "%y" and "%b" in directives):
+                continue
+            if not (directives[0] in barred and {"%d", "%m"} <= set(directives)):
+                formats.append(_FIELD.sub("{}", look).format(*directives))
+    return list(dict.fromkeys(formats))
+
+
+def _is_in_doubt(date_format: str, words: pa.Array) -> bool:
+    """Return whether the two-digit years of a format that fits could as well be days."""
+    if not date_format.startswith(("%y", "%b-%y")):
+        return False
+    fields = [_FIELD.findall(word) for word in words.to_pylist()]
+    first, last = {each[0] for each in fields}, {each[-1] for each in fields}
+    if date_format.startswith("%y"):  # 23/12/30, unless the first number runs through a month
+        return len(first) < 28 or len(first) <= len(last)
+    return len(first) < len(last) and all("01" <= number <= "31" for number in last)  # Sep-15
 
 
 def _clock_seconds(clocks: pa.Array) -> Floats:

@@ -11,7 +11,7 @@ import pyarrow as pa
 from elise.core.errors import EliseError
 from elise.streams.readers.columns import Column, Numbers, Text, Times, as_text, encode
 from elise.streams.readers.dates import looks_like_dates, unix_seconds
-from elise.streams.readers.table import Options, Table, blank, column_names, named
+from elise.streams.readers.table import Options, Table, blank, column_names, described, named
 
 _NUMERIC = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 _DATED = "typed date-times"
@@ -23,7 +23,8 @@ def read_frame(frame: pd.DataFrame, options: Options) -> Table:
         wanted = [options.class_ or "", *options.named]
         levels = [n for n in frame.index.names if any(named(w, [str(n)]) for w in wanted)]
         frame = frame.reset_index(levels) if levels else frame
-    names = column_names([str(name) for name in frame.columns], "the DataFrame")
+    written = [str(name) for name in frame.columns]
+    names = column_names(written, "the DataFrame")
     unread = {found for name in options.ignore for found in named(name, names)}
     columns = {
         name: blank(len(frame)) if name in unread else _column(series, options.missing or ())
@@ -34,7 +35,8 @@ def read_frame(frame: pd.DataFrame, options: Options) -> Table:
     def where(row: int) -> str:
         return f"the DataFrame, row {row} (index {index[row]})"
 
-    return Table("the DataFrame", columns, len(frame), where, "DataFrame", decimal=options.decimal)
+    form = described("DataFrame", written, names)
+    return Table("the DataFrame", columns, len(frame), where, form, decimal=options.decimal)
 
 
 def read_parquet(path: Path, options: Options) -> Table:

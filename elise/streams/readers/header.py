@@ -22,7 +22,7 @@ class Header:
 
     names: list[str]
     first_line: int
-    unnamed: list[str]
+    written: list[str]  # the names as the file has them
     last: str  # the last column that is in use
     decimal: str | None
     remark: str
@@ -46,11 +46,10 @@ def find_header(rows: list[Row], name: str, options: Options) -> Header:
     else:
         cells = cells[: max(_reach(cells), _usual([len(cells) for _, cells in below] or [0]))]
     names = column_names(cells, f"{name}, line {line}")
-    unnamed = [name for name, cell in zip(names, cells, strict=True) if not cell]
     sample = [row[: len(names)] for _, row in below if len(row) >= len(names)]
     last = names[max(_reach(row) for row in [cells, *sample]) - 1]
     decimal = options.decimal or find_decimal(zip(*sample, strict=True))
-    return Header(names, below[0][0] if below else line + 1, unnamed, last, decimal, remark)
+    return Header(names, below[0][0] if below else line + 1, cells, last, decimal, remark)
 
 
 def _reach(cells: list[str]) -> int:

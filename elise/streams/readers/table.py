@@ -15,6 +15,7 @@ from elise.core.errors import EliseError, suggest
 from elise.streams.readers.columns import Column, Numbers, Text, concatenate
 
 MISSING = ("?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N")
+FLAGS = {"true": 1, "yes": 1, "y": 1, "t": 1, "false": 0, "no": 0, "n": 0, "f": 0}
 
 
 @dataclass(frozen=True)
@@ -72,19 +73,33 @@ def named(name: str, names: Sequence[str]) -> list[str]:
 
 
 def column_names(header: Sequence[str], where: str) -> list[str]:
-    """Return checked names. A column without one is called after its position.
+    """Return distinct names. A column without one is called after its position.
 
-    >>> column_names(["", " net  amount "], "loans.csv")
-    ['column 1', 'net amount']
+    >>> column_names(["", " net  amount ", "net amount"], "loans.csv")
+    ['column 1', 'net amount', 'net amount (2)']
     """
     advice = "Remove the columns that are not needed."
     limits.refuse_above(limits.COLUMNS, len(header), f"{where}: columns", advice)
     names = [" ".join(unicodedata.normalize("NFC", name).split()) for name in header]
     names = [name or f"column {position}" for position, name in enumerate(names, 1)]
-    for name, count in Counter(names).items():
-        if count > 1:
-            raise EliseError(f"{where}: {count} columns are called {name!r}. Rename them.")
+    taken, seen = set(names), Counter[str]()
+    for position, name in enumerate(names):
+        seen[name] += 1
+        if seen[name] > 1:
+            while f"{name} ({seen[name]})" in taken:
+                seen[name] += 1
+            names[position] = f"{name} ({seen[name]})"
     return names
+
+
+def described(form: str, header: Sequence[str], names: Sequence[str], *remarks: str) -> str:
+    """Return the kind of a file with remarks, and with the names that repeated columns got."""
+    repeated = [
+        f"a further column {written.strip()!r} is called {name!r}"
+        for written, name in zip(header, names, strict=True)
+        if written.strip() and folded(written) != folded(name)
+    ]
+    return ", ".join(filter(None, [form, *remarks, *repeated]))
 
 
 def blank(n_rows: int) -> Numbers:

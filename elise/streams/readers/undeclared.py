@@ -5,13 +5,15 @@ from collections.abc import Iterator
 
 import pyarrow.compute as pc
 
+from elise.core import limits
 from elise.core.errors import EliseError
 from elise.streams.readers.cells import Block, Blocks, Lines, collect, planned_kinds
-from elise.streams.readers.columns import Column, Text
+from elise.streams.readers.columns import Column, Text, matches
 from elise.streams.readers.header import Header
-from elise.streams.readers.table import MISSING, Options, Table
+from elise.streams.readers.table import FLAGS, MISSING, Options, Table, described, named
 
 _TOTAL = re.compile(r"\s*(grand total|totals?|sum):?\s*", re.IGNORECASE)
+_VERDICTS = {*FLAGS, "good", "bad", "pass", "fail", "ok", "nok", "fraud", "legit"}
 
 
 def table_of(blocks: Blocks, header: Header, lines: Lines, options: Options, form: str) -> Table:
@@ -23,16 +25,42 @@ def table_of(blocks: Blocks, header: Header, lines: Lines, options: Options, for
         return _refusing_totals(blocks, lines)
 
     columns = collect(checked_blocks, header.names, kinds, lines, missing, header.decimal)
-    for name, column in list(columns.items()):
-        if isinstance(column, Text):
-            columns[name] = column.tidied(missing)
-        if name in header.unnamed and columns[name].missing().all() and name not in kinds:
+    remarks = ["decimal commas" if header.decimal == "," else "", header.remark]
+    classes = named(options.class_ or header.last, header.names)
+    for name, written in zip(header.names, header.written, strict=True):
+        if isinstance(column := columns[name], Text):
+            column, gaps = column.tidied(()), missing
+            if name in classes and options.missing is None:
+                times = [columns[n] for time in options.named for n in named(time, list(columns))]
+                gaps, remark = _gaps_among_classes(column, times)
+                remarks.append(remark)
+            columns[name] = column.without(gaps)
+        if not written and columns[name].missing().all() and name not in kinds:
             del columns[name]
     _refuse_second_header({n: c for n, c in columns.items() if kinds.get(n) != "unread"}, lines)
-    form = ", ".join(
-        filter(None, [form, "decimal commas" * (header.decimal == ","), header.remark])
-    )
+    form = described(form, header.written, header.names, *remarks)
     return Table(lines.name, columns, lines.n_rows, lines, form, decimal=header.decimal)
+
+
+def _gaps_among_classes(classes: Text, times: list[Column]) -> tuple[tuple[str, ...], str]:
+    """Return the words that mean no class, and a remark on those that could be a class.
+
+    NA is North America beside EU and APAC, and R's gap beside 0 and 1, or fraud and legit.
+    """
+    words = classes.words.slice(0, limits.CLASSES).to_pylist()
+    gaps = tuple(word for word in MISSING if word in words)
+    doubtful = [word for word in gaps if word in ("NA", "N/A", "n/a", "NULL", "null")]
+    rows = classes.spread(matches(classes.words, "|".join(doubtful)), False)
+    untimed = (time.tidied(MISSING) if isinstance(time, Text) else time for time in times)
+    if not doubtful or any(time.missing()[rows].all() for time in untimed):
+        return MISSING, ""
+    others = [word for word in words if word not in gaps]
+    are_codes = len(others) > 1 and all(word.isupper() for word in others)
+    if "NA" in gaps and are_codes and not all(word.lower() in _VERDICTS for word in others):
+        remark = """'NA' is a class; if it is a gap, set missing = ["NA"]"""
+        return tuple(word for word in MISSING if word != "NA"), remark
+    spelled = " or ".join(map(repr, doubtful))
+    return MISSING, f"{spelled} means no class; if it is one, set missing = []"
 
 
 def _refusing_totals(blocks: Blocks, lines: Lines) -> Iterator[Block]:

@@ -25,7 +25,7 @@ from elise.streams.readers.dates import (
     read_dates,
 )
 from elise.streams.readers.numbers import read_numbers
-from elise.streams.readers.table import Table
+from elise.streams.readers.table import FLAGS, Table
 from elise.streams.schema import Attribute
 from elise.streams.tables.layout import Layout
 from elise.streams.tables.ordering import Rows, part
@@ -34,7 +34,6 @@ _FEWEST_IDENTIFIERS = 50
 _IDENTIFIER_NAME = re.compile(
     r"(?i:(.*[ _.-])?(id|uuid|key)|index|row|unnamed: 0|column 1)|.*[a-z](Id|ID)"
 )
-_FLAGS = {"true": 1, "yes": 1, "y": 1, "t": 1, "false": 0, "no": 0, "n": 0, "f": 0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,8 +132,8 @@ def side_column(table: Table, name: str) -> Floats:
     column = table.columns[name]
     if isinstance(column, Text):
         words = [word.lower() for word in column.words.slice(0, 50).to_pylist()]
-        if all(word in _FLAGS for word in words) and len(words) == len(column.words):
-            return column.spread(np.array([_FLAGS[word] for word in words], float))
+        if all(word in FLAGS for word in words) and len(words) == len(column.words):
+            return column.spread(np.array([FLAGS[word] for word in words], float))
         numbers = read_numbers(column, name, table.where, table.decimal, required=True)
         assert numbers is not None
         column = numbers

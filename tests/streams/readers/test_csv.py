@@ -190,12 +190,11 @@ def test_a_few_numbers_with_a_word_are_nominal(read):
         ("", "is empty"),
         ("x,y\n", "has no rows of data"),
         ("x y\n1 p\n", "set delimiter"),
-        ("x,x,y\n1,2,p\n", "2 columns are called 'x'"),
         ("k,x,y\na,1,0\nb,2,1\nc,2,1\nTotal,5,2\n", "line 5: this is a row of totals"),
         ("k,y\na,p\nb,q\nk,y\na,p\n", "line 4: this row repeats the column names"),
         ("x," * 2_000 + "y\n" + "1," * 2_000 + "p\n", "the limit is 1,900"),
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_a_file_that_is_no_table_says_why(read, text, message):
     with pytest.raises(EliseError, match=message):
@@ -256,3 +255,35 @@ def test_a_bare_number_among_percentages_is_refused_unless_it_is_zero(read, rows
     assert [row[0] for row in rows(read("rate,y\n12%,a\n0,b\n7.5%,a\n"))] == [12, 0, 7.5]
     with pytest.raises(EliseError, match=r"line 3: '0\.13' .* among percentages"):
         read("rate,y\n12%,a\n0.13,b\n7.5%,a\n")
+
+
+def test_a_repeated_name_is_numbered_and_the_bare_name_means_the_first(read, rows):
+    stream = read("s,s,s (2),s,y\n1,2,3,4,p\n", ignore=["s"])
+
+    assert stream.schema.names == ["s (3)", "s (2)", "s (4)"]
+    assert rows(stream) == [[2, 3, 4, "p"]]
+    assert "a further column 's' is called 's (3)'" in stream.reading.lines()[0]
+
+
+@pytest.mark.parametrize(
+    ("written", "classes", "remark"),
+    [
+        ("EU NA APAC", ("APAC", "EU", "NA"), "'NA' is a class"),
+        ("0 NA 1", ("0", "1"), "'NA' means no class; if it is one, set missing = []"),
+        ("YES NA NO", ("NO", "YES"), "'NA' means no class"),
+        ("walk null run", ("run", "walk"), "'null' means no class"),
+    ],
+)
+def test_a_class_that_is_spelled_like_a_gap_is_named(read, written, classes, remark):
+    text = "x,y\n" + "".join(f"1,{word}\n" for word in written.split())
+
+    assert read(text).schema.classes == classes
+    assert remark in read(text).reading.lines()[0]
+    assert read(text, missing=[]).schema.classes == tuple(sorted(written.split()))
+
+
+def test_na_is_no_class_where_it_has_no_label_time(read):
+    stream = read("t,l,x,y\n1,2,5,PAID\n2,NA,6,NA\n3,4,5,LOST\n", time="t", label_time="l")
+
+    assert (stream.schema.classes, stream.reading.labels_missing) == (("LOST", "PAID"), 1)
+    assert "NA" not in stream.reading.format
