@@ -2,45 +2,48 @@
 
 import numpy as np
 
-from elise.core.arrays import Array, Floats, Mask, starts_of_runs
+from elise.core.arrays import Array, Floats, Ints, Mask
+from elise.metrics.keys import Keys, firsts
 
 EXACT_SCORES = 250_000  # beyond so many distinct scores, the nearest count as ties
+MOST_BLOCKS = 64
+_FEWEST_SCORES_IN_A_BLOCK = 64
 
 _ONE = np.uint64(1)
 _HALF = np.float64(0.5).view(np.uint64)
+_BLOCK_BITS = np.uint64((MOST_BLOCKS - 1).bit_length())
+_SCORE_BITS = np.uint64(64) - _BLOCK_BITS
 
 
 class Ranking:
     """The weight of the positive and of the negative rows at each distinct score.
 
-    A score and its row's side make one integer key, since bare integers sort several times faster
-    than rows do. Past `size` keys, the fewest last bits are dropped that bring them back within
-    it. That number depends on the set of scores alone, and not on how they were cut into blocks.
+    Where rows come in blocks, a second and coarser set of keys has the block in its first bits.
     """
 
-    def __init__(self, size: int = EXACT_SCORES) -> None:
-        self._size = size
-        self._n_dropped_bits = 0
-        self._keys: Array = np.empty(0, np.uint64)
-        self._weights: Floats = np.empty(0)
-        self._plain: list[Array] = []  # keys of weight 1 that wait to be merged in
-        self._weighted: list[tuple[Array, Floats]] = []
-        self._n_waiting = 0
+    def __init__(self, size: int = EXACT_SCORES, n_blocks: int = 1) -> None:
+        self._n_blocks = n_blocks
+        self._all = Keys(size)
+        self._in_blocks = Keys(max(size // 4, n_blocks * _FEWEST_SCORES_IN_A_BLOCK))
 
-    def add(self, probabilities: Floats, positive: Mask, weights: Floats | None) -> None:
+    def add(
+        self,
+        probabilities: Floats,
+        positive: Mask,
+        weights: Floats | None,
+        blocks: Ints | None = None,
+    ) -> None:
         keys = _keys(probabilities, positive)
-        if weights is None:
-            self._plain.append(keys)
-        else:
-            self._weighted.append((keys, weights.copy()))
-        self._n_waiting += len(keys)
-        if self._n_waiting > 2 * self._size:
-            self._merge()
+        if blocks is not None:
+            in_blocks = (keys >> _BLOCK_BITS) & ~_ONE
+            in_blocks |= positive
+            in_blocks |= blocks.astype(np.uint64) << _SCORE_BITS
+            self._in_blocks.add(in_blocks, weights)
+        self._all.add(keys, weights)
 
     def areas(self) -> tuple[float, float] | None:
         """Return ROC AUC and average precision, or None unless there are rows on both sides."""
-        self._merge()
-        keys, weights = self._keys[::-1], self._weights[::-1]  # the highest score first
+        keys, weights = (column[::-1] for column in self._all.in_order())  # the highest first
         at = (keys & _ONE).astype(bool).nonzero()[0]
         if len(at) in (0, len(keys)):
             return None
@@ -54,37 +57,52 @@ class Ranking:
         roc_auc = 1 - misranked / (found[-1] * (totals[-1] - found[-1]))
         return float(roc_auc), float((positives * found / raised).sum() / found[-1])
 
-    def _merge(self) -> None:
-        parts = [(self._keys, self._weights)] if len(self._keys) else []
-        if self._plain:
-            keys = self._coarse(np.concatenate(self._plain))
-            keys.sort()
-            starts = starts_of_runs(keys)
-            parts.append((keys[starts], _run_lengths(starts, len(keys))))
-        if self._weighted:
-            keys, weights = _joined(self._weighted)
-            parts.append(_summed(self._coarse(keys), weights, nearly_sorted=False))
-        self._plain, self._weighted, self._n_waiting = [], [], 0
-        if parts:
-            merged = parts[0] if len(parts) == 1 else _summed(*_joined(parts))
-            self._keys, self._weights = merged
-        if len(self._keys) > 2 * self._size or self._n_scores(0) > self._size:
-            self._drop_bits()
+    def by_block(self) -> Floats | None:
+        """Return how each block bears on ROC AUC, and on average precision, as [area, 4, block].
 
-    def _drop_bits(self) -> None:
-        while self._n_scores(self._n_dropped_bits) > self._size:
-            self._n_dropped_bits += 1
-        self._keys, self._weights = _summed(self._coarse(self._keys), self._weights)
+        An area is no sum over rows, so these are its first derivatives in the weight of a block's
+        rows. Each is split into two terms, and each term is followed by the block's share of the
+        rows behind it. For ROC AUC they are the placements of DeLong et al. (1988).
+        """
+        keys, weights = self._in_blocks.in_order()
+        order = (keys << _BLOCK_BITS).argsort()
+        keys, weights = keys.take(order), weights.take(order)
+        sides = (keys & _ONE).astype(np.intp)
+        if sides.all() or not sides.any():
+            return None
+        # A place is a distinct score, the lowest first, and a side.
+        places = 2 * (firsts((keys >> _ONE) << (_BLOCK_BITS + _ONE)).cumsum() - 1) + sides
+        at_places = np.bincount(places, weights, (places[-1] | 1) + 1)
+        negatives, positives = at_places[::2], at_places[1::2]
+        n_negatives, n_positives = negatives.sum(), positives.sum()
+        cells = sides * self._n_blocks + (keys >> _SCORE_BITS).astype(np.intp)
 
-    def _n_scores(self, n_dropped_bits: int) -> int:
-        if len(self._keys) <= self._size:
-            return len(self._keys)  # too few for the exact number to matter
-        scores = self._keys >> np.uint64(n_dropped_bits + 1)
-        return 1 + int(np.count_nonzero(scores[1:] != scores[:-1]))
+        def summed(of_negatives: Floats, of_positives: Floats) -> Floats:
+            values = np.column_stack([of_negatives, of_positives]).take(places) * weights
+            return np.bincount(cells, values, 2 * self._n_blocks).reshape(2, -1)
 
-    def _coarse(self, keys: Array) -> Array:
-        keys &= ~np.uint64((2 << self._n_dropped_bits) - 2)
-        return keys
+        rows = np.bincount(cells, weights, 2 * self._n_blocks).reshape(2, -1)
+        sizes = np.array([[n_negatives], [n_positives]])
+        shares = rows / sizes
+        found, false_alarms = positives[::-1].cumsum()[::-1], negatives[::-1].cumsum()[::-1]
+
+        outranked = 1 - (false_alarms - negatives / 2) / n_negatives
+        placed = summed((found - positives / 2) / n_positives, outranked) / sizes
+        placed -= placed[1].sum() * shares
+
+        # A row also moves the precision at every positive row that it outranks or ties with.
+        raised = found + false_alarms
+        precision = found / raised
+        pull = positives / raised / n_positives
+        moved = summed(-(pull * precision).cumsum(), (pull * (1 - precision)).cumsum()).sum(axis=0)
+        own = summed(precision, precision)[1] / n_positives
+        own -= own.sum() * shares[1]
+        return np.array(
+            [
+                [placed[1], shares[1], placed[0], shares[0]],
+                [own, shares[1], moved, rows.sum(axis=0) / sizes.sum()],
+            ]
+        )
 
 
 def _keys(probabilities: Floats, positive: Mask) -> Array:
@@ -102,30 +120,3 @@ def _keys(probabilities: Floats, positive: Mask) -> Array:
     keys <<= _ONE
     keys |= positive
     return keys
-
-
-def _joined(parts: list[tuple[Array, Floats]]) -> tuple[Array, Floats]:
-    keys, weights = zip(*parts, strict=True)
-    return np.concatenate(keys), np.concatenate(weights)
-
-
-def _summed(keys: Array, weights: Floats, nearly_sorted: bool = True) -> tuple[Array, Floats]:
-    """Return the distinct keys in order, and the total weight of each."""
-    order = keys.argsort(kind="stable" if nearly_sorted else "quicksort")
-    keys = keys.take(order)
-    first = _firsts(keys)
-    totals: Array = np.bincount(first.cumsum(), weights.take(order))
-    return keys.compress(first), totals[1:]
-
-
-def _firsts(keys: Array) -> Mask:
-    first = np.ones(len(keys), bool)
-    np.not_equal(keys[1:], keys[:-1], out=first[1:])
-    return first
-
-
-def _run_lengths(starts: Array, n_rows: int) -> Floats:
-    lengths = np.empty(len(starts))
-    lengths[:-1] = starts[1:] - starts[:-1]
-    lengths[-1] = n_rows - starts[-1]
-    return lengths

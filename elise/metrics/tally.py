@@ -1,4 +1,4 @@
-"""Scores of predictions, added up block by block. docs/metrics.md defines each."""
+"""Scores of predictions, added up batch by batch. docs/metrics.md defines each."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from elise.core.arrays import Array, Floats, Ints, Mask
+from elise.metrics.formulas import RANKED, part_and_whole
 from elise.metrics.ranking import EXACT_SCORES, Ranking
 
 PER_CLASS = ("precision", "recall", "f1")
-FROM_PROBABILITIES = ("roc_auc", "average_precision", "log_loss")
+FROM_PROBABILITIES = (*RANKED, "log_loss")
 FROM_COSTS = ("cost", "total_cost")
 BOUNDS = ("accuracy_low", "accuracy_high")
 OVERALL = ("accuracy", "balanced_accuracy", "kappa", "kappa_temporal")
@@ -32,28 +33,44 @@ class Score(NamedTuple):
     reason: str | None = None
 
 
+class _Measure(NamedTuple):
+    """What one metric is computed from."""
+
+    metric: str
+    sums: Floats  # as its formula takes them, with a column for each block
+    reason: str  # if it turns out to be undefined
+    class_name: str | None = None
+    n_rows: int | None = None  # behind it, where that is not all the known rows
+
+
 class Tally:
     """Everything needed to score the rows added so far, in stream order.
 
     ROC AUC and average precision are those of the `positive` class. Without one they are those of
     the second of two classes, or the mean over more. `previous` is the class before the first row.
+    With several blocks of time, the sums of each are kept apart.
     """
 
     def __init__(
-        self, classes: Sequence[str], positive: int | None = None, previous: int = -1
+        self,
+        classes: Sequence[str],
+        positive: int | None = None,
+        previous: int = -1,
+        n_blocks: int = 1,
     ) -> None:
         self.previous = previous
-        self._names = tuple(classes)
+        self._names, self._n_blocks = tuple(classes), n_blocks
         n_classes = len(classes)
         if positive is None and n_classes == 2:
             positive = 1
         ranked = range(n_classes) if positive is None else [positive]
-        self._rankings = {code: Ranking(EXACT_SCORES // len(ranked)) for code in ranked}
-        self._n_rows = self._n_known = self._n_right = 0
-        self._wrong_and_right = np.zeros(2 * n_classes)  # for each true class in turn
-        self._predicted = np.zeros(n_classes)
-        self._changes = 0.0  # rows whose class differs from the one before
-        self._log_loss = _Sum()
+        self._rankings = {code: Ranking(EXACT_SCORES // len(ranked), n_blocks) for code in ranked}
+        self._n_rows = self._n_known = 0
+        self._n_right, self._n_wrong, self._n_unknown = np.zeros((3, n_blocks))  # never weighted
+        self._wrong_and_right = np.zeros((2 * n_classes, n_blocks))  # for each true class in turn
+        self._predicted = np.zeros((n_classes, n_blocks))
+        self._changes = np.zeros(n_blocks)  # rows whose class differs from the one before
+        self._log_loss = _Sum(n_blocks)
         self._cost: _Sum | None = None
 
     def add(
@@ -63,123 +80,127 @@ class Tally:
         probabilities: Floats | None = None,
         weights: Floats | None = None,
         costs: Floats | None = None,
+        blocks: Ints | None = None,
     ) -> None:
         """Add rows. Those whose class is -1 are not known, and lower the coverage.
 
         So does NaN among `probabilities` or `costs`, for the metrics that need them.
+        `blocks` holds each row's block of time, in ascending order.
         """
         self._n_rows += len(classes)
         if costs is not None and self._cost is None:
-            self._cost = _Sum()
-        classes, predicted, probabilities, weights, costs = _only(
-            classes >= 0, classes, predicted, probabilities, weights, costs
+            self._cost = _Sum(self._n_blocks)
+        known = classes >= 0
+        self._n_unknown += _in_blocks(~known, blocks, self._n_blocks)
+        classes, predicted, probabilities, weights, costs, blocks = _only(
+            known, classes, predicted, probabilities, weights, costs, blocks
         )
         if not len(classes):
             return
         classes = classes.astype(np.intp, copy=False)
-        self._count(classes, predicted, weights)
+        self._count(classes, predicted, weights, blocks)
         if probabilities is not None:
-            self._rank(classes, probabilities.astype(float, copy=False), weights)
+            self._rank(classes, probabilities.astype(float, copy=False), weights, blocks)
         if costs is not None and self._cost is not None:
-            costs, weights = _only(~np.isnan(costs), costs, weights)
-            self._cost.add(costs, weights, len(costs))
+            costs, weights, blocks = _only(~np.isnan(costs), costs, weights, blocks)
+            self._cost.add(costs, weights, blocks, len(costs))
 
     def scores(self) -> list[Score]:
         """Return every metric. Bounds come only where a class is unknown, and costs if given."""
-        return [
-            *self._overall(),
-            *self._bounds(),
-            *self._by_class(),
-            *self._ranks(),
-            *self._costs(),
-        ]
+        areas = [pair for ranking in self._rankings.values() if (pair := ranking.areas())]
+        scores = []
+        for measure in self._measures():
+            if measure.metric in RANKED:
+                total = sum(pair[RANKED.index(measure.metric)] for pair in areas)
+                scores.append(self._score(measure, total, len(areas)))
+            else:
+                sums = measure.sums.sum(axis=1)
+                scores.append(self._score(measure, *part_and_whole(measure.metric, sums)))
+        return scores
 
-    def _count(self, classes: Ints, predicted: Ints, weights: Floats | None) -> None:
-        n_classes = len(self._names)
+    def by_block(self) -> list[Floats]:
+        """Return the sums behind each of the `scores`, with a column for each block of time."""
+        areas = [sums for each in self._rankings.values() if (sums := each.by_block()) is not None]
+        ranked = dict(zip(RANKED, np.mean(areas, axis=0), strict=True)) if areas else {}
+        return [ranked.get(measure.metric, measure.sums) for measure in self._measures()]
+
+    def _count(
+        self, classes: Ints, predicted: Ints, weights: Floats | None, blocks: Ints | None
+    ) -> None:
         right = classes == predicted
         self._n_known += len(classes)
-        self._n_right += int(np.count_nonzero(right))
-        self._wrong_and_right += np.bincount(2 * classes + right, weights, 2 * n_classes)
-        self._predicted += np.bincount(predicted, weights, n_classes)
+        self._n_right += _in_blocks(right, blocks, self._n_blocks)
+        self._n_wrong += _in_blocks(~right, blocks, self._n_blocks)
+        _count_into(self._wrong_and_right, 2 * classes + right, weights, blocks)
+        _count_into(self._predicted, predicted, weights, blocks)
         changed = np.empty(len(classes), bool)
         changed[0] = classes[0] != self.previous
         np.not_equal(classes[1:], classes[:-1], out=changed[1:])
-        self._changes += np.count_nonzero(changed) if weights is None else (weights * changed).sum()
+        changes = changed if weights is None else weights * changed
+        self._changes += _in_blocks(changes, blocks, self._n_blocks)
         self.previous = int(classes[-1])
 
-    def _rank(self, classes: Ints, probabilities: Floats, weights: Floats | None) -> None:
-        classes, probabilities, weights = _only(
-            ~np.isnan(probabilities[:, 0]), classes, probabilities, weights
-        )
-        n_rows = len(classes)
+    def _rank(
+        self, classes: Ints, probabilities: Floats, weights: Floats | None, blocks: Ints | None
+    ) -> None:
+        rows = _only(~np.isnan(probabilities[:, 0]), classes, probabilities, weights, blocks)
+        n_rows = len(rows[0])
         if not n_rows:
             return
-        classes, probabilities, weights = _without_runs(classes, probabilities, weights)
+        classes, probabilities, weights, blocks = _without_runs(*rows)
         of_truth = probabilities.take(np.arange(0, probabilities.size, len(self._names)) + classes)
-        self._log_loss.add(-np.log(np.maximum(of_truth, _LEAST_PROBABILITY)), weights, n_rows)
+        losses = -np.log(np.maximum(of_truth, _LEAST_PROBABILITY))
+        self._log_loss.add(losses, weights, blocks, n_rows)
         for code, ranking in self._rankings.items():
-            ranking.add(probabilities[:, code].copy(), classes == code, weights)
+            ranking.add(probabilities[:, code].copy(), classes == code, weights, blocks)
 
-    def _overall(self) -> Iterator[Score]:
-        right, true = self._right_and_true()
-        total, errors = true.sum(), self._wrong_and_right[::2].sum()
-        occurs = true > 0
-        n_occurring = int(occurs.sum())
-        yield self._ratio("accuracy", right.sum(), total, _NO_CLASS)
-        recalls = (right[occurs] / true[occurs]).sum()
-        yield self._ratio("balanced_accuracy", recalls, n_occurring * (n_occurring > 1), _ONE_CLASS)
-        by_chance = (true * (self._predicted.sum() - self._predicted)).sum() / (total or 1)
-        yield self._ratio("kappa", by_chance - errors, by_chance, _ONE_CLASS + " or is predicted")
-        changes = self._changes * (n_occurring > 1)
-        yield self._ratio("kappa_temporal", changes - errors, changes, _ONE_CLASS)
+    def _measures(self) -> Iterator[_Measure]:
+        wrong, right = self._wrong_and_right[::2], self._wrong_and_right[1::2]
+        true, errors = right + wrong, wrong.sum(axis=0)
+        several_occur = np.count_nonzero(true.any(axis=1)) > 1
+        yield _Measure("accuracy", np.array([right.sum(axis=0), true.sum(axis=0)]), _NO_CLASS)
+        yield _Measure("balanced_accuracy", np.vstack([right, true]), _ONE_CLASS)
+        counts = np.vstack([errors, true, self._predicted])
+        yield _Measure("kappa", counts, _ONE_CLASS + " or is predicted")
+        changes = self._changes if several_occur else np.zeros_like(errors)
+        yield _Measure("kappa_temporal", np.array([changes - errors, changes]), _ONE_CLASS)
+        yield from self._bounds()
+        yield from self._by_class(right, true)
+        yield from self._of_probabilities(several_occur)
+        if (cost := self._cost) is not None:
+            for metric in FROM_COSTS:
+                yield _Measure(metric, cost.sums, "no row has a cost", n_rows=cost.n_rows)
 
-    def _bounds(self) -> Iterator[Score]:
-        if n_unknown := self._n_rows - self._n_known:
-            yield Score("accuracy_low", None, self._n_right / self._n_rows, 1.0)
-            yield Score("accuracy_high", None, (self._n_right + n_unknown) / self._n_rows, 1.0)
+    def _bounds(self) -> Iterator[_Measure]:
+        if self._n_rows > self._n_known:
+            at_most = self._n_right + self._n_unknown
+            for metric, n_right in zip(BOUNDS, (self._n_right, at_most), strict=True):
+                sums = np.array([n_right, at_most + self._n_wrong])
+                yield _Measure(metric, sums, "", n_rows=self._n_rows)
 
-    def _by_class(self) -> Iterator[Score]:
-        columns = [column.tolist() for column in (*self._right_and_true(), self._predicted)]
-        for name, right, true, predicted in zip(self._names, *columns, strict=True):
-            yield self._ratio("precision", right, predicted, "the class is never predicted", name)
-            yield self._ratio("recall", right, true, "the class never occurs", name)
-            reason = "the class neither occurs nor is predicted"
-            yield self._ratio("f1", 2 * right, true + predicted, reason, name)
+    def _by_class(self, right: Floats, true: Floats) -> Iterator[_Measure]:
+        pairs = [(right, self._predicted), (right, true), (2 * right, true + self._predicted)]
+        by_class = np.array(pairs).transpose(2, 0, 1, 3)
+        for name, (precision, recall, f1) in zip(self._names, by_class, strict=True):
+            yield _Measure("precision", precision, "the class is never predicted", name)
+            yield _Measure("recall", recall, "the class never occurs", name)
+            yield _Measure("f1", f1, "the class neither occurs nor is predicted", name)
 
-    def _ranks(self) -> Iterator[Score]:
+    def _of_probabilities(self, several_occur: bool) -> Iterator[_Measure]:
         losses = self._log_loss
-        areas = [pair for ranking in self._rankings.values() if (pair := ranking.areas())]
         if not losses.n_rows:
             reason = "the learner gave no probabilities"
-        elif np.count_nonzero(self._right_and_true()[1]) > 1:
+        elif several_occur:
             reason = "the rows with probabilities lack the positive class, or all others"
         else:
             reason = _ONE_CLASS
-        for index, metric in enumerate(("roc_auc", "average_precision")):
-            total = sum(pair[index] for pair in areas)
-            yield self._ratio(metric, total, len(areas), reason, n_rows=losses.n_rows)
-        yield self._ratio("log_loss", losses.total, losses.weight, reason, n_rows=losses.n_rows)
+        for metric in RANKED:  # the rankings hold what they need
+            yield _Measure(metric, np.empty((0, self._n_blocks)), reason, n_rows=losses.n_rows)
+        yield _Measure("log_loss", losses.sums, reason, n_rows=losses.n_rows)
 
-    def _costs(self) -> Iterator[Score]:
-        if (cost := self._cost) is not None:
-            reason = "no row has a cost"
-            yield self._ratio("cost", cost.total, cost.weight, reason, n_rows=cost.n_rows)
-            yield self._ratio("total_cost", cost.total, cost.n_rows > 0, reason, n_rows=cost.n_rows)
-
-    def _right_and_true(self) -> tuple[Floats, Floats]:
-        right = self._wrong_and_right[1::2]
-        return right, right + self._wrong_and_right[::2]
-
-    def _ratio(
-        self,
-        metric: str,
-        part: float,
-        whole: float,
-        reason: str,
-        class_name: str | None = None,
-        n_rows: int | None = None,
-    ) -> Score:
-        if not self._n_known:
+    def _score(self, measure: _Measure, part: float, whole: float) -> Score:
+        metric, _, reason, class_name, n_rows = measure
+        if not self._n_known and metric not in BOUNDS:
             return Score(metric, class_name, None, 0.0, _NO_CLASS)
         coverage = (self._n_known if n_rows is None else n_rows) / self._n_rows
         if whole <= 0:
@@ -190,16 +211,37 @@ class Tally:
 
 
 class _Sum:
-    """A weighted sum, and the rows behind it."""
+    """A weighted sum and its weight in each block, and the rows behind them."""
 
-    def __init__(self) -> None:
-        self.total = self.weight = 0.0
+    def __init__(self, n_blocks: int) -> None:
+        self.sums = np.zeros((2, n_blocks))
         self.n_rows = 0
 
-    def add(self, values: Floats, weights: Floats | None, n_rows: int) -> None:
-        self.total += float((values if weights is None else values * weights).sum())
-        self.weight += len(values) if weights is None else float(weights.sum())
+    def add(self, values: Floats, weights: Floats | None, blocks: Ints | None, n_rows: int) -> None:
+        n_blocks = self.sums.shape[1]
+        counts = np.ones(len(values), bool) if weights is None else weights
+        self.sums[0] += _in_blocks(
+            values if weights is None else values * weights, blocks, n_blocks
+        )
+        self.sums[1] += _in_blocks(counts, blocks, n_blocks)
         self.n_rows += n_rows
+
+
+def _in_blocks(values: Array, blocks: Ints | None, n_blocks: int) -> Floats | float:
+    """Return the sum of each block's values."""
+    if blocks is None:
+        return float(np.count_nonzero(values) if values.dtype == bool else values.sum())
+    edges = blocks.searchsorted(np.arange(n_blocks + 1))
+    filled = edges[1:] > edges[:-1]
+    sums = np.zeros(n_blocks)
+    sums[filled] = np.add.reduceat(values, edges[:-1][filled], dtype=float)
+    return sums
+
+
+def _count_into(counts: Floats, codes: Ints, weights: Floats | None, blocks: Ints | None) -> None:
+    """Add the rows to `counts`, which is indexed by code and block."""
+    cells = codes if blocks is None else codes.astype(np.intp) * counts.shape[1] + blocks
+    counts += np.bincount(cells, weights, counts.size).reshape(counts.shape)
 
 
 def _only(keep: Mask, *columns: Array | None) -> tuple:
@@ -210,18 +252,22 @@ def _only(keep: Mask, *columns: Array | None) -> tuple:
 
 
 def _without_runs(
-    classes: Ints, probabilities: Floats, weights: Floats | None
-) -> tuple[Ints, Floats, Floats | None]:
+    classes: Ints, probabilities: Floats, weights: Floats | None, blocks: Ints | None
+) -> tuple[Ints, Floats, Floats | None, Ints | None]:
     """Fold each run of equal probabilities into a weighted row for each class, if that pays."""
     n_rows, n_classes = probabilities.shape
     starts = np.zeros(n_rows, bool)
     starts[0] = True
+    if blocks is not None:
+        starts[1:] = blocks[1:] != blocks[:-1]
     for column in probabilities.T:
         starts[1:] |= column[1:] != column[:-1]
         if np.count_nonzero(starts) * n_classes * 4 > n_rows:
-            return classes, probabilities, weights
+            return classes, probabilities, weights, blocks
     firsts = starts.nonzero()[0]
     offsets = (np.arange(len(firsts)) * n_classes).repeat(np.diff(firsts, append=n_rows))
     totals = np.bincount(offsets + classes, weights).astype(float)
     cells = totals.nonzero()[0]
-    return cells % n_classes, probabilities[firsts[cells // n_classes]], totals[cells]
+    rows = firsts[cells // n_classes]
+    folded_blocks = None if blocks is None else blocks[rows]
+    return cells % n_classes, probabilities[rows], totals[cells], folded_blocks

@@ -22,7 +22,7 @@ def run_rows(store: Store) -> list[dict[str, Any]]:
     return store.rows(
         """SELECT run_id, scenario, study, stream, learner, strategy, seed, repeat, settings,
             record, accuracy, test_accuracy, spent, drift_points, last_at, dated, variant,
-            inputs, replay_of
+            inputs, replay_of, positive, classes, scored, data
         FROM runs ORDER BY run_id"""
     )
 
@@ -39,6 +39,18 @@ def metric_values(
         f"""SELECT run_id, class, value, reason FROM metrics
         WHERE {_CHOSEN} AND reading = :reading AND metric = :metric""",
         _chosen(run_ids, reading=reading, metric=metric),
+    )
+
+
+def metric_by_block(
+    store: Store, run_ids: Sequence[int], reading: str, metric: str, class_name: str | None
+) -> list[dict[str, Any]]:
+    """Return each run's value of a metric, if it has one, with what it holds on blocks of time."""
+    return store.rows(
+        f"""SELECT run_id, value, by_block, blocks, data, dated FROM scores JOIN runs USING (run_id)
+        WHERE {_CHOSEN} AND reading = :reading AND metric = :metric AND class IS :name
+            AND value IS NOT NULL""",
+        _chosen(run_ids, reading=reading, metric=metric, name=class_name),
     )
 
 
