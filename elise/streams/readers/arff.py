@@ -1,21 +1,18 @@
 """Weka's ARFF files, dense and sparse.
 
-liac-arff splits the rows that CSV rules do not cover. Its reader of headers is not used: it
-refuses dates, cuts 1.7 to 1 in an integer attribute, and can hang on a long list of values.
+No maintained library reads the whole format. Rows that follow the rules of CSV are split as CSV.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import arff
-
 from elise.core.errors import EliseError
 from elise.streams.readers import files
-from elise.streams.readers.cells import CELLS_IN_A_BLOCK, Block, Lines, split_pieces
+from elise.streams.readers.cells import CELLS_IN_A_BLOCK, Block, Lines, planned_kinds, split_pieces
 from elise.streams.readers.declared import Declaration, declared_columns, null_where
 from elise.streams.readers.delimited import split_cells
 from elise.streams.readers.table import Options, Table, column_names
@@ -24,9 +21,15 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+" """.strip()
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]++)\s*+(.+)", re.IGNORECASE)
 _BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%'\"])*+(?=%)")
 _WEIGHT = re.compile(r",\s*+\{\s*+([\d.]++)\s*+\}$")
-_JAVA = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d"}
-_JAVA |= {"d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M", "ss": "%S"}
-_JAVA |= {"SSS": "%f", "a": "%p", "Z": "%z", "X": "%z", "XXX": "%z", "EEE": "%a", "z": "%Z"}
+_VALUE = rf"""{_QUOTED}|[^,'"{{}}]*+"""
+_DENSE_CELL = re.compile(rf",\s*+({_VALUE})\s*+")
+_SPARSE_CELL = re.compile(rf",\s*+(\d{{1,9}})\s++({_VALUE})\s*+")
+_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)")
+_ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
+# The fields of Java's SimpleDateFormat, by their spelling or else by their letter.
+_JAVA = {"yy": "%y", "y": "%Y", "M": "%m", "MM": "%m", "MMM": "%b", "MMMM": "%B", "d": "%d"}
+_JAVA |= {"D": "%j", "EEEE": "%A", "E": "%a", "H": "%H", "h": "%I", "a": "%p", "m": "%M"}
+_JAVA |= {"s": "%S", "SSS": "%f", "Z": "%z", "X": "%z", "z": "%Z"}
 
 
 def read_arff(path: Path, options: Options) -> Table:
@@ -34,11 +37,12 @@ def read_arff(path: Path, options: Options) -> Table:
     declarations, first_line = _header(path, encoding)
     names = column_names([declared.name for declared in declarations], path.name)
     declarations = [replace(d, name=name) for d, name in zip(declarations, names, strict=True)]
+    date_formats = _date_formats(declarations, planned_kinds(names, options), path.name)
     padded = any(value != value.strip() for d in declarations for value in d.values or ())
 
     def split(piece: str, line: int) -> Iterator[Block]:
         if padded or not _is_like_csv(piece):
-            yield from _split_by_liac(piece, line, declarations, path.name)
+            yield from _split_rows(piece, line, declarations, path.name)
         else:
             block = split_cells(piece.replace("'", '"'), line, len(names), ",", path.name)
             yield Block([null_where(cells, ["?"]) for cells in block.cells], block.lines)
@@ -55,7 +59,7 @@ def read_arff(path: Path, options: Options) -> Table:
         lines,
         "ARFF",
         declared={d.name: d.values for d in declarations if d.values},
-        date_formats={d.name: d.date_format for d in declarations if d.date_format},
+        date_formats=date_formats,
     )
 
 
@@ -78,10 +82,10 @@ def _without_comment(row: str) -> str:
 
 def _declaration(row: str, where: str) -> Declaration:
     if found := _ATTRIBUTE.fullmatch(row):
-        name, kind = re.sub(r"\\(.)", r"\1", _unquoted(found[1])), found[2]
+        name, kind = _unquoted(found[1]), found[2]
         word, *rest = kind.split(maxsplit=1)
         if kind.startswith("{") and kind.endswith("}"):
-            values = tuple(filter(None, _values(kind[1:-1].strip(), where)))
+            values = tuple(filter(None, map(_value, _cells(kind[1:-1], _DENSE_CELL, where))))
             if values:
                 return Declaration(name, "nominal", values)
         elif word.lower() in ("numeric", "real", "integer"):
@@ -89,7 +93,7 @@ def _declaration(row: str, where: str) -> Declaration:
         elif word.lower() == "string":
             return Declaration(name, "nominal")
         elif word.lower() == "date":
-            return Declaration(name, "date", date_format=strptime_format(_unquoted("".join(rest))))
+            return Declaration(name, "date", date_format=_unquoted("".join(rest)))
     raise EliseError(
         f"{where}: {row[:80]!r} is not an attribute that can be read. Write @attribute, a name, "
         "and then numeric, string, date or a list of values in braces."
@@ -97,29 +101,58 @@ def _declaration(row: str, where: str) -> Declaration:
 
 
 def _unquoted(text: str) -> str:
-    return text[1:-1] if re.fullmatch(_QUOTED, text) else text
+    return _ESCAPE.sub(_unescaped, text[1:-1]) if text.startswith(("'", '"')) else text
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    code = escape[1]
+    return chr(int(code[1:], 16)) if len(code) > 1 else _ESCAPED.get(code, code)
+
+
+def _date_formats(
+    declarations: list[Declaration], settled: Collection[str], file: str
+) -> dict[str, str]:
+    """Return the formats of dates. One that cannot be read is an error, unless it is `settled`."""
+    formats = {}
+    for declared in declarations:
+        if date_format := strptime_format(declared.date_format or ""):
+            formats[declared.name] = date_format
+        elif declared.date_format and declared.name not in settled:
+            raise EliseError(
+                f"{file}: the date format {declared.date_format!r} of {declared.name!r} cannot be "
+                "read. Set date_format if this is a time column, or list it under nominal."
+            )
+    return formats
 
 
 def strptime_format(java: str) -> str | None:
     """Return a pattern of Java's SimpleDateFormat for `strptime`, or None if there is none.
 
-    >>> strptime_format("yyyy-MM-dd'T'HH:mm")
+    >>> strptime_format("yyyy-MM-dd'T'H:m")
     '%Y-%m-%dT%H:%M'
     """
-    parts = [found[0] for found in re.finditer(r"'[^']*'|([A-Za-z])\1*|.", java)]
-    if not parts or any(part[0].isalpha() and part not in _JAVA for part in parts):
-        return None
-    return "".join(_JAVA.get(part) or part.strip("'").replace("%", "%%") for part in parts)
+    parts = []
+    for found in re.finditer(r"'[^']*'|([A-Za-z])\1*|.", java):
+        part, letter = found[0], found[1]
+        if letter and part not in _JAVA and letter not in _JAVA:
+            return None
+        literal = part.strip("'").replace("%", "%%")
+        parts.append(_JAVA.get(part) or _JAVA.get(letter) or literal)
+    return "".join(parts)
 
 
-def _values(row: str, where: str) -> Any:
-    try:
-        return arff._parse_values(row)
-    except (arff.ArffException, ValueError, NameError):  # the last, for a \u escape
+def _cells(row: str, cell: re.Pattern[str], where: str) -> list[Any]:
+    if not re.fullmatch(f"(?:{cell.pattern})+", "," + row):
         raise EliseError(
             f"{where}: {row[:80]!r} cannot be split into values. Put a value with spaces or "
             "commas in quotes, and close every quote and brace."
-        ) from None
+        )
+    return cell.findall("," + row)
+
+
+def _value(cell: str) -> str | None:
+    cell = cell.rstrip()
+    return None if cell in ("?", "") else _unquoted(cell)
 
 
 def _is_like_csv(piece: str) -> bool:
@@ -127,7 +160,7 @@ def _is_like_csv(piece: str) -> bool:
     return not mixed_quotes and not any(mark in piece for mark in ("{", "%", "\\", "'?'", '"?"'))
 
 
-def _split_by_liac(
+def _split_rows(
     piece: str, line: int, declarations: list[Declaration], name: str
 ) -> Iterator[Block]:
     omitted = [declared.values[0] if declared.values else "0" for declared in declarations]
@@ -138,24 +171,25 @@ def _split_by_liac(
         yield Block.of(rows, [line for line, _ in some], len(omitted))
 
 
-def _row(row: str, omitted: list[str], where: str) -> list[str]:
+def _row(row: str, omitted: list[str], where: str) -> list[str | None]:
     if row.endswith("}") and (weight := _WEIGHT.search(row)):
         if weight[1].rstrip("0").rstrip(".") != "1" or weight[1].startswith("10"):
             raise EliseError(f"{where}: the row has a weight. Examples have none, so remove it.")
         row = row[: weight.start()]
-    values, width = _values(row, where), len(omitted)
-    if isinstance(values, dict):
-        if max(values, default=0) >= width:
-            raise EliseError(
-                f"{where}: there is no attribute {max(values)}; they count from 0 to {width - 1}."
-            )
-        full = omitted.copy()
-        for index, value in values.items():
-            full[index] = value
+    width = len(omitted)
+    if row.startswith("{") and row.endswith("}"):
+        full: list[str | None] = list(omitted)
+        for index, cell in _cells(row[1:-1], _SPARSE_CELL, where) if row[1:-1].strip() else ():
+            if int(index) >= width:
+                raise EliseError(
+                    f"{where}: there is no attribute {index}; they count from 0 to {width - 1}."
+                )
+            full[int(index)] = _value(cell)
         return full
+    values = [_value(cell) for cell in _cells(row, _DENSE_CELL, where)]
     if len(values) < width or any(values[width:]):
         raise EliseError(
             f"{where}: found {len(values)} values, but there are {width} attributes. "
             "Correct the row, with ? for a missing value."
         )
-    return list(values[:width])
+    return values[:width]

@@ -48,7 +48,7 @@ def read_c45(path: Path, names_path: Path, options: Options) -> Table:
 
     lines = Lines(path.name)
     columns = declared_columns(blocks, declarations, names.class_, lines, options)
-    formulas = f", without the formulas {', '.join(names.formulas)}" * bool(names.formulas)
+    formulas = f", without the formulas {', '.join(names.formulas)}" if names.formulas else ""
     return Table(
         path.name,
         columns,

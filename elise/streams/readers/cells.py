@@ -11,8 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from elise.core.arrays import Floats, Ints
-from elise.streams.readers.columns import Column, Numbers, Times, encode
+from elise.streams.readers.columns import Column, Numbers, Times, encode, matches
 from elise.streams.readers.dates import ISO, unix_seconds
+from elise.streams.readers.numbers import EXACT_BELOW
 from elise.streams.readers.table import Options, blank, named
 
 Kind: TypeAlias = Literal["number", "local time", "zoned time", "text", "unread"]
@@ -82,7 +83,7 @@ class _Collector:
         self.kind = kind
         self.lost = False  # text came after cells that were kept as numbers
         self._missing = pa.array(["", *missing])
-        self._care = 2 * any(re.match(r"-?\d", word) for word in missing)  # -999 would cast
+        self._care = 2 if any(re.match(r"-?\d", word) for word in missing) else 0  # as -999
         self._decimal = decimal
         self._floats, self._n_floats = np.empty(0), 0
         self._text: list[pa.Array] = []
@@ -130,8 +131,20 @@ class _Collector:
                 continue
             if (values := self._cast(tidy, kind)) is not None:
                 self._care = care
-                return values
+                return None if kind == "number" and self._needs_its_text(tidy, values) else values
         return None
+
+    def _needs_its_text(self, cells: pa.Array, values: Floats) -> bool:
+        """Return whether numbers could mean something else: 1.200, 007, or a card's number."""
+        if self._decimal is None and b"." in cells.buffers()[2].to_pybytes():
+            pointed = cells.filter(pc.match_substring(cells, "."))
+            if len(pointed) and matches(pointed, r"[-+]?[1-9]\d{0,2}\.\d{3}").all():
+                return True
+            self._decimal = "." if len(pointed) else None
+        if (values[:20] > np.floor(values[:20])).any():
+            return False
+        padded = pc.starts_with(cells, "0").fill_null(False).to_numpy(zero_copy_only=False)
+        return bool((padded & (values >= 1)).any() or (abs(values) >= EXACT_BELOW).any())
 
     def _cast(self, cells: pa.Array, kind: Kind) -> Floats | None:
         try:

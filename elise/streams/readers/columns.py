@@ -148,5 +148,11 @@ def matches(words: pa.Array, pattern: str) -> Mask:
 
 
 def whole_numbers_merged(text: Text) -> Text:
-    """Return text in which 1.0 is 1, as a column of whole numbers with gaps gets saved."""
-    return text.respelled(pc.replace_substring_regex(text.words, r"^(-?\d+)[.,]0{1,2}$", r"\1"))
+    """Return text in which 1.0 is 1, if it is a column of whole numbers saved as floats.
+
+    Beside 250.1 or 250.00, the code 250.0 stays as it was written.
+    """
+    decimals = pc.extract_regex(text.words, r"^-?\d+(?P<decimals>[.,]\d+)$").flatten()[0]
+    if decimals.drop_null().unique().to_pylist() not in ([".0"], [".00"], [",0"], [",00"]):
+        return text
+    return text.respelled(pc.replace_substring_regex(text.words, r"^(-?\d+)[.,]0+$", r"\1"))

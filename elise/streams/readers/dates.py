@@ -17,6 +17,7 @@ from elise.streams.readers.numbers import GAPS
 ISO = "ISO 8601"
 _ZONE = r"(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)"
 _TIME_OF_DAY = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?"
+_DURATION = r"(?:-|\d+ days?,? |-\d+ days \+)?\d+:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?"
 _CLOCK = rf"(?:,? +| at |[T:]){_TIME_OF_DAY}"
 _MONTH = "(?i:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
 _MONTH += "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
@@ -80,6 +81,8 @@ def read_dates(
         seconds = _strptime(column.text.words, date_format)
         local = np.full(len(seconds), "%z" not in date_format.lower())
         advice = f"does not fit the date format {date_format!r}. Correct the row or the format."
+        if "%Z" in date_format:
+            advice += " Write a zone such as CEST as its offset, +0200."
     if np.isnan(seconds).any():
         raise EliseError(f"{column.at_first(np.isnan(seconds))} {advice}")
     mixed = local.any() and not local.all()
@@ -88,11 +91,16 @@ def read_dates(
 
 
 def read_clock_times(text: Text) -> Numbers | None:
-    """Return times of day, such as 14:30, as seconds from midnight, if a column is all those."""
+    """Return seconds, if a column is all times of day, as 2:30 PM, or durations, as 38:13:00."""
+    text = text.without(GAPS)
     for words in (text.words.slice(0, _PROBE), text.words):
-        if not len(words) or not matches(words, _TIME_OF_DAY).all():
+        if not len(words) or not matches(words, f"{_TIME_OF_DAY}|{_DURATION}").all():
             return None
     seconds = _clock_seconds(text.words)
+    if matches(text.words, _DURATION).all():
+        full = pc.replace_substring_regex(text.words, r"^([^:]*:\d\d)$", r"\1:00")
+        spans = pd.to_timedelta(full.to_pandas(), errors="coerce")
+        seconds = spans.dt.total_seconds().to_numpy()
     return None if np.isnan(seconds).any() else Numbers(text.spread(seconds))
 
 

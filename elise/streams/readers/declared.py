@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from elise.core.errors import EliseError, suggest
-from elise.streams.readers.cells import Blocks, Lines, collect, planned_kinds
+from elise.streams.readers.cells import Blocks, Kind, Lines, collect, planned_kinds
 from elise.streams.readers.columns import Column, Text
 from elise.streams.readers.numbers import read_numbers
 from elise.streams.readers.table import Options
@@ -28,9 +28,9 @@ def declared_columns(
 ) -> dict[str, Column]:
     """Return the columns of blocks whose cells are trimmed, and null where they are missing."""
     names = [declared.name for declared in declarations]
-    kinds = {d.name: "text" for d in declarations if d.type != "numeric"}
+    kinds: dict[str, Kind] = {d.name: "text" for d in declarations if d.type != "numeric"}
     planned = kinds | planned_kinds(names, options, class_)
-    columns = collect(blocks, names, planned, lines, options.missing or ())  # type: ignore[arg-type]
+    columns = collect(blocks, names, planned, lines, options.missing or (), ".")
     for declared in declarations:
         if isinstance(column := columns[declared.name], Text):
             column = column.without(["", *(options.missing or ())])

@@ -36,7 +36,8 @@ def read_delimited(path: Path, options: Options) -> Table:
     first_rows: list[Row] = []
     with suppress(EliseError):  # a broken row is reported when it is read
         first_rows.extend(islice(_rows(head, 1, delimiter, path.name, False), ROWS_SEEN))
-    header = find_header(first_rows[bool(_EXCEL_HINT.match(head)) :], path.name, options)
+    first_rows = first_rows[1:] if _EXCEL_HINT.match(head) else first_rows
+    header = find_header(first_rows, path.name, options, points_are_usual=delimiter == ",")
 
     def split(piece: str, line: int) -> Iterator[Block]:
         yield split_cells(piece, line, len(header.names), delimiter, path.name)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
-import charset_normalizer
+import chardet
 import numpy as np
 import pyarrow as pa
 
@@ -18,7 +18,7 @@ from elise.core.errors import EliseError
 
 PIECE = 2**21  # bytes taken at a time
 LONGEST_LINE = 2**24
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 
 
 def _open_zip(path: Path) -> IO[bytes]:
@@ -55,7 +55,8 @@ def pieces(path: Path, encoding: str | None) -> Iterator[str]:
     for text in _decoded(path, encoding):
         text = rest + (newlines.decode(text) if "\r" in text or newlines.getstate()[1] else text)
         end = text.rfind("\n") + 1
-        if len(rest := text[end:]) > LONGEST_LINE:
+        rest = text[end:]
+        if max(text.find("\n"), len(rest)) > LONGEST_LINE:  # the others lie within one piece
             raise EliseError(
                 f"{path.name} has a line of over {LONGEST_LINE:,} characters, so it is no table. "
                 "Save it with one row on each line."
@@ -78,17 +79,10 @@ def _decoded(path: Path, encoding: str | None) -> Iterator[str]:
 
 
 def _encoding(piece: bytes, path: Path) -> str:
-    if len(piece) % 2:
-        piece = piece.removesuffix(b"\n")  # half a character in UTF-16
-    # Ranked by how much it looks like prose, a column of "€3,20" in UTF-8 would be Windows-1252.
-    fitting = charset_normalizer.from_bytes(piece, cp_isolation=_ENCODINGS, threshold=np.inf)
-    best = max(fitting, key=lambda match: match.multi_byte_usage, default=None)
-    if best is None:
-        raise EliseError(
-            f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. "
-            "Save it as UTF-8, or set encoding."
-        )
-    return "utf_8_sig" if best.encoding == "utf_8" else best.encoding
+    found = chardet.detect(piece, max_bytes=len(piece), include_encodings=_ENCODINGS)["encoding"]
+    if found is None:
+        raise EliseError(f"{path.name} is not text. Save it as UTF-8, or set encoding.")
+    return found
 
 
 def count(text: str, mark: str) -> int:

@@ -25,6 +25,7 @@ class Header:
     written: list[str]  # the names as the file has them
     last: str  # the last column that is in use
     decimal: str | None
+    points_are_usual: bool  # as a decimal mark, in files of this kind
     remark: str
 
 
@@ -32,7 +33,7 @@ def is_blank(cells: Sequence[str]) -> bool:
     return not "".join(cells).strip()
 
 
-def find_header(rows: list[Row], name: str, options: Options) -> Header:
+def find_header(rows: list[Row], name: str, options: Options, points_are_usual: bool) -> Header:
     """Return the header of a table, given its first rows."""
     rows = [(line, [cell.strip() for cell in cells]) for line, cells in rows if not is_blank(cells)]
     if not rows:
@@ -40,7 +41,7 @@ def find_header(rows: list[Row], name: str, options: Options) -> Header:
     index = _first_row_of_table(rows, name, options)
     (line, cells), below = rows[index], rows[index + 1 :]
     is_data = options.header is None and _is_data(cells, [cells for _, cells in below], options)
-    remark = f"header on line {line}" * (index > 0)
+    remark = f"header on line {line}" if index else ""
     if options.header is False or is_data:
         cells, below, remark = [""] * len(cells), rows[index:], "no header row"
     else:
@@ -48,8 +49,9 @@ def find_header(rows: list[Row], name: str, options: Options) -> Header:
     names = column_names(cells, f"{name}, line {line}")
     sample = [row[: len(names)] for _, row in below if len(row) >= len(names)]
     last = names[max(_reach(row) for row in [cells, *sample]) - 1]
-    decimal = options.decimal or find_decimal(zip(*sample, strict=True))
-    return Header(names, below[0][0] if below else line + 1, cells, last, decimal, remark)
+    decimal = options.decimal or find_decimal(zip(*sample, strict=True), points_are_usual)
+    first_line = below[0][0] if below else line + 1
+    return Header(names, first_line, cells, last, decimal, points_are_usual, remark)
 
 
 def _reach(cells: list[str]) -> int:

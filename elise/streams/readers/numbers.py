@@ -16,6 +16,7 @@ from elise.streams.readers.columns import Numbers, Text, matches
 GAPS: tuple[str, ...] = ("None", "none", "-", "--", "–", ".", "na", "NAN")
 GAPS += ("#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
 GAPS += ("0000-00-00", "0000-00-00 00:00:00")  # MySQL's empty dates
+EXACT_BELOW = 2**53  # a float holds every whole number below this
 _MOST_NUMBERS_AMONG_WORDS = 20  # as in 1, 2, 3, "4 or more"
 _PROBE = 1_000
 # Any three capitals would also take identifiers, such as INV 1042, for amounts.
@@ -34,20 +35,35 @@ def _pattern(decimal: str) -> str:
 NUMBER = f"{_pattern('.')}|{_pattern(',')}"
 
 
-def find_decimal(columns: Iterable[Iterable[str]]) -> str | None:
+def find_decimal(columns: Iterable[Iterable[str]], points_are_usual: bool) -> str | None:
     """Return the decimal mark that some columns of numbers prove and none contradicts.
 
-    >>> find_decimal([["1.234", "7"], ["0,5", "2"]])
+    Where `points_are_usual`, 1.234 needs no proof. But 1.200 beside 950 still does: what drops
+    the decimals of 950 would drop the zeros of 1.200.
+
+    >>> find_decimal([["1.234", "7"], ["0,5", "2"]], points_are_usual=True)
     ','
     """
-    proved = set()
-    for cells in columns:
+    proved, likely = set(), set()
+    for cells in map(set, columns):
         marked = {cell for cell in cells if "," in cell or "." in cell} - {"."}
         words = [unicodedata.normalize("NFKC", cell).strip(" $€£¥%") for cell in marked]
         fitting = [mark for mark in ".," if all(map(re.compile(_pattern(mark)).fullmatch, words))]
         if len(fitting) == 1:
             proved.update(fitting)
-    return proved.pop() if len(proved) == 1 else None
+        elif fitting and points_are_usual and any("." in word for word in words):
+            bare = any(cell.isdigit() and cell != "0" for cell in cells)
+            likely.add(None if bare and any(word.endswith("0") for word in words) else ".")
+    found = proved or likely
+    return found.pop() if len(found) == 1 else None
+
+
+def are_codes(text: Text) -> bool:
+    """Return whether a column has leading zeros, or whole numbers that a float would round."""
+    words = text.without(GAPS).words
+    long = words.filter(matches(words, r"-?\d{16,}")).cast(pa.float64()).to_numpy()
+    odd = matches(words, r"0\d+").any() or (abs(long) >= EXACT_BELOW).any()
+    return bool(odd) and not matches(words, ".*[.,].*").any()
 
 
 def read_numbers(

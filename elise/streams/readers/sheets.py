@@ -3,14 +3,16 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
-from datetime import datetime
-from itertools import chain, islice
+from dataclasses import replace
+from datetime import datetime, timedelta
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
 from elise.core.errors import EliseError, suggest
 from elise.streams.readers.cells import CELLS_IN_A_BLOCK, Block, Lines
-from elise.streams.readers.header import ROWS_SEEN, Row, find_header, is_blank
+from elise.streams.readers.columns import Text
+from elise.streams.readers.header import ROWS_SEEN, Header, Row, find_header, is_blank
 from elise.streams.readers.table import Options, Table, named
 from elise.streams.readers.undeclared import table_of
 
@@ -61,6 +63,8 @@ def _rows(sheet: Any, decimal: str | None = None) -> Iterator[Row]:
 
 
 def _text(value: Any, decimal: str | None) -> str:
+    if isinstance(value, timedelta):
+        value = value.total_seconds()
     if isinstance(value, float):  # spelled like the numbers that are stored as text
         return repr(value).replace(".", decimal or ".")
     if isinstance(value, datetime):
@@ -72,7 +76,7 @@ def _table(sheet: Any, name: str, options: Options) -> Table:
     first_rows = list(islice(_rows(sheet, options.decimal), ROWS_SEEN))
     width = max((len(cells) for _, cells in first_rows), default=0)
     first_rows = [(line, _fitted(cells, width)) for line, cells in first_rows]
-    header = find_header(first_rows, name, options)
+    header = find_header(first_rows, name, options, points_are_usual=True)
     width = len(header.names)
 
     def blocks() -> Iterator[Block]:
@@ -87,7 +91,26 @@ def _table(sheet: Any, name: str, options: Options) -> Table:
             yield Block.of([_fitted(c, width) for _, c in some], [n for n, _ in some], width)
 
     form = f"xlsx, sheet {sheet.title}"
-    return table_of(blocks, header, Lines(name, "row"), options, form)
+    codes = _digits_kept_as_text(sheet, header)
+    options = replace(options, as_text=(*options.as_text, *codes))
+    table = table_of(blocks, header, Lines(name, "row"), options, form)
+    for code in codes:
+        if isinstance(column := table.columns[code], Text):
+            table.columns[code] = replace(column, nominal=True)
+    return table
+
+
+def _digits_kept_as_text(sheet: Any, header: Header) -> list[str]:
+    """Return the columns of digits in text cells, unless the sheet has all its numbers so."""
+    rows = islice(sheet.iter_rows(min_row=header.first_line, values_only=True), ROWS_SEEN)
+    columns = [set(cells) - {None, ""} for cells in zip_longest(*rows)]
+    if not any(type(cell) in (int, float) for cells in columns for cell in cells):
+        return []
+    return [
+        name
+        for name, cells in zip(header.names, columns, strict=False)
+        if cells and all(isinstance(cell, str) and cell.isdigit() for cell in cells)
+    ]
 
 
 def _fitted(cells: list[str], width: int) -> list[str]:

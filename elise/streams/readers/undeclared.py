@@ -9,7 +9,8 @@ from elise.core import limits
 from elise.core.errors import EliseError
 from elise.streams.readers.cells import Block, Blocks, Lines, collect, planned_kinds
 from elise.streams.readers.columns import Column, Text, matches
-from elise.streams.readers.header import Header
+from elise.streams.readers.header import ROWS_SEEN, Header
+from elise.streams.readers.numbers import find_decimal
 from elise.streams.readers.table import FLAGS, MISSING, Options, Table, described, named
 
 _TOTAL = re.compile(r"\s*(grand total|totals?|sum):?\s*", re.IGNORECASE)
@@ -25,7 +26,9 @@ def table_of(blocks: Blocks, header: Header, lines: Lines, options: Options, for
         return _refusing_totals(blocks, lines)
 
     columns = collect(checked_blocks, header.names, kinds, lines, missing, header.decimal)
-    remarks = ["decimal commas" if header.decimal == "," else "", header.remark]
+    texts = (_some_words(column) for column in columns.values() if isinstance(column, Text))
+    decimal = header.decimal or find_decimal(texts, header.points_are_usual)
+    remarks = ["decimal commas" if decimal == "," else "", header.remark]
     classes = named(options.class_ or header.last, header.names)
     for name, written in zip(header.names, header.written, strict=True):
         if isinstance(column := columns[name], Text):
@@ -39,7 +42,13 @@ def table_of(blocks: Blocks, header: Header, lines: Lines, options: Options, for
             del columns[name]
     _refuse_second_header({n: c for n, c in columns.items() if kinds.get(n) != "unread"}, lines)
     form = described(form, header.written, header.names, *remarks)
-    return Table(lines.name, columns, lines.n_rows, lines, form, decimal=header.decimal)
+    return Table(lines.name, columns, lines.n_rows, lines, form, decimal=decimal)
+
+
+def _some_words(text: Text) -> list[str]:
+    """Return the first words, and the first with a point or a comma, however late they come."""
+    marked = text.words.filter(pc.match_substring_regex(text.words, "[.,]"))
+    return [*text.words[:ROWS_SEEN].to_pylist(), *marked[:ROWS_SEEN].to_pylist()]
 
 
 def _gaps_among_classes(classes: Text, times: list[Column]) -> tuple[tuple[str, ...], str]:

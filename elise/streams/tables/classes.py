@@ -32,7 +32,7 @@ def code_classes(table: Table, layout: Layout, known: Mask) -> tuple[tuple[str, 
     if not len(seen):
         raise EliseError(
             f"{table.name}: no row has a class in the column {name!r}"
-            f"{' and a label time' * bool(layout.label_time)}. Check that it is the right column."
+            f"{' and a label time' if layout.label_time else ''}. Check that it is the right one."
         )
     if name not in layout.nominal and name not in table.declared:
         _refuse_odd_classes(table, name, text, seen)

@@ -24,7 +24,7 @@ from elise.streams.readers.dates import (
     read_clock_times,
     read_dates,
 )
-from elise.streams.readers.numbers import read_numbers
+from elise.streams.readers.numbers import are_codes, read_numbers
 from elise.streams.readers.table import FLAGS, Table
 from elise.streams.schema import Attribute
 from elise.streams.tables.layout import Layout
@@ -63,6 +63,8 @@ def typed(table: Table, name: str, layout: Layout) -> Column:
         return column
     if dates := _dates(table, name, column, layout):
         return dates
+    if not required and are_codes(column):
+        return column
     numbers = read_clock_times(column)
     return numbers or read_numbers(column, name, table.where, table.decimal, required) or column
 

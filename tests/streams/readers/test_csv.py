@@ -134,10 +134,11 @@ def test_a_column_that_turns_to_text_late_keeps_its_spelling(read, rows, small_p
     assert rows(stream) == [["007", 1, "p"]] * 50 + [["A1", 2, "q"]]
 
 
-def test_the_first_accent_may_come_late(read, rows, small_pieces):
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_come_late(read, rows, small_pieces, encoding):
     text = "town,y\n" + "Bern,p\n" * 100 + "Zürich,q\n"
 
-    assert rows(read(text.encode("cp1252")))[-1] == ["Zürich", "q"]
+    assert rows(read(text.encode(encoding)))[-1] == ["Zürich", "q"]
 
 
 def test_a_mark_that_could_be_either_is_an_error_that_names_the_setting(read, rows):
@@ -287,3 +288,11 @@ def test_na_is_no_class_where_it_has_no_label_time(read):
 
     assert (stream.schema.classes, stream.reading.labels_missing) == (("LOST", "PAID"), 1)
     assert "NA" not in stream.reading.format
+
+
+def test_the_limit_on_a_line_is_exact(read, monkeypatch, small_pieces):
+    monkeypatch.setattr("elise.streams.readers.files.LONGEST_LINE", 1_000)
+
+    assert read("x,y\n1," + "p" * 998 + "\n2,q\n").n_rows == 2
+    with pytest.raises(EliseError, match="a line of over 1,000 characters"):
+        read("x,y\n1," + "p" * 999 + "\n2,q\n")

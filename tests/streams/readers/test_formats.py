@@ -1,5 +1,5 @@
 import csv
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
 
@@ -7,6 +7,8 @@ import arff
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -101,6 +103,23 @@ def test_an_arff_date_follows_its_declared_format(read):
     text = "@relation r\n@attribute at date 'MM/dd/yyyy'\n@attribute y {a}\n@data\n01/02/1970,a\n"
 
     assert read(text, "a.arff", time="at").times.tolist() == [86_400]
+
+
+def test_an_arff_date_format_is_followed_or_named_but_never_guessed(read):
+    text = "@relation r\n@attribute at date '{}'\n@attribute y {{a}}\n@data\n'{}',a\n"
+    weeks = text.format("yyyyww", "197002")
+
+    assert read(text.format("yyyy-d-M H:m", "1970-02-01 0:5"), "a.arff", time="at").times == 86_700
+    with pytest.raises(EliseError, match=r"'yyyyww' of 'at' cannot be read. Set date_format"):
+        read(weeks, "a.arff", time="at")
+    assert read(weeks, "a.arff", nominal=["at"]).schema.attributes[0].values == ("197002",)
+
+
+def test_arff_values_may_hold_escapes(read, rows):
+    text = "@relation r\n@attribute s string\n@attribute y {a}\n@data\n"
+    text += r"""'it\'s, \u00e9\n{',a""" + "\n'?',a\n"
+
+    assert rows(read(text, "a.arff")) == [["it's, é\n{", "a"], ["?", "a"]]
 
 
 def test_c5_names_can_escape_exclude_and_name_the_target(read, rows):
@@ -251,7 +270,7 @@ def test_typed_columns_keep_their_types(read, rows, form):
     if form == "arrow":
         source = pd.read_parquet(source, dtype_backend="pyarrow")
 
-    stream = read(source, nominal=["grade"] * (form != "frame"))
+    stream = read(source, nominal=["grade"] if form == "arrow" else [])
 
     assert rows(stream) == [
         [1, 0.5, 1.25, "True", None, "007", "3", 60, 86_400, "1"],
@@ -286,3 +305,41 @@ def test_the_time_may_be_the_index_of_a_frame(read):
     for source in (frame, Path("a.parquet")):
         stream = read(source, time="at")
         assert (stream.times.tolist(), stream.classes.tolist()) == ([3, 5], [1, 0])
+
+
+@pytest.mark.parametrize(
+    "index", [pd.RangeIndex(10, 14, 2, name="at"), pd.Index([10, 12], name="at")], ids=type
+)
+def test_a_parquet_file_reads_as_the_frame_that_it_came_from(read, rows, index):
+    month = pd.PeriodIndex(["1970-02", None], freq="M")
+    frame = pd.DataFrame({"month": month, "y": ["p", "q"]}, index)
+    frame.to_parquet("a.parquet")
+
+    for source in (frame, Path("a.parquet")):
+        assert rows(read(source)) == [[31 * 86_400, "p"], [None, "q"]]
+        assert read(source, time="at").times.tolist() == [10, 12]
+
+
+def test_a_parquet_file_from_spark_keeps_far_dates_and_repeated_names(read, rows):
+    table = pa.table([[datetime(9999, 12, 31)], [1], ["p"]], ["x", "x", "y"])
+    pyarrow.parquet.write_table(table, "a.parquet", use_deprecated_int96_timestamps=True)
+
+    assert rows(read(Path("a.parquet"))) == [[253_402_214_400, 1, "p"]]
+
+
+def test_sparse_columns_of_a_frame_are_read(read, rows):
+    frame = pd.get_dummies(pd.DataFrame({"k": ["a", "b"]}), sparse=True).assign(y="p")
+
+    assert rows(read(frame)) == [["True", "False", "p"], ["False", "True", "p"]]
+
+
+def test_the_cells_of_a_sheet_keep_their_types(read, rows):
+    cells = [[timedelta(hours=38), "10115", 1.234, "p"], [timedelta(hours=1), "20095", 950, "q"]]
+
+    stream = read(workbook(Log=[["waited", "zip", "x", "y"], *cells]))
+
+    assert rows(stream) == [[136_800, "10115", 1.234, "p"], [3_600, "20095", 950, "q"]]
+
+
+def test_a_sheet_with_all_its_numbers_as_text_still_has_numbers(read, rows):
+    assert rows(read(workbook(Log=[["x", "y"], ["12", "p"]]))) == [[12, "p"]]
