@@ -88,7 +88,7 @@ def innocent_columns(frame):
         counter=frame["at"].rank(),
         price=np.exp(seconds(frame["at"]) / (200 * DAY)) + jitter(frame),
         signal=frame["y"].fillna(0) + jitter(frame) / 10,
-        twin=frame["y"].fillna(0),
+        hint=(frame["y"] == 1) ^ (jitter(frame) < 0.25),
         rare=frame["x"].where(jitter(frame) < 0.01),
         constant=7,
     )

@@ -243,25 +243,3 @@ def _calendar(seconds: Floats) -> dict[str, Array]:
         "hour": seconds // 3_600 % 24,
         "minute": seconds // 60 % 60,
     }
-
-
-def find_all(
-    attributes: list[Coded],
-    rows: Rows,
-    classes: Ints,
-    times: Floats | None,
-    label_times: Floats | None,
-    dated: bool,
-    one_sided: bool,
-) -> dict[str, str]:
-    """Return the attributes that leak, each with its reason.
-
-    Classes and times are those of `rows`, in order. A class is -1 where it is unknown, and a
-    label time is inf where there is none. In a one-sided log both are as logged.
-    """
-    if times is None or label_times is None:
-        return {}
-    leaks = find_stand_ins(attributes, rows, ~np.isfinite(label_times))
-    return leaks | find_leaks(
-        attributes, rows, times, np.where(classes < 0, np.inf, label_times), dated
-    )
