@@ -41,7 +41,7 @@ class ClassCheck:
 
     def _reason_in(self, coded: Coded, positions: Ints) -> str | None:
         values = coded.take(at(self.rows, positions)).astype(float)
-        classes, n_classes = self.classes[positions], len(self.sizes)
+        classes, n_classes = self.classes[positions], int(np.count_nonzero(self.sizes))
         groups, distinct, counts = tally(values)
         if self.strict:
             most_states = n_classes

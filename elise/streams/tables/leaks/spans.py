@@ -25,9 +25,9 @@ def in_ticks(starts: Floats, ends: Floats, dated: bool) -> Floats:
         if _multiples(spans[spans != 0], unit):
             # Events may be kept more coarsely still, by the week or by the quarter of an hour.
             grid = np.gcd.reduce(np.round((starts - starts[0]) / unit).astype(np.int64))
-            return np.round(
-                spans / (unit * grid if grid and _multiples(spans, unit * grid) else unit)
-            )
+            coarser = grid > 1 and _multiples(spans, unit * grid)
+            tick: float = unit * grid if coarser else unit
+            return np.round(spans / tick)
     return np.asarray(np.round(spans / np.abs(spans).max() * 1e9), float)
 
 
