@@ -18,6 +18,13 @@ _STRING_OR_COMMENT = re.compile(
 )
 _LONG_DOTTED_KEY = re.compile(rf"\.(?:[^.,=\n]*+\.){{{MOST_NESTING - 1}}}")
 
+_HARD_TO_SEE = {
+    "[“”‘’„]": "Type straight quotes.",
+    "[\u00a0\u3000]": "Type its spaces again: one is not an ordinary space.",
+    "\r": "Save the file with Unix or Windows line ends.",
+    r'".*\\': "Write a path with / in place of each backslash.",
+}
+
 
 def parse_toml(content: bytes) -> dict[str, Any]:
     """Return the tables in the bytes of a file. The caller puts the file's name before an error.
@@ -37,6 +44,16 @@ def parse_toml(content: bytes) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except ValueError as error:
-        raise EliseError(f"This is not valid TOML: {error}.") from None
+        raise EliseError(f"This is not valid TOML: {error}.{_advice(text, error)}") from None
     except RecursionError:
         raise EliseError("Brackets are nested too deeply. Is this the right file?") from None
+
+
+def _advice(text: str, error: ValueError) -> str:
+    """Return the line at fault, with its cause if that is hard to see."""
+    place = re.search(r"\(at line (\d+),", str(error))
+    if not place:
+        return ""
+    line = text.split("\n")[int(place[1]) - 1].removesuffix("\r")
+    causes = [advice for marks, advice in _HARD_TO_SEE.items() if re.search(marks, line)]
+    return " ".join([f" The line is {line[:80]!r}.", *causes])

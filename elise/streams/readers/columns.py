@@ -74,7 +74,8 @@ class Text:
         """Return the column without stray spaces, and with each accent spelled one way."""
         words = pc.utf8_trim(self.words, " \t\r\n\0\u00a0\ufeff")
         if not pc.all(pc.string_is_ascii(words), min_count=0).as_py():
-            composed = [unicodedata.normalize("NFC", word) for word in words.to_pylist()]
+            spaced = pc.replace_substring(words, "\u00a0", " ").to_pylist()
+            composed = [unicodedata.normalize("NFC", word) for word in spaced]
             words = pa.array(composed, words.type)
         return self.respelled(words).without(["", *missing])
 

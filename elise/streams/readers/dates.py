@@ -28,10 +28,11 @@ _SHAPES = [
     rf"{_DAY}{_MARK}{{0,2}}{_MONTH}{_MARK}{{0,2}}{_ANY_YEAR}",
     rf"{_MONTH}{_MARK}{{1,2}}{_DAY}{_MARK}{{1,2}}{_ANY_YEAR}",
     rf"\d{{4}}{_MARK}{_MONTH}(?:{_MARK}\d\d?)?",
-    rf"\d{{4}}[-/]\d\d|\d\d?[-/]\d{{4}}|{_MONTH}{_MARK}{{0,2}}\d{{4}}|{_MONTH}-\d\d",  # months
+    rf"\d{{4}}[-/]\d\d|(?:\d\d?[-/]|{_MONTH}{_MARK}{{0,2}})(?:19|20)\d\d|{_MONTH}-\d\d",
 ]
-_PARTS = rf"^(?:[A-Za-z]{{3,9}},? )??(?P<date>{'|'.join(_SHAPES)})"
-_PARTS += rf"(?:(?P<clock>{_CLOCK}) ?(?P<zone>{_ZONE})?)?$"
+_DATE = rf"^(?:[A-Za-z]{{3,9}},? )??(?P<date>{'|'.join(_SHAPES)})"  # after any weekday
+_ANY_DATE = r"^(?P<date>[-/.\d]+|.*?)"  # three times as fast, for the many distinct date-times
+_TIME = rf"(?:(?P<clock>{_CLOCK}) ?(?P<zone>{_ZONE})?)?$"
 _FIELD = re.compile(r"\d+|[A-Za-z]+")
 # For the year, the month and the day: the directive that reads a field of each look.
 _DIRECTIVES = {
@@ -62,7 +63,7 @@ class _Column:
 def looks_like_dates(text: Text) -> bool:
     """Return whether most of the first words of a column have the shape of a date."""
     words = [word for word in text.words.slice(0, _PROBE).to_pylist() if word not in ("", *GAPS)]
-    return sum(bool(re.match(_PARTS, word[:100])) for word in words) > len(words) / 2
+    return sum(bool(re.match(_DATE + _TIME, word[:100])) for word in words) > len(words) / 2
 
 
 def read_dates(
@@ -126,17 +127,22 @@ def _strptime(words: pa.Array, date_format: str) -> Floats:
 
 
 def _in_one_century(seconds: Floats) -> Floats:
-    """Mend two-digit years, such as of births, that `strptime` has split into 2068 and 1969."""
+    """Mend two-digit years, such as of births, that `strptime` has split into 2055 and 1985.
+
+    Years that run past 2040 move back a century if that brings the column closer together.
+    """
     known = np.unique(seconds[~np.isnan(seconds)])
-    if not len(known) or np.ptp(known) < 90 * _YEAR:
+    if len(known) < 2 or known[-1] < 70 * _YEAR:
         return seconds
-    latest = known[np.diff(known).argmax()]
-    return np.where(seconds > latest, seconds - 100 * _YEAR, seconds)
+    gaps = np.diff(known)
+    if gaps.max() <= 100 * _YEAR - np.ptp(known):
+        return seconds
+    return np.where(seconds > known[gaps.argmax()], seconds - 100 * _YEAR, seconds)
 
 
 def _read_any(column: _Column, day_first: bool | None) -> tuple[Floats, Mask, str]:
     """Read the date, the clock and the zone apart: each has far fewer spellings than the whole."""
-    parts = pc.extract_regex(column.text.words, _PARTS).flatten()
+    parts = pc.extract_regex(column.text.words, _ANY_DATE + _TIME).flatten()
     dates, clocks, zones = (part.fill_null("").dictionary_encode() for part in parts)
     days, date_format = _read_days(column, dates, day_first)
     clock = _clock_seconds(clocks.dictionary)[clocks.indices.to_numpy()]
@@ -147,7 +153,8 @@ def _read_any(column: _Column, day_first: bool | None) -> tuple[Floats, Mask, st
 
 
 def _read_days(column: _Column, dates: pa.Array, day_first: bool | None) -> tuple[Floats, str]:
-    words = pc.replace_substring_regex(dates.dictionary, r"(\d)(?:st|nd|rd|th)", r"\1")
+    words = pc.extract_regex(dates.dictionary, _DATE + "$").flatten()[0].fill_null("")
+    words = pc.replace_substring_regex(words, r"(\d)(?:st|nd|rd|th)", r"\1")
     words = pc.replace_substring_regex(words, "([A-Za-z]{3})[A-Za-z]+", r"\1")
     indexes = dates.indices.to_numpy()
     formats = _formats(words.slice(0, _PROBE).to_pylist(), day_first) or ["%Y-%m-%d"]

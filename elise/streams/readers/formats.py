@@ -55,6 +55,8 @@ def _contents(path: Path) -> Hashable:
             while stamp in _seen_new and (piece := file.read(2**18)):
                 checksum = zlib.crc32(piece, checksum)
     except FileNotFoundError:
+        if not str(path).isprintable():  # as after "data\new.csv" in TOML
+            raise EliseError(f"There is no file {str(path)!r}. Write / for a backslash.") from None
         nearby = sorted(other.name for other in path.parent.glob("*") if other.is_file())
         raise EliseError(f"There is no file {path}. {suggest(path.name, nearby)}") from None
     except OSError as error:

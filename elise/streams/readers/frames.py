@@ -70,7 +70,7 @@ def read_parquet(path: Path, options: Options) -> Table:
 
 def _is_wanted(level: object, options: Options) -> bool:
     """Return whether a setting names a level of the index, which is otherwise no column."""
-    settings = filter(None, [options.class_, *options.named])
+    settings = filter(None, [options.class_, *options.named, *options.ignore])
     return isinstance(level, str) and any(named(name, [level]) for name in settings)
 
 

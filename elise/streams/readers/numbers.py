@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 from elise.core.arrays import Floats
 from elise.core.errors import EliseError
 from elise.streams.readers.columns import Numbers, Text, matches
+from elise.streams.readers.table import WORDS_IN_DOUBT
 
 # These can be values of a nominal attribute. Among numbers or dates they are gaps.
-GAPS: tuple[str, ...] = ("None", "none", "-", "--", "–", ".", "na", "NAN")
+GAPS: tuple[str, ...] = (*WORDS_IN_DOUBT, "None", "none", "-", "--", "–", ".", "na", "NAN")
 GAPS += ("#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
 GAPS += ("0000-00-00", "0000-00-00 00:00:00")  # MySQL's empty dates
 EXACT_BELOW = 2**53  # a float holds every whole number below this
@@ -28,7 +29,8 @@ _UNIT += r"(?P<number>[-+]?\d[\d.,' ]*?)(?P<after> ?[%\p{Sc}]| [\p{L}°/]{1,10})
 
 def _pattern(decimal: str) -> str:
     point, marks = (r"\.", "[, ']") if decimal == "." else (",", "[. ']")
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{marks}\d{{3}})+)"
+    lakhs = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if decimal == "." else ""  # 12,34,567 in India
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{marks}\d{{3}})+{lakhs})"
     return rf"[-+]?(?:(?:{whole}(?:{point}\d*)?|{point}\d+)(?:[eE][-+]?\d+)?|(?i:inf|infinity))"
 
 
@@ -76,7 +78,7 @@ def read_numbers(
     text = text.without(GAPS)
     if not required and not any(map(_STARTS_AS_NUMBER.match, text.words[:_PROBE].to_pylist())):
         return None
-    words = _without_unit(_plain(text.words))
+    words = _without_unit(_sign_first(_plain(text.words)))
     readings = {mark: _parse(words, mark) for mark in ".,"}
     mark = min(
         readings, key=lambda mark: (np.isnan(readings[mark]).sum(), mark != (decimal or "."))
@@ -120,6 +122,13 @@ def _plain(words: pa.Array) -> pa.Array:
     signs = str.maketrans("−’", "-'")
     plain = [unicodedata.normalize("NFKC", word).translate(signs) for word in words.to_pylist()]
     return pa.array(plain, words.type)
+
+
+def _sign_first(words: pa.Array) -> pa.Array:
+    """Return words with -23 for the (23) and 23- of accounts."""
+    if matches(words, r"\(\d+(,\d+)?\)").all():  # numbered choices, or pairs
+        return words
+    return pc.replace_substring_regex(words, r"^(?:\((.+)\)|(.+)-)$", r"-\1\2")
 
 
 def _without_unit(words: pa.Array) -> pa.Array:

@@ -14,7 +14,8 @@ from elise.core import limits
 from elise.core.errors import EliseError, suggest
 from elise.streams.readers.columns import Column, Numbers, Text, concatenate
 
-MISSING = ("?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N")
+WORDS_IN_DOUBT = ("NA", "N/A", "n/a", "NULL", "null")  # mostly gaps, but now and then a value
+MISSING = (*WORDS_IN_DOUBT, "?", "#N/A", "<NA>", "NaN", "nan", "NaT", "\\N")
 FLAGS = {"true": 1, "yes": 1, "y": 1, "t": 1, "false": 0, "no": 0, "n": 0, "f": 0}
 
 

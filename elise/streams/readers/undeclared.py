@@ -11,7 +11,15 @@ from elise.streams.readers.cells import Block, Blocks, Lines, collect, planned_k
 from elise.streams.readers.columns import Column, Text, matches
 from elise.streams.readers.header import ROWS_SEEN, Header
 from elise.streams.readers.numbers import find_decimal
-from elise.streams.readers.table import FLAGS, MISSING, Options, Table, described, named
+from elise.streams.readers.table import (
+    FLAGS,
+    MISSING,
+    WORDS_IN_DOUBT,
+    Options,
+    Table,
+    described,
+    named,
+)
 
 _TOTAL = re.compile(r"\s*(grand total|totals?|sum):?\s*", re.IGNORECASE)
 _VERDICTS = {*FLAGS, "good", "bad", "pass", "fail", "ok", "nok", "fraud", "legit"}
@@ -57,15 +65,14 @@ def _gaps_among_classes(classes: Text, times: list[Column]) -> tuple[tuple[str, 
     NA is North America beside EU and APAC, and R's gap beside 0 and 1, or fraud and legit.
     """
     words = classes.words.slice(0, limits.CLASSES).to_pylist()
-    gaps = tuple(word for word in MISSING if word in words)
-    doubtful = [word for word in gaps if word in ("NA", "N/A", "n/a", "NULL", "null")]
+    doubtful = [word for word in WORDS_IN_DOUBT if word in words]
     rows = classes.spread(matches(classes.words, "|".join(doubtful)), False)
     untimed = (time.tidied(MISSING) if isinstance(time, Text) else time for time in times)
     if not doubtful or any(time.missing()[rows].all() for time in untimed):
         return MISSING, ""
-    others = [word for word in words if word not in gaps]
+    others = [word for word in words if word not in MISSING]
     are_codes = len(others) > 1 and all(word.isupper() for word in others)
-    if "NA" in gaps and are_codes and not all(word.lower() in _VERDICTS for word in others):
+    if "NA" in words and are_codes and not all(word.lower() in _VERDICTS for word in others):
         remark = """'NA' is a class; if it is a gap, set missing = ["NA"]"""
         return tuple(word for word in MISSING if word != "NA"), remark
     spelled = " or ".join(map(repr, doubtful))

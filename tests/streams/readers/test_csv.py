@@ -296,3 +296,12 @@ def test_the_limit_on_a_line_is_exact(read, monkeypatch, small_pieces):
     assert read("x,y\n1," + "p" * 998 + "\n2,q\n").n_rows == 2
     with pytest.raises(EliseError, match="a line of over 1,000 characters"):
         read("x,y\n1," + "p" * 999 + "\n2,q\n")
+
+
+def test_na_among_numbers_is_a_gap_even_where_it_is_a_class(read, rows):
+    assert rows(read("x,y\nNA,Asia\n2,NA\n", missing=[])) == [[None, "Asia"], [2, "NA"]]
+
+
+def test_a_backslash_that_toml_took_for_an_escape_is_named(read):
+    with pytest.raises(EliseError, match="Write / for a backslash"):
+        read(Path("data\new.csv"))

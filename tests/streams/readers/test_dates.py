@@ -81,3 +81,11 @@ def test_a_first_number_that_runs_through_a_month_is_the_day(moments):
 def test_no_word_is_read_from_the_clock(moments, word):
     with pytest.raises(EliseError, match=f"line 3: '{word}'"):
         moments("2024-01-01", word, date_format="%Y-%m-%d")
+
+
+def test_two_digit_years_on_both_sides_of_1969_stay_together(moments):
+    assert moments("13/03/55", "13/03/85") == ["1955-03-13", "1985-03-13"]
+
+
+def test_a_part_number_is_no_month(read, rows):
+    assert rows(read("part,y\n12-3456,p\n")) == [["12-3456", "p"]]

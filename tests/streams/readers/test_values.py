@@ -83,3 +83,20 @@ def test_a_class_or_a_nominal_value_is_the_text_that_was_written(read, codes):
 )
 def test_durations_are_seconds(values, cell, hours):
     assert values(column(f'"{cell}"', "0:30:00")) == [hours * 3_600, 1_800]
+
+
+@pytest.mark.parametrize("cell", ["(1,234.50)", "1,234.50-", "($1,234.50)", "-$1,234.50"])
+def test_an_amount_is_negative_as_accounts_write_it(values, cell):
+    assert values(column(f'"{cell}"', "7")) == [-1_234.5, 7]
+
+
+def test_numbered_choices_are_not_negative(values):
+    assert values(column("(1)", "(2)")) == ["(1)", "(2)"]
+
+
+def test_lakhs_are_numbers(values):
+    assert values(column('"12,34,567"', '"1,200"')) == [1_234_567, 1_200]
+
+
+def test_a_no_break_space_is_a_space(values):
+    assert values(column("east\u00a0side", "east side")) == ["east side"] * 2
