@@ -3,7 +3,8 @@
 import numpy as np
 
 from elise.active.draws import Draws
-from elise.core.compiled import Part, Vector, kernel
+from elise.core.compiled import kernel
+from elise.core.parts import Part, Vector
 
 BIQF, VAR_UNCERTAINTY, SPLIT = range(3)
 

@@ -7,7 +7,8 @@ import numpy as np
 from llvmlite import ir
 from numba import extending, types
 
-from elise.core.compiled import Part, Vector, inner_kernel
+from elise.core.compiled import inner_kernel
+from elise.core.parts import Part, Vector
 
 
 @extending.intrinsic
@@ -26,7 +27,7 @@ class Draws(Part):
     state: int
 
     def __init__(self, rng: np.random.Generator) -> None:
-        self.rng = self.handle.keeps["rng"] = rng
+        self.rng = rng
         interface = rng.bit_generator.ctypes
         self.function = ctypes.cast(interface.next_double, ctypes.c_void_p).value or 0
         self.state = interface.state_address

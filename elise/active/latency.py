@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from elise.core.compiled import Part, Vector, kernel
+from elise.core.compiled import kernel
+from elise.core.parts import Part, Vector
 
 _BINS = 128
 

@@ -11,7 +11,8 @@ there are only a few patterns in which that can happen.
 
 import numpy as np
 
-from elise.core.compiled import Part, Vector, kernel
+from elise.core.compiled import kernel
+from elise.core.parts import Part, Vector
 
 
 class McPal(Part):

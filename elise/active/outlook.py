@@ -12,7 +12,8 @@ import numpy as np
 from elise.active.draws import Draws
 from elise.active.latency import LatencyEstimate
 from elise.base.running.labels import Labels, join
-from elise.core.compiled import Integers, Matrix, Part, Vector, kernel
+from elise.core.compiled import kernel
+from elise.core.parts import Integers, Matrix, Part, Vector
 from elise.learners.columns import Kept, LabelColumns, StretchColumns
 
 NONE, BAGGING, FUZZY = range(3)

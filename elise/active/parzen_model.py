@@ -5,7 +5,8 @@ import numpy as np
 from elise.active.outlook import Outlook
 from elise.base.running.labels import Labels
 from elise.core.arrays import Array, Floats, Ints
-from elise.core.compiled import Part, Vector, floats, integers, kernel
+from elise.core.compiled import kernel
+from elise.core.parts import Part, Vector, floats, integers
 from elise.learners.parzen.window import ParzenWindow
 
 

@@ -8,7 +8,8 @@ from elise.active.parzen_model import ParzenModel
 from elise.active.utilities import Utility
 from elise.base.running.labels import Labels
 from elise.core.arrays import Ints
-from elise.core.compiled import Part, kernel
+from elise.core.compiled import kernel
+from elise.core.parts import Part
 from elise.learners.steps import Stretch
 
 

@@ -2,7 +2,8 @@
 
 from elise.active.draws import Draws
 from elise.active.mcpal import McPal
-from elise.core.compiled import Part, Vector, kernel
+from elise.core.compiled import kernel
+from elise.core.parts import Part, Vector
 
 RANDOM, UNCERTAINTY, PAL = range(3)
 

@@ -1,4 +1,4 @@
-"""Letting a command say that Numba is compiling, without importing Numba to find out."""
+"""What is compiled, and when Numba is compiling, for code that must not import Numba to ask."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -6,6 +6,12 @@ from functools import cache
 from typing import Any
 
 _waiting: list[Callable[[], None]] = []
+
+
+class Compiled:
+    """An object that can be passed to a kernel. `elise.core.parts.Part` is the class to extend."""
+
+    memory: Any  # what the kernel is given
 
 
 @contextmanager
@@ -20,7 +26,7 @@ def announced(tell: Callable[[], None]) -> Iterator[None]:
 
 @cache
 def watch() -> None:
-    """Start listening. A module with kernels calls this when it is imported."""
+    """Start listening. `elise.core.compiled` calls this when it is imported."""
     from numba.core import event
 
     class Listener(event.Listener):

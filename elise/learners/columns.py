@@ -4,17 +4,8 @@ import numpy as np
 
 from elise.base.running.labels import Labels
 from elise.core.arrays import Array, Floats, Ints
-from elise.core.compiled import (
-    FlagMatrix,
-    Flags,
-    Integers,
-    Matrix,
-    Part,
-    Vector,
-    floats,
-    integers,
-    kernel,
-)
+from elise.core.compiled import kernel
+from elise.core.parts import FlagMatrix, Flags, Integers, Matrix, Part, Vector, floats, integers
 from elise.learners.steps import Stretch
 
 _SLACK = 64  # forgotten rows that may lie idle before the rest are moved up

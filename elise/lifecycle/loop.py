@@ -7,6 +7,7 @@ import numpy as np
 
 from elise.active.protocol import SelectorSteps
 from elise.core.arrays import Floats, Ints
+from elise.core.compiling import Compiled
 from elise.learners.steps import COLD, Steps, Stretch
 
 NOT_BOUGHT = -1
@@ -36,13 +37,13 @@ def play_stretch(
 ) -> list[int] | Ints:
     """Play a stretch, and return how many labels had been learned by each step.
 
-    The loop runs compiled if its parts are (`elise.core.compiled.Part`), and otherwise as Python.
+    The loop runs compiled if its parts are (`elise.core.parts.Part`), and otherwise as Python.
     """
     n_steps, n_rows = len(calendar.times), len(stretch.times)
     *columns, certain = calendar
     paths: Any
     n_taken_by: Any
-    if all(part is None or hasattr(part, "_numba_type_") for part in (learner, selector)):
+    if all(part is None or isinstance(part, Compiled) for part in (learner, selector)):
         loop = _compiled_loop()
         columns = [np.array(c, dtype=t) for c, t in zip(columns, _COLUMN_TYPES, strict=True)]
         path_of_class: Any = np.array(stretch.path_of_class, dtype=np.int64)
@@ -60,9 +61,9 @@ def play_stretch(
 
 @cache
 def _compiled_loop() -> Any:
-    from elise.core.compiled import jit
+    from elise.core.compiled import kernel
 
-    return jit(_loop)
+    return kernel(_loop)
 
 
 def _loop(

@@ -11,9 +11,9 @@ log-rank test for truncated data, run backwards in time.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from elise.core.arrays import Array, Floats, Ints, Mask
+from elise.core.compiled import allocating_kernel
 
 _DEGREES_OF_FREEDOM = 12  # as in a table of four classes, for which 30 nats was chosen
 _BLOCKS = 64  # candidate cuts are first tried this far apart, and closer among the newest examples
@@ -79,7 +79,7 @@ def _provisional(cases: Cases) -> tuple[float, int]:
     return float(cases.latencies[latest]), int(cases.outcomes[latest])
 
 
-@njit(cache=True, error_model="numpy")
+@allocating_kernel
 def _sweep(
     cases: Cases,
     by_latency: Ints,

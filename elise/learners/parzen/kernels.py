@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from elise.core.compiled import Integers, Matrix, Part, Vector, inner_kernel, kernel
+from elise.core.compiled import inner_kernel, kernel
+from elise.core.parts import Integers, Matrix, Part, Vector
 from elise.streams.schema import Schema
 
 _LOG2_E = math.log2(math.e)

@@ -7,8 +7,8 @@ import numpy as np
 from elise.base.running.batch import Batch
 from elise.base.running.labels import Labels
 from elise.core.arrays import Array, Floats, Ints
-from elise.core.compiled import floats
 from elise.core.errors import EliseError
+from elise.core.parts import floats
 from elise.learners.parzen.window import ParzenWindow
 from elise.learners.protocol import Context
 from elise.learners.steps import Stretch

@@ -8,7 +8,8 @@ of sums covers the rest. Once the anchor has left the window, the sums are made 
 
 import numpy as np
 
-from elise.core.compiled import Flags, Integers, Matrix, Part, Vector, kernel
+from elise.core.compiled import kernel
+from elise.core.parts import Flags, Integers, Matrix, Part, Vector
 from elise.learners.columns import with_room
 from elise.streams.schema import Schema
 

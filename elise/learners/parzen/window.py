@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from elise.core.compiled import Integers, Matrix, Part, Vector, inner_kernel, integers, kernel
+from elise.core.compiled import inner_kernel, kernel
+from elise.core.parts import Integers, Matrix, Part, Vector, integers
 from elise.learners.columns import Kept, LabelColumns, StretchColumns
 from elise.learners.parzen.kernels import Metric
 from elise.learners.parzen.spread import Spread

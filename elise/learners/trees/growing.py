@@ -10,19 +10,16 @@ Beyond ID3, a numeric attribute is split in two, and its gain pays for the choic
 in Quinlan (1996). A missing value has a branch of its own.
 
 A node's rows stay sorted by class, so counts are taken one class at a time and no table of values
-by classes is ever held. Numba's cache misses edits in other files, so these kernels share one.
+by classes is ever held.
 """
 
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
-from elise.core import compiling
 from elise.core.arrays import Array, Floats
-
-compiling.watch()
+from elise.core.compiled import helper, kernel
 
 MAX_DEPTH = 200  # numeric splits can peel off a few rows at a time, which takes quadratic time
 LEAF = -1
@@ -91,13 +88,7 @@ class Scratch(NamedTuple):
     column_of: Array  # [attribute]
 
 
-# Nothing here allocates, and counting references to the arrays would take most of the time.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_kernel = njit(cache=True, **_OPTIONS)
-_part = njit(**dict[str, Any](_OPTIONS, no_cpython_wrapper=True, forceinline=True))
-
-
-@_kernel
+@kernel
 def fill_slots(codes: Array, attributes: Array, first_slot: Array, slots: Array) -> None:
     """Fill in the columns of `slots` that come from `codes`. An attribute's last is for missing."""
     for row in range(len(codes)):
@@ -107,7 +98,7 @@ def fill_slots(codes: Array, attributes: Array, first_slot: Array, slots: Array)
             slots[row, column] = slot if slot < last else last
 
 
-@_kernel
+@kernel
 def grow(data: Training, work: Scratch, nodes: Array) -> int:
     """Grow and prune a tree in `nodes`, each parent before its children. Return their number."""
     _plant(data, work, nodes)
@@ -138,14 +129,14 @@ def grow(data: Training, work: Scratch, nodes: Array) -> int:
     return n_nodes
 
 
-@_part
+@helper
 def _n_log_n(table: Floats, n: float) -> float:
     if len(table):
         return table[np.uint32(np.int64(n))]
     return n * math.log(n) if n > 0 else 0.0
 
 
-@_part
+@helper
 def _plant(data: Training, work: Scratch, nodes: Array) -> None:
     """Sort the rows by class, and make the root."""
     ends = work.present
@@ -162,7 +153,7 @@ def _plant(data: Training, work: Scratch, nodes: Array) -> None:
     _make_leaf(data, work, root, root.parent)
 
 
-@_part
+@helper
 def _make_leaf(data: Training, work: Scratch, node: Any, parent_class: int) -> None:
     """Find a new node's class, its credit and a bound on the credit of any subtree."""
     k = data.k
@@ -184,7 +175,7 @@ def _make_leaf(data: Training, work: Scratch, node: Any, parent_class: int) -> N
     node.bound = node.credit if most == total else bound
 
 
-@_part
+@helper
 def _best_attribute(data: Training, work: Scratch, node: Any) -> int:
     """Return the first attribute with the best score, or LEAF if none has any gain."""
     for attribute in range(len(work.gains)):
@@ -214,7 +205,7 @@ def _best_attribute(data: Training, work: Scratch, node: Any) -> int:
     return best
 
 
-@_part
+@helper
 def _count_class(data: Training, work: Scratch, node: Any, start: int) -> tuple[Any, float]:
     """Count the values of the class that begins at `start`. Return its end and its weight."""
     label, n, at = data.classes[work.rows[start]], 0.0, np.uint32(start)
@@ -228,7 +219,7 @@ def _count_class(data: Training, work: Scratch, node: Any, start: int) -> tuple[
     return at, n
 
 
-@_part
+@helper
 def _close_class(data: Training, work: Scratch, node: Any, start: int, stop: int) -> None:
     """Move one class's counts into the sums over classes, finding the slots the shorter way."""
     n_slots = data.first_slot[-1]
@@ -241,14 +232,14 @@ def _close_class(data: Training, work: Scratch, node: Any, start: int, stop: int
             _close_slot(data, work, np.uint32(slot))
 
 
-@_part
-def _close_slot(data: Training, work: Scratch, slot: int) -> None:
+@helper
+def _close_slot(data: Training, work: Scratch, slot: Any) -> None:
     n, work.in_class[slot] = work.in_class[slot], 0.0
     work.in_all[slot] += n
     work.cells[slot] += _n_log_n(data.n_log_n, n)
 
 
-@_part
+@helper
 def _score_nominal(data: Training, work: Scratch, node: Any, column: int, entropy: float) -> None:
     """Turn a nominal attribute's sums into its gain, and clear them."""
     first, n_rows = data.first_slot[column], np.int64(node.stop - node.start)
@@ -266,7 +257,7 @@ def _score_nominal(data: Training, work: Scratch, node: Any, column: int, entrop
     work.gains[attribute], work.spreads[attribute] = entropy + cells - spread, spread
 
 
-@_part
+@helper
 def _score_numeric(
     data: Training, work: Scratch, node: Any, column: int, n_present: int, entropy: float
 ) -> None:
@@ -312,7 +303,7 @@ def _score_numeric(
     work.spreads[attribute], work.thresholds[attribute] = spread + missing, threshold
 
 
-@_part
+@helper
 def _split(
     data: Training, work: Scratch, nodes: Array, at: int, attribute: int, first_child: int
 ) -> int:
@@ -343,7 +334,7 @@ def _split(
     return node.n_children
 
 
-@_part
+@helper
 def _find_branches(data: Training, work: Scratch, node: Any) -> int:
     """Note each row's branch, list the branches in order, and count their rows in `cursor`."""
     column, threshold, n_branches = work.column_of[node.attribute], node.threshold, 0
@@ -369,7 +360,7 @@ def _find_branches(data: Training, work: Scratch, node: Any) -> int:
     return n_branches
 
 
-@_part
+@helper
 def _share(work: Scratch, nodes: Array, node: Any, rows: Array) -> None:
     """Share a node's stretch of `rows` among its children, keeping their order."""
     children = range(node.first_child, node.first_child + node.n_children)
@@ -385,7 +376,7 @@ def _share(work: Scratch, nodes: Array, node: Any, rows: Array) -> None:
         work.cursor[nodes[child].branch] = 0
 
 
-@_part
+@helper
 def _share_ranked(data: Training, work: Scratch, nodes: Array, node: Any) -> None:
     for column in range(len(data.numeric)):
         _share(work, nodes, node, data.ranked[column])

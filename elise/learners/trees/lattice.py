@@ -11,10 +11,10 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba import extending, types
 
 from elise.core.arrays import Array, Floats, Ints
+from elise.core.compiled import allocating_kernel
 
 DIRICHLET = 0.5
 SPLIT = 0.5
@@ -61,10 +61,7 @@ def lattice_for(sizes: tuple[int, ...], n_classes: int) -> Lattice:
     )
 
 
-_kernel: Any = njit(cache=True, error_model="numpy")
-
-
-@_kernel
+@allocating_kernel
 def count(lattice: Lattice, columns: Array, classes: Ints, weights: Floats, counts: Floats) -> None:
     """Count each class in each cell: from the examples, or else from a deeper table."""
     first_cell, strides, first_split, splits = lattice
@@ -92,7 +89,7 @@ def count(lattice: Lattice, columns: Array, classes: Ints, weights: Floats, coun
             own[places[row]] += weights[row]
 
 
-@_kernel
+@allocating_kernel
 def log_evidence(counts: Floats, evidence: Floats) -> None:
     """Fill in the log probability of each cell's classes, were the cell a leaf."""
     priors = (DIRICHLET, DIRICHLET * counts.shape[1])
@@ -114,7 +111,7 @@ def log_evidence(counts: Floats, evidence: Floats) -> None:
         evidence[cell] = log_chance - log_rising(1, total)
 
 
-@_kernel
+@allocating_kernel
 def posterior(lattice: Lattice, as_leaf: Floats, as_subtree: Floats, chances: Floats) -> None:
     """Fill in each cell's posterior probability of being a leaf of the tree.
 
@@ -162,7 +159,15 @@ def posterior(lattice: Lattice, as_leaf: Floats, as_subtree: Floats, chances: Fl
                 chances[cell] *= math.exp(as_leaf[cell] - as_subtree[cell]) * (1 - SPLIT)
 
 
-@_kernel
+@extending.intrinsic
+def _trailing_zeros(typing_context: Any, bits: Any) -> Any:
+    def count_them(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], context.get_constant(types.boolean, False))
+
+    return bits(bits), count_them
+
+
+@allocating_kernel
 def add_votes(has_value: Array, tests: Ints, votes: Floats, totals: Floats) -> None:
     """Add each cell's votes to the rows that pass its tests.
 
@@ -178,7 +183,7 @@ def add_votes(has_value: Array, tests: Ints, votes: Floats, totals: Floats) -> N
         for word in range(len(passing)):
             bits = passing[word]
             while bits:
-                row = np.uintp(64 * word + np.intp(trailing_zeros(bits)))  # type: ignore[call-arg]
+                row = np.uintp(64 * word + np.intp(_trailing_zeros(bits)))  # type: ignore[call-arg]
                 bits &= bits - np.uint64(1)
                 for label in range(votes.shape[1]):
                     totals[row, label] += votes[cell, label]

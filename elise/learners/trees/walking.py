@@ -4,15 +4,15 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from elise.core.arrays import Array, Floats
+from elise.core.compiled import allocating_kernel, helper
 from elise.learners.trees.growing import LEAF, MISSING
 
 _BLOCK = 512  # rows that go down together, so that the processor can overlap their steps
 
 
-@njit(cache=True)
+@allocating_kernel
 def walk(nodes: Array, missing_code: Array, codes: Array, context: Floats, reached: Array) -> None:
     """Move each row from the root to a leaf, or to a node with no branch for its value.
 
@@ -47,7 +47,7 @@ def walk(nodes: Array, missing_code: Array, codes: Array, context: Floats, reach
             n_moving = n_inner
 
 
-@njit
+@helper
 def _search(nodes: Array, low: int, high: Any, branch: int) -> Any:
     """Return the first node from `low` to `high` with this branch or a later one, else `high`."""
     while low < high:
@@ -59,7 +59,7 @@ def _search(nodes: Array, low: int, high: Any, branch: int) -> Any:
     return np.uint32(high)
 
 
-@njit(cache=True)
+@allocating_kernel
 def count_classes(
     nodes: Array, reached: Array, classes: Array, weights: Floats, counts: Floats
 ) -> None:
