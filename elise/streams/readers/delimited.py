@@ -14,9 +14,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from elise.core.arrays import Ints
 from elise.core.errors import EliseError
 from elise.streams.readers import files
 from elise.streams.readers.cells import Block, Lines, split_pieces
+from elise.streams.readers.columns import matches
 from elise.streams.readers.header import ROWS_SEEN, Row, find_header, is_blank
 from elise.streams.readers.table import Options, Table
 from elise.streams.readers.undeclared import table_of
@@ -83,14 +85,12 @@ def _whole_rows(pieces: Iterable[str]) -> Iterator[str]:
 def split_cells(text: str, line: int, width: int, delimiter: str, name: str) -> Block:
     """Return the rows of some text that starts on `line`.
 
-    Arrow splits text with one full row on each line. Python's own reader takes the rest,
-    because it knows the line of each row.
+    Arrow splits it if it can. Python's stricter reader takes untidy rows, and explains errors.
     """
     with suppress(pa.ArrowInvalid):
         cells = _split_regular(text, width, delimiter)
-        n_lines = len(cells[0])
-        if '"' not in text or _plainly_quoted(text, n_lines, delimiter):
-            return _without_blank_rows(Block(cells, range(line, line + n_lines)))
+        if (found := _lines_of(cells, text, line, delimiter)) is not None:
+            return _without_blank_rows(Block(cells, found))
     rows, lines = [], []
     for start, row in _rows(text, line, delimiter, name):
         if is_blank(row):
@@ -119,9 +119,21 @@ def _split_regular(text: str, width: int, delimiter: str) -> list[pa.Array]:
     return [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
 
 
-def _plainly_quoted(text: str, n_rows: int, delimiter: str) -> bool:
-    closed = text[text.rfind("\n", 0, -1) + 1 :].count('"') % 2 == 0
-    return closed and n_rows == files.count(text, "\n") and f'{delimiter} "' not in text
+def _lines_of(cells: list[pa.Array], text: str, line: int, delimiter: str) -> range | Ints | None:
+    """Return the line of each row, or None if Arrow may have passed over a misplaced quote."""
+    one_each = range(line, line + len(cells[0]))
+    if '"' not in text:
+        return one_each
+    if f'{delimiter} "' in text:
+        return None
+    if len(one_each) == files.count(text, "\n"):
+        last_line = text[text.rfind("\n", 0, -1) + 1 :]
+        return None if last_line.count('"') % 2 else one_each
+    ends = rf"\x{ord(delimiter):02x}\n"
+    if not matches(pa.array([text]), f'(?:(?:"(?:[^"]|"")*"|[^"{ends}]*)[{ends}])*')[0]:
+        return None
+    n_lines = 1 + np.sum([pc.count_substring(column, "\n").to_numpy() for column in cells], axis=0)
+    return line + n_lines.cumsum() - n_lines
 
 
 def _without_blank_rows(block: Block) -> Block:

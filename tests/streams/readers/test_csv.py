@@ -1,5 +1,7 @@
 import bz2
+import csv
 import gzip
+import io
 import lzma
 import os
 import zipfile
@@ -13,6 +15,7 @@ from hypothesis import strategies as st
 
 from elise.core.errors import EliseError
 from elise.streams.readers import formats
+from elise.streams.readers.delimited import split_cells
 
 CLEAN = """\
 applied,decided,amount,region,outcome
@@ -305,3 +308,21 @@ def test_na_among_numbers_is_a_gap_even_where_it_is_a_class(read, rows):
 def test_a_backslash_that_toml_took_for_an_escape_is_named(read):
     with pytest.raises(EliseError, match="Write / for a backslash"):
         read(Path("data\new.csv"))
+
+
+@given(st.lists(st.tuples(st.text('a,"\n'), st.text('b,"\n').map("c".__add__)), min_size=1))
+def test_written_cells_are_split_again_each_with_its_line(written):
+    file, lines = io.StringIO(), []
+    for row in written:
+        lines.append(1 + file.getvalue().count("\n"))
+        csv.writer(file, lineterminator="\n").writerow(row)
+
+    block = split_cells(file.getvalue(), 1, 2, ",", "log.csv")
+
+    assert list(zip(*(cells.to_pylist() for cells in block.cells), strict=True)) == written
+    assert list(block.lines) == lines
+
+
+def test_an_open_quote_does_not_swallow_the_next_row(read):
+    with pytest.raises(EliseError, match="line 2: a quoted value is not closed"):
+        read('x,z,y\n1,"b,yes\n2,"c",no\n3,d,no\n')

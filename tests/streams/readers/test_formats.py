@@ -58,8 +58,9 @@ def test_the_benchmark_streams_hold_the_values_that_pandas_finds(shared, read):
 
     assert len(paths) == 11
     for path in paths:
-        stream, frame = read(path), pd.read_csv(path, dtype={"class": str})
-        assert np.array_equal(stream.codes(0, stream.n_rows), frame.iloc[:, :-1].to_numpy())
+        stream, frame = read(path), pd.read_csv(path, dtype=str)
+        numbers = frame.iloc[:, :-1].to_numpy(object).astype(float)  # pandas 2 would round them
+        assert np.array_equal(stream.codes(0, stream.n_rows), numbers)
         assert stream.schema.class_names(stream.classes).tolist() == frame["class"].tolist()
 
 
