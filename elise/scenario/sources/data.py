@@ -1,10 +1,13 @@
-"""The [stream] table that names a file, or from Python a DataFrame."""
+"""The [stream] table that names a file, or from Python a pandas, Polars or Arrow table."""
 
 import codecs
 import sys
 import zoneinfo
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
+from numbers import Real
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -19,7 +22,8 @@ from pydantic import (
 
 from elise.core.errors import EliseError
 from elise.core.seeds import Seeds
-from elise.scenario.settings import FilePath, Moment, moment, resolve_path
+from elise.core.time import parse_duration
+from elise.scenario.settings import FilePath, Moment, Share, Span, moment, resolve_path
 from elise.scenario.sources.source import Source
 
 if TYPE_CHECKING:
@@ -27,10 +31,56 @@ if TYPE_CHECKING:
     from elise.streams.tables.file_stream import FileStream
     from elise.streams.tables.layout import Layout
 
+_NO_CLASS = "(no class)"  # or a reader would take the last column for it
+
 
 def _path_or_frame(value: Any, info: ValidationInfo) -> Any:
     pandas = sys.modules.get("pandas")  # without it, there can be no DataFrame
-    return value if pandas and isinstance(value, pandas.DataFrame) else resolve_path(value, info)
+    if pandas and isinstance(value, pandas.DataFrame):
+        return value
+    if hasattr(value, "__arrow_c_stream__"):
+        return _from_arrow(value)
+    if not isinstance(value, str | Path):
+        raise ValueError("should be the path of a file, or a pandas, Polars or Arrow table")
+    return resolve_path(value, info)
+
+
+def _from_arrow(value: Any) -> Any:
+    import pyarrow as pa
+
+    table = pa.table(value)
+    # Polars writes its categories as views of strings, which pandas cannot take.
+    categories = pa.dictionary(pa.int32(), pa.large_string())
+    fields = [
+        field.with_type(categories)
+        if pa.types.is_dictionary(field.type) and pa.types.is_string_view(field.type.value_type)
+        else field
+        for field in table.schema
+    ]
+    return table.cast(pa.schema(fields)).to_pandas(date_as_object=False, ignore_metadata=True)
+
+
+def _class_name(value: Any) -> Any:
+    """A class is text, but 1 and True are how it is typed in TOML and in Python."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return str(value) if isinstance(value, Real) else value
+
+
+def _class_names(value: Any) -> Any:
+    return [_class_name(v) for v in (value if isinstance(value, list | tuple) else [value])]
+
+
+def _known_unit(unit: str) -> str:
+    try:
+        parse_duration(f"1{unit}" if unit.isalpha() else "")
+    except EliseError:
+        raise ValueError("should be w, d, h, min, s or ms; months vary in length") from None
+    return unit
+
+
+def _given(*names: str | None) -> tuple[str, ...]:
+    return tuple(name for name in names if name is not None)
 
 
 def _listed(value: Any) -> Any:
@@ -55,15 +105,31 @@ def _known_encoding(name: str) -> str:
 
 Rows = Annotated[Any, PlainValidator(_path_or_frame), PlainSerializer(lambda value: value)]
 Names = Annotated[list[str], BeforeValidator(_listed)]
+Reported = Annotated[
+    str | Literal[False], BeforeValidator(lambda value: value is not False and _class_name(value))
+]
 
 
 class Data(Source):
-    """A stream read from a file or a DataFrame. docs/data.md describes each key."""
+    """A stream read from a file or a DataFrame. See docs/data.md and docs/logs.md."""
 
     file: Rows
     class_: str | None = Field(default=None, alias="class")
     time: str | None = None
     label_time: str | None = None
+    positive_time: str | None = None
+    label_delay: str | None = None
+    delay_unit: Annotated[str, AfterValidator(_known_unit)] | None = None
+    reported: Reported | None = None
+    labels: Rows | None = None
+    on: str | None = None
+    horizon: Span | None = None
+    as_of: Moment | None = None
+    open: Annotated[list[str], BeforeValidator(_class_names)] = Field(default_factory=list)
+    id: str | None = None
+    score: str | None = None
+    bad_rows: Share = 0.01
+
     ignore: Names = Field(default_factory=list)
     keep: Names = Field(default_factory=list)
     nominal: Names = Field(default_factory=list)
@@ -89,9 +155,31 @@ class Data(Source):
     names: FilePath | None = None
 
     @model_validator(mode="after")
+    def _check_log(self) -> Self:
+        ways = [k for k in ("label_time", "positive_time", "label_delay") if getattr(self, k)]
+        if len(ways) > 1:
+            raise ValueError(f"give {ways[0]} or {ways[1]}, not both")
+        if self.time is None and (ways or self.as_of is not None):
+            key = ways[0] if ways else "as_of"
+            raise ValueError(f"{key} needs time, the column with the time of each event")
+        if self.horizon is not None and not ways:
+            raise ValueError("horizon needs label_time, positive_time or label_delay")
+        if self.delay_unit is not None and self.label_delay is None:
+            raise ValueError("delay_unit needs label_delay, the column of delays")
+        if self.positive_time is not None and (self.class_ or self.reported is False):
+            raise ValueError(
+                "positive_time is for a one-sided log with no class; otherwise give label_time"
+            )
+        if (self.labels is None) != (self.on is None):
+            raise ValueError("labels and on go together: a second table, and the id in both")
+        if self.test_files and (self.labels is not None or self.positive_time is not None):
+            raise ValueError(
+                "test_files need a class column in file, so no labels or positive_time"
+            )
+        return self
+
+    @model_validator(mode="after")
     def _check_together(self) -> Self:
-        if self.label_time is not None and self.time is None:
-            raise ValueError("label_time needs time, the column with the time of each event")
         if self.initial and self.initial_file is not None:
             raise ValueError("give initial or initial_file, not both")
         if self.test_files and len(self.test_files) != len(self.drift_points) + 1:
@@ -113,7 +201,8 @@ class Data(Source):
         from elise.streams.tables.loading import load
 
         layout, options = self._layout(seeds, columns), self._options(columns)
-        stream = load(self.file, layout, options, self.initial_file, self.test_files)
+        labels = None if self.labels is None else (self.labels, self._options_of_labels(options))
+        stream = load(self.file, layout, options, self.initial_file, self.test_files, labels)
         points = [moment(at, stream.dated, "stream.drift_points") for at in self.drift_points]
         if any(later <= earlier for earlier, later in pairwise(points)):
             raise EliseError(f"stream.drift_points is {self.drift_points}. List them in order.")
@@ -126,18 +215,48 @@ class Data(Source):
         seed = self.seed
         if self.induced_drift and seed is None:
             seed = int(seeds.rng("data").integers(2**32))
-        return Layout(**self._values_for(Layout), side_columns=tuple(columns), drift_seed=seed)
+        values = self._values_for(Layout)
+        if self._has_typed_delays():
+            values["delay_unit"] = "s"
+        return Layout(**values, side_columns=tuple(columns), drift_seed=seed)
+
+    def _has_typed_delays(self) -> bool:
+        """Return whether the delays are a DataFrame's durations, which are read as seconds."""
+        frame = self.file if self.labels is None else self.labels
+        if isinstance(frame, Path) or self.label_delay not in frame.columns:
+            return False
+        return bool(frame[[self.label_delay]].dtypes.iloc[0].kind == "m")
 
     def _options(self, columns: Sequence[str]) -> "Options":
         from elise.streams.readers.table import Options, folded
 
-        times = tuple(filter(None, [self.time, self.label_time]))
-        spelled = times if self.date_format and "%" in self.date_format else ()
-        needed = {folded(name) for name in (self.class_ or "", *times, *columns)}
-        unread = tuple(name for name in self.ignore if folded(name) not in needed)
         values = self._values_for(Options)
-        values["ignore"] = unread
-        return Options(**values, as_text=(*self.nominal, *spelled), named=times)
+        times, ids = _given(self.time), _given(self.on, self.id)
+        if self.labels is None:
+            times += _given(self.label_time, self.positive_time)
+        if self.labels is not None or self.positive_time is not None:
+            values["class_"] = _NO_CLASS
+        needed = {*map(folded, _given(self.class_, self.label_delay, *times, *ids, *columns))}
+        values["ignore"] = tuple(name for name in self.ignore if folded(name) not in needed)
+        as_text = (*self.nominal, *ids, *self._spelled(times))
+        return Options(**values, as_text=as_text, named=(*times, *ids))
+
+    def _options_of_labels(self, options: "Options") -> "Options":
+        """The second table shares how values are written, but not where its rows stand."""
+        times = _given(self.label_time, self.positive_time)
+        return replace(
+            options,
+            header=self.header if isinstance(self.header, bool) else None,
+            sheet=None,
+            names=None,
+            class_=_NO_CLASS if self.positive_time else self.class_,
+            as_text=_given(self.on, *self._spelled(times)),
+            named=_given(self.on, *times),
+            ignore=(),
+        )
+
+    def _spelled(self, times: tuple[str, ...]) -> tuple[str, ...]:
+        return times if self.date_format and "%" in self.date_format else ()
 
     def _values_for(self, kind: Any) -> dict[str, Any]:
         values = {key: value for key, value in self if key in kind.__dataclass_fields__}

@@ -8,7 +8,7 @@ import numpy as np
 from elise.core.arrays import Array, Floats, Ints, read_only
 from elise.streams.schema import Schema
 from elise.streams.static_drift import InducedDrift
-from elise.streams.stream import Examples, HeldOut, Stream
+from elise.streams.stream import Examples, HeldOut, Revised, Stream
 from elise.streams.tables.coding import Coded
 from elise.streams.tables.ordering import Rows, length, part
 from elise.streams.tables.reading import Origin, Reading, describe
@@ -39,12 +39,18 @@ class FileStream(Stream):
     tests: list[tuple[Rows, Ints]] = field(default_factory=list)  # rows and classes, by concept
     drift_points: tuple[float, ...] = ()
     drift: InducedDrift | None = None
+    revised: Revised | None = None
+    silent: int | None = None
+    ids: Array | None = None
 
     def __post_init__(self) -> None:
         self.n_rows = len(self.classes)
         self.logged = self.label_times is not None
         self.tested = bool(self.tests)
-        if len(self.schema.classes) == 2:
+        self.revises = self.revised is not None
+        if self.silent is not None:
+            self.positive = 1 - self.silent
+        elif len(self.schema.classes) == 2:
             self.positive = int(np.bincount(self.classes + 1, minlength=3)[1:].argmin())
         self.drift_rows = (self.drift.drift_row,) if self.drift else ()
         if self.drift and self.drift.drift_row >= self.n_rows:
@@ -64,6 +70,7 @@ class FileStream(Stream):
             read_only(self.drift.concepts[rows]) if self.drift else self._concepts(times),
             None if self.label_times is None else read_only(self.label_times[rows]),
             {name: read_only(values[rows]) for name, values in self.side_columns.items()},
+            self._revised_among(rows),
         )
 
     def codes(self, start: int, stop: int) -> Array:
@@ -77,6 +84,13 @@ class FileStream(Stream):
     def held_out(self, at: float, size: int) -> list[tuple[float, HeldOut]]:
         """Return the whole test file of the concept in force, whatever the size asked for."""
         return [(1.0, self._held_out[self._concepts(np.array([at]))[0] - 1])] if self.tests else []
+
+    def _revised_among(self, rows: slice) -> Revised | None:
+        if self.revised is None:
+            return None
+        some = slice(*np.searchsorted(self.revised.rows, [rows.start, rows.stop]))
+        positions, times, classes = (column[some] for column in self.revised)
+        return Revised(positions - rows.start, read_only(times), read_only(classes))
 
     def _concepts(self, times: Floats) -> Ints:
         if not self.drift_points:

@@ -2,16 +2,19 @@
 
 from collections.abc import Hashable, Sequence
 from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeAlias
 
 import pandas as pd
 
+from elise.streams.readers.columns import Times
+from elise.streams.readers.dates import ISO
 from elise.streams.readers.formats import fingerprint, read_file
 from elise.streams.readers.frames import read_frame
-from elise.streams.readers.table import Options, Table, text_in_some
+from elise.streams.readers.table import Options, Table, named, text_in_some
+from elise.streams.tables.bare_dates import hides_bare_dates
 from elise.streams.tables.file_stream import FileStream
 from elise.streams.tables.from_tables import stream_from
 from elise.streams.tables.layout import Layout
@@ -20,33 +23,72 @@ Data: TypeAlias = Path | pd.DataFrame
 
 
 def load(
-    main: Data, layout: Layout, options: Options, initial: Data | None, tests: Sequence[Data]
+    main: Data,
+    layout: Layout,
+    options: Options,
+    initial: Data | None,
+    tests: Sequence[Data],
+    labels: tuple[Data, Options] | None,
 ) -> FileStream:
     """Return a stream of its own for each call. A DataFrame may change, so it is never cached."""
-    sources = (main, *([] if initial is None else [initial]), *tests)
-    contents = tuple(fingerprint(s, options) if isinstance(s, Path) else None for s in sources)
-    make = _cached_stream if all(contents) else _stream
-    return copy(make(sources, contents, initial is not None, layout, options))
+    others = list(tests) if initial is None else [initial, *tests]
+    sources = tuple(_Source.of(data, options) for data in (main, *others))
+    outcomes = None if labels is None else _Source.of(*labels)
+    are_files = all(source.contents for source in (*sources, outcomes) if source)
+    make = _cached_stream if are_files else _stream
+    return copy(make(sources, outcomes, initial is not None, layout))
+
+
+@dataclass(frozen=True)
+class _Source:
+    data: Data
+    options: Options
+    contents: Hashable  # changes with a file, and is None for a DataFrame
+
+    @classmethod
+    def of(cls, data: Data, options: Options) -> "_Source":
+        return cls(data, options, fingerprint(data, options) if isinstance(data, Path) else None)
+
+    def read(self, as_text: tuple[str, ...] = ()) -> Table:
+        options = replace(self.options, as_text=self.options.as_text + as_text)
+        if isinstance(self.data, Path):
+            return read_file(self.data, options, self.contents)
+        return read_frame(self.data, options)
 
 
 def _stream(
-    sources: tuple[Data, ...],
-    contents: tuple[Hashable, ...],
-    has_initial: bool,
-    layout: Layout,
-    options: Options,
+    sources: tuple[_Source, ...], outcomes: _Source | None, has_initial: bool, layout: Layout
 ) -> FileStream:
-    def read(options: Options) -> list[Table]:
-        return [
-            read_file(source, options, known) if known else read_frame(source, options)
-            for source, known in zip(sources, contents, strict=True)
-        ]
-
-    tables = read(options)
-    if mixed := text_in_some(tables):  # 007 must be the same value in every file
-        tables = read(replace(options, as_text=options.as_text + mixed))
+    tables = [source.read() for source in sources]
+    as_text = text_in_some(tables)  # 007 must be the same value in every file
+    if outcomes is None:
+        as_text += _with_bare_dates(tables[0], layout)
+    if as_text:
+        tables = [source.read(as_text) for source in sources]
     main, *others = tables
-    return stream_from(main, layout, others.pop(0) if has_initial else None, others)
+    labels = None if outcomes is None else _labels(outcomes, layout)
+    return stream_from(main, layout, labels, others.pop(0) if has_initial else None, others)
+
+
+def _with_bare_dates(table: Table, layout: Layout) -> tuple[str, ...]:
+    """Return the column of label times, if only its text can tell dates from midnights."""
+    names = named(layout.label_time or layout.positive_time or "", list(table.columns))
+    columns = {name: table.columns[name] for name in names}
+    return tuple(
+        name
+        for name, column in columns.items()
+        if isinstance(column, Times) and column.format == ISO and hides_bare_dates(column)
+    )
+
+
+def _labels(source: _Source, layout: Layout) -> Table:
+    table = source.read()
+    if as_text := _with_bare_dates(table, layout):
+        table = source.read(as_text)
+    if isinstance(source.data, Path):
+        return table
+    name = f"{table.name} of labels"  # the events may be in a DataFrame too
+    return replace(table, name=name, where=lambda row: table.where(row).replace(table.name, name))
 
 
 _cached_stream = lru_cache(maxsize=2)(_stream)

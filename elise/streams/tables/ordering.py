@@ -4,7 +4,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from elise.core.arrays import Floats, Ints
+from elise.core.arrays import Floats, Ints, Mask
 from elise.core.errors import EliseError
 from elise.streams.readers.table import Table
 
@@ -27,16 +27,21 @@ def at(rows: Rows, positions: Ints) -> Ints:
     return positions + rows.start if isinstance(rows, slice) else rows[positions]
 
 
-def in_time_order(table: Table, times: Floats | None, n_rows: int, n_apart: int) -> Rows:
-    """Return the rows sorted stably. The first `n_apart`, of an initial file, must stay first."""
-    if times is None or (times[1:] >= times[:-1]).all():
-        return slice(0, n_rows)
-    if n_apart and times[:n_apart].max() > times[n_apart:].min():
+def in_time_order(table: Table, times: Floats | None, played: Mask, n_apart: int) -> Rows:
+    """Return some rows sorted stably. The first `n_apart`, of an initial file, must stay first."""
+    rows: Rows = slice(0, len(played)) if played.all() else np.flatnonzero(played)
+    if times is None:
+        return rows
+    times = times[rows]
+    if (times[1:] >= times[:-1]).all():
+        return rows
+    if 0 < n_apart < len(times) and times[:n_apart].max() > times[n_apart:].min():
+        row = np.flatnonzero(played)[times[:n_apart].argmax()]
         raise EliseError(
-            f"{table.where(int(times[:n_apart].argmax()))}: this initial example is later than "
+            f"{table.where(int(row))}: this initial example is later than "
             f"the first row of {table.name}. Initial examples come first: move or remove it."
         )
-    return _stable_order(times)
+    return at(rows, _stable_order(times))
 
 
 def _stable_order(times: Floats) -> Ints:

@@ -7,17 +7,21 @@ import numpy as np
 
 from elise.core.arrays import Floats
 from elise.core.time import format_moment, format_span
-from elise.core.words import listed
+from elise.core.words import counted, listed
 from elise.streams.stream import UNKNOWN
+from elise.streams.tables.bad_rows import BadRow
 from elise.streams.tables.classes import look_alikes
 from elise.streams.tables.coding import Coded
+from elise.streams.tables.horizon import SHARE_BACK
 from elise.streams.tables.layout import Layout
+from elise.streams.tables.silent_stretch import Stretch, longest_stretch
 
 if TYPE_CHECKING:
     from elise.streams.tables.file_stream import FileStream
 
 HIDDEN = "the induced drift hides it"
 _MOST_LISTED = 12
+_MOST_BAD_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -39,11 +43,18 @@ class Origin:
     date_format: str | None = None
     notes: list[str] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
+    labels: str | None = None  # the second table
+    as_of: float | None = None
+    horizon_fitted: bool = False
+    late: int = 0
+    unsettled: int = 0
+    n_bad: int = 0
+    bad_rows: list[BadRow] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class ColumnReading:
-    """`role` is attribute, class, time, label time, setting, ignored or left out."""
+    """`role` is attribute, class, time, label time, delay, id, setting, ignored or left out."""
 
     name: str
     role: str
@@ -82,7 +93,7 @@ class Reading:
     rows: int
     initial: int
     columns: list[ColumnReading]
-    classes: dict[str, int]
+    classes: dict[str, int]  # in a one-sided log, with the silent rows that are not settled yet
     labels_missing: int
     dated: bool
     date_format: str | None
@@ -93,11 +104,29 @@ class Reading:
     delays_by_class: dict[str, Delays]
     left_out: list[LeftOut]
     notes: list[str]
+    labels: str | None  # the second table
+    score: str | None
+    positive: str | None
+    reported: str | None
+    silent: str | None
+    as_of: float | None
+    horizon: float | None
+    horizon_fitted: bool
+    too_short: bool  # to fit a horizon
+    true_until: float | None  # None if no row is too young for the true reading, or all are
+    young: int  # rows that are too young for it
+    unsettled: int  # silent rows among those
+    late: int  # rows that were reported past the horizon
+    revised: int  # rows whose label replaced an earlier one
+    n_bad_rows: int
+    bad_rows: list[BadRow]  # the first twenty
+    stretch: Stretch | None  # without the positive class
 
     def lines(self) -> list[str]:
         """Return the reading as lines of plain text."""
-        initial = f", {self.initial:,} of them initial" * bool(self.initial)
-        entries = [*self._class_entries(), *self._time_entries(), *self._column_entries()]
+        initial = f", {self.initial:,} of them initial" if self.initial else ""
+        entries = [*self._class_entries(), *self._time_entries(), *self._horizon_entries()]
+        entries += [*self._bad_row_entries(), *self._column_entries()]
         entries += [("note", note) for note in self.notes]
         heading = f"{self.name}: {self.rows:,} rows{initial} ({self.format})"
         return [heading, *(f"  {label:<11} {text}" for label, text in entries if text)]
@@ -110,19 +139,65 @@ class Reading:
         common = sorted(self.classes.items(), key=lambda item: -item[1])
         counts = [f"{name!r} {count / labelled:.1%} ({count:,})" for name, count in common]
         missing = f"{self.labels_missing / self.rows:.1%} of the rows ({self.labels_missing:,})"
-        return [
-            ("class", f"{self._named('class')}: {_listed(counts)}"),
-            ("no label", missing * bool(self.labels_missing)),
-        ]
+        column = self._named("class") or "reported or not"
+        entries = [("labels", self.labels or ""), ("class", f"{column}: {_listed(counts)}")]
+        if self.reported is not None:
+            sides = f"only {self.reported!r} is ever reported, and silence means {self.silent!r}"
+            entries.append(("one-sided", sides))
+        if self.unsettled:
+            entries.append(("", f"not settled yet: {counted(self.unsettled, 'silent row')}"))
+        if self.labels_missing:
+            entries.append(("no label", missing))
+        if self.revised > (self.late if self.reported and self.horizon_fitted else 0):
+            entries.append(("revised", f"the label of {counted(self.revised, 'row')}"))
+        return entries
+
+    def _horizon_entries(self) -> list[tuple[str, str]]:
+        if self.as_of is None:
+            return []
+        entries = [("as of", format_moment(self.as_of, self.dated))]
+        if self.too_short:
+            found = "none: labels are still out, and the log is too short to show when they come"
+            effect = "Slow labels are missing from every score. Set horizon to say which count."
+            if self.young:
+                effect = "Delays differ by class, so there is no true score. Set horizon for one."
+            return [*entries, ("horizon", found), ("", effect)]
+        if self.horizon is None:
+            return entries
+        horizon = format_span(self.horizon, self.dated)
+        if self.horizon_fitted:
+            what = "the reports" if self.reported else "the slowest class's labels"
+            horizon += f", fitted: {SHARE_BACK:.0%} of {what} come within it"
+        entries.append(("horizon", horizon))
+        if self.late and not self.horizon_fitted:
+            entries.append(("", f"reports that came later do not count ({self.late:,})"))
+        elif self.late and self.reported:
+            entries.append(("", f"reports that came later count all the same ({self.late:,})"))
+        if self.young and self.true_until is not None:
+            until = format_moment(self.true_until, self.dated)
+            share = f"{self.young / self.rows:.1%} of the rows ({self.young:,})"
+            entries.append(("too young", f"{share}: the true reading ends at {until}"))
+        return entries
+
+    def _bad_row_entries(self) -> list[tuple[str, str]]:
+        if not self.n_bad_rows:
+            return []
+        shown = [("", f"{row.where}: {row.reason}") for row in self.bad_rows[:_MOST_BAD_ROWS]]
+        more = self.n_bad_rows - len(shown)
+        rest = f"and {more:,} more" if more else ""
+        return [("bad rows", f"{self.n_bad_rows:,} left out"), *shown, ("", rest)]
 
     def _time_entries(self) -> list[tuple[str, str]]:
         if self.first_time is None or self.last_time is None:
             return [("time", "no column; rows are taken in order")]
         first, last = (format_moment(at, self.dated) for at in (self.first_time, self.last_time))
         spelling = ", ".join(filter(None, [self.date_format or "plain numbers", self.timezone]))
-        span = f"{first} to {last}{' UTC' * bool(self.timezone)}"
+        span = f"{first} to {last}{' UTC' if self.timezone else ''}"
         entries = [("time", f"{self._named('time')}: {span} ({spelling})")]
-        entries.append(("label time", self._named("label time")))
+        delay = self._named("delay")
+        entries.append(
+            ("label time", f"the time plus {delay}" if delay else self._named("label time"))
+        )
         if self.delays is not None:
             entries.append(("delay", self.delays.text(self.dated)))
         common = sorted(self.delays_by_class, key=lambda name: -self.classes[name])[:_MOST_LISTED]
@@ -136,12 +211,16 @@ class Reading:
             (kind, _listed([_with_counts(column) for column in attributes if column.type == kind]))
             for kind in ("numeric", "nominal", "date-time")
         ]
+        entries += [("id", self._named("id")), ("score", self.score or "")]
         entries += [("settings", self._named("setting")), ("ignored", self._named("ignored"))]
         for column in self.left_out:
-            label = "leak" if column.leak else "left out"
-            entries.append((label, f"{column.name}{' is left out' * column.leak}: {column.reason}"))
-        can_keep = any(column.reason != HIDDEN for column in self.left_out)
-        return [*entries, ("", "To use such a column, list it under keep." * can_keep)]
+            if column.leak:
+                entries.append(("leak", f"{column.name} is left out: {column.reason}"))
+            else:
+                entries.append(("left out", f"{column.name}: {column.reason}"))
+        if any(column.reason != HIDDEN for column in self.left_out):
+            entries.append(("", "To use such a column, list it under keep."))
+        return entries
 
 
 def _with_counts(column: ColumnReading) -> str:
@@ -158,20 +237,27 @@ def describe(stream: "FileStream") -> Reading:
     """Return the reading of a stream."""
     origin, times, names = stream.origin, stream.times, stream.schema.classes
     known = stream.classes != UNKNOWN
-    classes = stream.classes[known]
+    counts = np.bincount(stream.classes[known], minlength=len(names))
+    if stream.silent is not None:
+        counts[stream.silent] += origin.unsettled
     delays, by_class = None, {}
     if times is not None and stream.label_times is not None:
-        spans = (stream.label_times - times)[known]
+        reported = known & (stream.classes != stream.silent)
+        spans, classes = (stream.label_times - times)[reported], stream.classes[reported]
         delays = Delays.of(spans)
-        by_class = {name: Delays.of(spans[classes == code]) for code, name in enumerate(names)}
+        if stream.silent is None:
+            by_class = {name: Delays.of(spans[classes == code]) for code, name in enumerate(names)}
+    positive = None if stream.positive is None else names[stream.positive]
+    young = 0 if times is None else int(np.count_nonzero(times > stream.true_until))
+    stretch = _stretch(stream)
     return Reading(
         name=stream.name,
         format=origin.format,
         rows=stream.n_rows,
         initial=stream.n_initial,
         columns=_columns(stream),
-        classes=dict(zip(names, np.bincount(classes, minlength=len(names)).tolist(), strict=True)),
-        labels_missing=stream.n_rows - len(classes),
+        classes=dict(zip(names, counts.tolist(), strict=True)),
+        labels_missing=stream.n_rows - int(counts.sum()),
         dated=stream.dated,
         date_format=origin.date_format,
         timezone=origin.layout.timezone if stream.dated else None,
@@ -180,8 +266,43 @@ def describe(stream: "FileStream") -> Reading:
         delays=delays,
         delays_by_class={name: found for name, found in by_class.items() if found},
         left_out=origin.left_out,
-        notes=origin.notes + _spelling_notes(stream.attributes),
+        notes=origin.notes + _stretch_notes(stretch, stream) + _spelling_notes(stream.attributes),
+        labels=origin.labels,
+        score=origin.layout.score,
+        positive=positive,
+        reported=None if stream.silent is None else positive,
+        silent=None if stream.silent is None else names[stream.silent],
+        as_of=origin.as_of,
+        horizon=stream.horizon,
+        horizon_fitted=origin.horizon_fitted,
+        too_short=stream.logged and stream.horizon is None,
+        true_until=stream.true_until if np.isfinite(stream.true_until) else None,
+        young=young,
+        unsettled=origin.unsettled,
+        late=origin.late,
+        revised=0 if stream.revised is None else len(np.unique(stream.revised.rows)),
+        n_bad_rows=origin.n_bad,
+        bad_rows=origin.bad_rows,
+        stretch=stretch,
     )
+
+
+def _stretch(stream: "FileStream") -> Stretch | None:
+    if stream.times is None or stream.positive is None:
+        return None
+    rows = (stream.classes != UNKNOWN) & (stream.times <= stream.true_until)
+    return longest_stretch(stream.times[rows], stream.classes[rows] == stream.positive)
+
+
+def _stretch_notes(stretch: Stretch | None, stream: "FileStream") -> list[str]:
+    if stretch is None or stream.positive is None:
+        return []
+    since, until = (format_moment(at, stream.dated) for at in (stretch.since, stretch.until))
+    return [
+        f"From {since} to {until}, none of {stretch.rows:,} rows is "
+        f"{stream.schema.classes[stream.positive]!r}, against {stretch.share_elsewhere:.1%} "
+        "elsewhere. Check that labels were collected then."
+    ]
 
 
 def _columns(stream: "FileStream") -> list[ColumnReading]:
@@ -197,12 +318,22 @@ def _columns(stream: "FileStream") -> list[ColumnReading]:
         kind = "date-time" if coded.dated else "numeric" if values is None else "nominal"
         count = None if values is None else len(values)
         columns[name] = ColumnReading(name, "attribute", kind, count, missing)
-    for role, key in (("label time", layout.label_time), ("time", layout.time)):
-        if key is not None:
-            columns[key] = ColumnReading(key, role, clock)
-    class_ = str(layout.class_)
-    columns[class_] = ColumnReading(class_, "class", "nominal", len(stream.schema.classes))
-    return list(columns.values())
+    columns |= {name: ColumnReading(name, "id") for name in (layout.on, layout.id) if name}
+    of_labels = []
+    if moment := layout.label_time or layout.positive_time:
+        of_labels.append(ColumnReading(moment, "label time", clock))
+    if layout.label_delay:
+        of_labels.append(ColumnReading(layout.label_delay, "delay", "numeric"))
+    if layout.class_:
+        of_labels.append(
+            ColumnReading(layout.class_, "class", "nominal", len(stream.schema.classes))
+        )
+    if layout.on is None:  # otherwise they are columns of the second table
+        columns |= {column.name: column for column in of_labels}
+        of_labels = []
+    if layout.time:
+        columns[layout.time] = ColumnReading(layout.time, "time", clock)
+    return [*columns.values(), *of_labels]
 
 
 def _spelling_notes(attributes: list[Coded]) -> list[str]:

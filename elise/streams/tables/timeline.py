@@ -1,18 +1,20 @@
-"""The event times and label times of a table, in one unit and checked against each other."""
+"""The times of a log and the settings that go with them, all in one unit."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
 
 from elise.core.arrays import Floats
 from elise.core.errors import EliseError
-from elise.core.time import format_moment
+from elise.core.time import parse_duration
 from elise.streams.readers.columns import Numbers, Text, Times, as_text
-from elise.streams.readers.dates import UnsettledOrder, looks_like_dates, read_dates
+from elise.streams.readers.dates import ISO, looks_like_dates, read_dates
 from elise.streams.readers.numbers import read_numbers
 from elise.streams.readers.table import Table, blank
+from elise.streams.tables.bare_dates import DAY, INSTANT, at_their_end, has_clock
 from elise.streams.tables.layout import Layout
 
 # For each way of counting time: the seconds in its unit, and its reading at the start of 1970.
@@ -29,10 +31,14 @@ _DIGITS = {
 
 @dataclass
 class Timeline:
-    """Times in file order, with NaN for a label time that is empty."""
+    """Times in file order, with NaN where one is empty. Those of labels follow their own table."""
 
     times: Floats | None = None
     label_times: Floats | None = None
+    delays: Floats | None = None  # in place of label times
+    grain: float = 0  # how much later than written a bare date counts
+    horizon: float | None = None
+    as_of: float | None = None
     date_format: str | None = None  # None where times are plain numbers
     day_first: bool | None = None
     notes: list[str] = field(default_factory=list)
@@ -42,51 +48,154 @@ class Timeline:
         return self.date_format is not None
 
 
-def read_timeline(table: Table, layout: Layout, n_rows: int) -> Timeline:
-    """Return the times of the first `n_rows` rows. Any further rows are those of test files."""
+def read_timeline(events: Table, labels: Table, layout: Layout) -> Timeline:
+    """Return the times of a log. `labels` is the table with the outcomes, and may be `events`."""
     timeline = Timeline(day_first=layout.day_first)
-    names = [name for name in (layout.time, layout.label_time) if name is not None]
-    if not names:
+    if layout.time is None:
         return timeline
-    for name in names:  # either column can settle the order of day and month for both
-        with suppress(UnsettledOrder):
-            if len(names) > 1 and timeline.day_first is None:
+    places = [(events, layout.time)]
+    if name := layout.label_time or layout.positive_time:
+        places.append((labels, name))
+        for table, name in places:  # either column can settle the order of day and month for both
+            if timeline.day_first is None:
                 timeline.day_first = _day_first(table, name, layout)
-    columns = {name: _read_column(table, name, layout, timeline.day_first) for name in names}
-    filled = {name: column for name, column in columns.items() if not column.missing().all()}
-    dates = {name: column for name, column in filled.items() if isinstance(column, Times)}
-    if dates and len(dates) < len(filled):
-        raise EliseError(
-            f"{table.name}: of the columns {names[0]!r} and {names[1]!r}, only one holds "
-            "date-times. The label time is a moment, not a delay: write both the same way."
-        )
-    _refuse_unknown_zone(table, dates, layout.timezone)
-    timeline.date_format = " and ".join(dict.fromkeys(c.format for c in dates.values())) or None
-    for name, column in columns.items():
-        values = np.asarray(column.values[:n_rows], float)
-        if isinstance(column, Times) and layout.timezone:
-            is_label = name == layout.label_time
-            values = in_zone(column, layout.timezone, is_label, timeline.notes)[:n_rows]
-        if name == layout.time:
-            timeline.times = values
-        if name == layout.label_time:
-            timeline.label_times = values
-    if timeline.dated:
-        _empty_far_label_times(timeline)
-    _check(table, layout, timeline)
-    if not timeline.dated and timeline.times is not None:
-        timeline.notes += _could_be_dates(timeline.times)
+    columns = [_read_column(*place, layout, timeline.day_first) for place in places]
+    columns = _as_unix_times_if_meant(columns, layout)
+    dates = _dates_among(places, columns, layout.timezone)
+    timeline.date_format = " and ".join(dict.fromkeys(c.format for c in dates)) or None
+    _require_same_kind(events.name, layout, timeline.dated)
+    if len(dates) == 2:
+        written = labels.columns[places[1][1]]
+        columns[1], timeline.grain = at_their_end(dates[1], written, dates[0], timeline.notes)
+    if layout.as_of is not None:
+        timeline.as_of = _as_of(layout.as_of, dates, layout.timezone)
+    if layout.horizon is not None:
+        horizon = layout.horizon
+        timeline.horizon = parse_duration(horizon) if isinstance(horizon, str) else horizon
+
+    timeline.times = _seconds(columns[0], layout.timezone, False, timeline.notes)
+    if len(columns) == 2:
+        label_times = _seconds(columns[1], layout.timezone, True, timeline.notes)
+        timeline.label_times = _without_far_times(label_times, timeline)
+    if layout.label_delay is not None:
+        timeline.delays = _delays(labels, layout.label_delay, layout.delay_unit, timeline)
+    if not timeline.dated:
+        timeline.notes += [
+            f'The times are taken as plain numbers. If they are dates, set date_format = "{name}".'
+            for name in _possible_counts(timeline.times)
+        ]
     return timeline
 
 
-def _empty_far_label_times(timeline: Timeline) -> None:
+def _seconds(column: Numbers | Times, zone: str | None, late: bool, notes: list[str]) -> Floats:
+    if isinstance(column, Times) and zone:
+        return in_zone(column, zone, late, notes)
+    return np.asarray(column.values, float)
+
+
+def _without_far_times(label_times: Floats, timeline: Timeline) -> Floats:
     """Databases write "not yet" as a date far ahead, such as 2099-12-31 or 9999-12-31."""
-    if timeline.times is None or timeline.label_times is None:
-        return
-    never = timeline.label_times >= max(_YEAR_2099, np.fmax.reduce(timeline.times) + _THIRTY_YEARS)
-    if never.any():
-        timeline.label_times = np.where(never, np.nan, timeline.label_times)
-        timeline.notes.append(f"Label times in the far future count as empty ({never.sum():,}).")
+    assert timeline.times is not None
+    never = np.isinf(label_times)
+    for name in ["unix"] if timeline.dated else _possible_counts(timeline.times):
+        unit, origin = _COUNTS[name]
+        last = (np.fmax.reduce(timeline.times) - origin) * unit
+        never |= label_times >= max(_YEAR_2099, last + _THIRTY_YEARS) / unit + origin
+    if not never.any():
+        return label_times
+    timeline.notes.append(f"Label times in the far future count as empty ({never.sum():,}).")
+    return np.where(never, np.nan, label_times)
+
+
+def _delays(table: Table, name: str, unit: str | None, timeline: Timeline) -> Floats:
+    assert timeline.times is not None
+    column = table.columns[name]
+    if isinstance(column, Times) or (isinstance(column, Text) and looks_like_dates(column)):
+        raise EliseError(f"{table.name}: the column {name!r} holds dates. Name it as label_time.")
+    if isinstance(column, Text):
+        numbers = read_numbers(column, name, table.where, table.decimal, required=True)
+        assert numbers is not None
+        column = numbers
+    if unit is None and (
+        timeline.dated or {"unix", "unix_ms"} & {*_possible_counts(timeline.times)}
+    ):
+        raise EliseError(
+            f"{table.name}: the delays in the column {name!r} need a unit. Set delay_unit to w, "
+            "d, h, min, s or ms. A column that is stored as durations is read in s."
+        )
+    delays = np.asarray(column.values, float) * (parse_duration(f"1{unit}") if unit else 1)
+    return np.where(np.isinf(delays), np.nan, delays)
+
+
+def _as_of(moment: float | str, dates: list[Times], zone: str | None) -> float:
+    if not isinstance(moment, str):
+        return moment
+    parsed = datetime.fromisoformat(moment)
+    seconds = parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
+    if len(moment) <= len("2024-03-01") and any(has_clock(column.values) for column in dates):
+        seconds = seconds + DAY - INSTANT
+    column = Times(np.array([seconds]), parsed.tzinfo is None, ISO)
+    return float(_seconds(column, zone, False, [])[0])
+
+
+def _settings_in_time(layout: Layout) -> dict[str, float | str]:
+    """Return the settings that show whether the user takes the times for date-times."""
+    given = {"horizon": layout.horizon, "as_of": layout.as_of, "delay_unit": layout.delay_unit}
+    return {key: value for key, value in given.items() if value}
+
+
+def _as_unix_times_if_meant(
+    columns: list[Numbers | Times], layout: Layout
+) -> list[Numbers | Times]:
+    """Numbers of the size of Unix times are those, if a setting has a unit or is a date."""
+    with_unit = any(isinstance(value, str) for value in _settings_in_time(layout).values())
+    if not with_unit or isinstance(columns[0], Times):
+        return columns
+    for name in {"unix", "unix_ms"} & {*_possible_counts(columns[0].values)}:
+        return [c if isinstance(c, Times) else _counted(c, name) for c in columns]
+    return columns
+
+
+def _require_same_kind(where: str, layout: Layout, dated: bool) -> None:
+    for key, value in _settings_in_time(layout).items():
+        if dated and not isinstance(value, str):
+            like = f"a unit, as in '{value:g}d'" if key == "horizon" else "a date, as in 2024-03-01"
+            raise EliseError(
+                f"{where}: {key} is the bare number {value:.15g}, but the times are date-times. "
+                f"Give it {like}."
+            )
+        if isinstance(value, str) and not dated:
+            plain = "Leave it out" if key == "delay_unit" else "Give a number in the same units"
+            raise EliseError(
+                f"{where}: {key} is {value!r}, but the times are plain numbers. {plain} or, if "
+                'the times are dates, set date_format to "unix", "unix_ms" or "excel".'
+            )
+
+
+def _dates_among(
+    places: list[tuple[Table, str]], columns: list[Numbers | Times], zone: str | None
+) -> list[Times]:
+    """Return the columns that hold date-times, if they can be compared with the others."""
+    if columns[0].missing().all():
+        table, name = places[0]
+        raise EliseError(f"{table.name}: the column {name!r} is empty, so no row has a time.")
+    filled = [pair for pair in zip(places, columns, strict=True) if not pair[1].missing().all()]
+    dates = [(place, column) for place, column in filled if isinstance(column, Times)]
+    if dates and len(dates) < len(filled):
+        raise EliseError(
+            f"{places[-1][0].name}: of the columns {places[0][1]!r} and {places[1][1]!r}, only one "
+            "holds date-times. The label time is a moment, not a delay: write both the same way, "
+            "or name a column of delays as label_delay."
+        )
+    if zone is None and not all(column.local is True for _, column in dates):
+        for (table, name), column in dates:
+            if np.any(column.local):
+                row = int((column.local & ~column.missing()).argmax())
+                raise EliseError(
+                    f"{table.where(row)}: the time in the column {name!r} has no zone, but other "
+                    'times have one. Set timezone, such as "UTC" or "Europe/London".'
+                )
+    return [column for _, column in dates]
 
 
 def _day_first(table: Table, name: str, layout: Layout) -> bool | None:
@@ -125,9 +234,7 @@ def _read_column(
             )
         column = numbers
     if date_format is not None:
-        unit, origin = _COUNTS[date_format]
-        seconds = ((column.values - float(origin)) * unit).round(3 if date_format == "excel" else 6)
-        return Times(seconds, date_format == "excel", date_format)
+        return _counted(column, date_format)
     least, most = np.fmin.reduce(column.values), np.fmax.reduce(column.values)
     for digits, (first, last) in _DIGITS.items():
         if first <= least <= most <= last:
@@ -136,16 +243,10 @@ def _read_column(
     return column
 
 
-def _refuse_unknown_zone(table: Table, dates: dict[str, Times], timezone: str | None) -> None:
-    if timezone is not None or all(column.local is True for column in dates.values()):
-        return
-    for name, column in dates.items():
-        if np.any(column.local):
-            row = int((column.local & ~column.missing()).argmax())
-            raise EliseError(
-                f"{table.where(row)}: the time in the column {name!r} has no zone, but other "
-                'times have one. Set timezone, such as "UTC" or "Europe/London".'
-            )
+def _counted(column: Numbers, name: str) -> Times:
+    unit, origin = _COUNTS[name]
+    seconds = ((column.values - float(origin)) * unit).round(3 if name == "excel" else 6)
+    return Times(seconds, name == "excel", name)
 
 
 def in_zone(column: Times, zone: str, late: bool, notes: list[str]) -> Floats:
@@ -172,39 +273,11 @@ def in_zone(column: Times, zone: str, late: bool, notes: list[str]) -> Floats:
     return seconds
 
 
-def _check(table: Table, layout: Layout, timeline: Timeline) -> None:
-    times, label_times = timeline.times, timeline.label_times
-    assert times is not None
-    if not np.isfinite(times).all():
-        raise EliseError(
-            f"{table.where(int(np.isfinite(times).argmin()))}: the time in the column "
-            f"{layout.time!r} is empty or infinite. Every row needs one: fill it in, or remove "
-            "the row."
-        )
-    if label_times is None or not (early := label_times < times).any():
-        return
-    row = int(early.argmax())
-    label, event = (_spelled(values[row], timeline.dated) for values in (label_times, times))
-    advice = "Correct the row, or check that the two time columns are not swapped."
-    if timeline.dated and not layout.timezone and (times - label_times)[early].max() <= 3600:
-        advice += " If the clocks went back then, set timezone."
-    if timeline.dated and not np.nansum(label_times % 86_400):
-        advice += " A date without a time of day counts as the start of that day."
-    others = f" That is so in {early.sum():,} rows." * bool(early.sum() > 1)
-    raise EliseError(
-        f"{table.where(row)}: the label time ({label}) is before the event time ({event})."
-        f"{others} {advice}"
-    )
-
-
-def _could_be_dates(times: Floats) -> list[str]:
-    first, last = times.min(), times.max()
+def _possible_counts(times: Floats) -> list[str]:
+    """Return the ways of counting by which plain numbers would be dates from 1989 to 2039."""
+    first, last = float(np.fmin.reduce(times)), float(np.fmax.reduce(times))
     return [
-        f'The times are taken as plain numbers. If they are dates, set date_format = "{name}".'
+        name
         for name, (unit, origin) in _COUNTS.items()
-        if (first - origin) * unit > 6e8 and (last - origin) * unit < 2.2e9  # 1989 to 2039
+        if (first - origin) * unit > 6e8 and (last - origin) * unit < 2.2e9
     ]
-
-
-def _spelled(moment: float, dated: bool) -> str:
-    return format_moment(moment, dated) if dated else f"{moment:.15g}"

@@ -76,7 +76,7 @@ def test_in_a_run_rows_without_a_label_are_neither_delivered_nor_scored():
         result = elise.run(scenario, learner=Recorder, base=":memory:")
 
         assert learned == [(3, 2, "early"), (6, 5, "early"), (10, 1, "late")]
-        assert result.runs["accuracy"].item() == pytest.approx(2 / 3)
+        assert result.runs["accuracy"].item() == 1 / 2  # the first labelled row is cold
         assert (result.examples["fate"] == "pending").tolist() == [False, True, True, False, False]
 
 
@@ -217,7 +217,10 @@ def test_the_reading_says_how_the_file_was_understood(read):
         "  delay       median 1, 10% to 90% from 0.2 to 5, all from 0 to 6",
         "              'early': median 0.5, 10% to 90% from 0.1 to 0.9, all from 0 to 1",
         "              'late': median 6, 10% to 90% from 6 to 6, all from 6 to 6",
+        "  as of       9",
+        "  horizon     6, fitted: 95% of the slowest class's labels come within it",
         "  nominal     colour (3 values)",
         "  ignored     cost",
+        "  note        Taken as still open: 'open', with no label time in any row.",
     ]
     assert json.loads(json.dumps(asdict(reading), allow_nan=False))["labels_missing"] == 2

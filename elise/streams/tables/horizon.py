@@ -1,0 +1,141 @@
+"""Fitting the age at which most labels are back, from a log in which some are still out.
+
+A young row shows its label only if that came quickly, so the delays in a log are too short.
+The estimate of Lynden-Bell (1971) for such right-truncated data mends that. It looks only at
+labels that did come. So it needs no class for the rows that wait, and it is the same whether
+those rows are in the log, were dropped from it, or will never get a label.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from elise.core.arrays import Floats, Ints, Mask
+
+SHARE_BACK = 0.95  # of the labels of the slowest common class, at the horizon
+_RARE = 0.05  # among three classes or more, a rarer one does not set the horizon
+_MARGIN = 1.5  # rows of so many horizons' age show that the delays have tailed off
+_FEWEST_THAT_OLD = 5
+_FEWEST_TO_WEIGH = 20  # rows; one of fewer would stand for more than the share that is left over
+_MOST_DELAYS = 50_000  # of a class, evenly spread over the log
+_BEYOND_CHANCE = 2.5  # standard errors
+_MOST_OUT_BY_CHANCE = 7  # labels, at about one in a thousand
+_UNITS = (86_400, 3_600, 60)
+
+
+@dataclass(frozen=True)
+class Fit:
+    """`horizon` is None if the log is too short to show it."""
+
+    horizon: float | None
+    complete: bool  # no label is still out, so the young rows are as fair a sample as the old
+
+
+def fit_horizon(
+    times: Floats,
+    label_times: Floats,
+    classes: Ints,
+    as_of: float,
+    dated: bool,
+    one_sided: bool = False,
+) -> Fit:
+    """Return the age at which 95% of the labels are back, rounded up to two figures.
+
+    A label time is inf where none has come by `as_of`, and the class of such a row is not used.
+    In a `one_sided` log, only the reports have a label time.
+
+    >>> times = np.arange(100.0)
+    >>> label_times = np.where(times < 90, times + 10, np.inf)
+    >>> fit_horizon(times, label_times, np.zeros(100, int), as_of=99, dated=False)
+    Fit(horizon=10.0, complete=False)
+    """
+    back = np.isfinite(label_times)
+    if not back.any():
+        return Fit(None, complete=False)
+    ages, delays = as_of - times, label_times - times
+    samples = [_thinned(back & (classes == code)) for code in _common(classes[back])]
+    seen = max(_as_seen(delays[rows]) for rows in samples)
+    are_out = not one_sided and _young_rows_wait(ages < seen, back)
+    if not (one_sided or are_out or _young_rows_were_dropped(ages, delays, back)):
+        return Fit(rounded_up(seen, dated), complete=True)
+    horizons = [_age_when_back(delays[rows], ages[rows]) for rows in samples]
+    tailed_off = all(
+        np.count_nonzero(ages[rows] >= _MARGIN * horizon) >= min(_FEWEST_THAT_OLD, len(rows) / 2)
+        for rows, horizon in zip(samples, horizons, strict=True)
+    )
+    shown = tailed_off or (are_out and _old_rows_are_back(back[ages >= max(horizons)]))
+    return Fit(rounded_up(max(horizons), dated) if shown else None, complete=False)
+
+
+def share_back(delays: Floats, ages: Floats) -> tuple[Floats, Floats]:
+    """Return the distinct delays, and the share of all labels that is back after each.
+
+    Each delay comes with the age of its row, which is the longest that it could have been.
+
+    >>> share_back(np.array([1.0, 1, 1, 2]), np.array([1.0, 1, 2, 2]))[1].tolist()
+    [0.5, 1.0]
+    """
+    steps, counts = np.unique(delays, return_counts=True)
+    too_young = np.searchsorted(np.sort(ages), steps)
+    could_have = counts.cumsum() - too_young
+    # The first few rows of a log would each speak for a large share, so they count as they are.
+    could_have[len(ages) - too_young < min(_FEWEST_TO_WEIGH, len(ages) / 2)] = len(ages)
+    sooner = 1 - counts / np.maximum(could_have, counts)
+    return steps, np.append(np.cumprod(sooner[:0:-1])[::-1], 1.0)
+
+
+def rounded_up(span: float, dated: bool) -> float:
+    """Return a length of time rounded up to two figures, in the unit in which it is shown.
+
+    >>> rounded_up(361.2 * 86_400, dated=True) / 86_400, rounded_up(0.4321, dated=False)
+    (370.0, 0.44)
+    """
+    if span <= 0:
+        return 0.0
+    unit = next((unit for unit in _UNITS if dated and span >= unit), 1)
+    digits = 1 - math.floor(math.log10(span / unit))
+    figures = math.ceil(round(span / unit * 10**digits, 6))
+    return round(figures / 10**digits * unit, max(digits, 0))
+
+
+def _common(classes: Ints) -> Ints:
+    counts = np.bincount(classes)
+    least = 1 if np.count_nonzero(counts) <= 2 else min(_RARE * len(classes), counts.max())
+    return np.flatnonzero(counts >= least)
+
+
+def _thinned(rows: Mask) -> Ints:
+    positions = np.flatnonzero(rows)
+    return positions[:: 1 + len(positions) // _MOST_DELAYS]
+
+
+def _as_seen(delays: Floats) -> float:
+    return float(np.quantile(delays, SHARE_BACK, method="inverted_cdf"))
+
+
+def _age_when_back(delays: Floats, ages: Floats) -> float:
+    steps, shares = share_back(delays, ages)
+    return float(steps[np.argmax(shares >= SHARE_BACK - 1e-9)])
+
+
+def _young_rows_wait(young: Mask, back: Mask) -> bool:
+    """Return whether young rows lack a label more often than old ones, whose labels are lost."""
+    n_young = np.count_nonzero(young)
+    if not n_young or back.all():
+        return False
+    variance = back.mean() * (1 - back.mean()) * (1 / n_young + 1 / (len(young) - n_young))
+    return bool(back[~young].mean() - back[young].mean() > _BEYOND_CHANCE * math.sqrt(variance))
+
+
+def _young_rows_were_dropped(ages: Floats, delays: Floats, back: Mask) -> bool:
+    """Return whether the log has so many young rows that some of them should still be waiting."""
+    usual = np.sort(delays[_thinned(back)])
+    young = back & (ages < usual[-1])
+    expected = (1 - np.searchsorted(usual, np.sort(ages[young]), side="right") / len(usual)).sum()
+    last_batch = np.count_nonzero(delays == ages)  # labels that come together can close a log
+    return bool(expected > _MOST_OUT_BY_CHANCE + last_batch)
+
+
+def _old_rows_are_back(back: Mask) -> bool:
+    return len(back) >= _FEWEST_TO_WEIGH and bool(back.mean() >= SHARE_BACK)

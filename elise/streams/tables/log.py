@@ -1,0 +1,152 @@
+"""The events of a table with their outcomes, wherever and however those are written."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+
+from elise.core.arrays import Floats, Ints, Mask
+from elise.core.errors import EliseError
+from elise.core.time import format_moment, later
+from elise.streams.readers.columns import Text, as_text, whole_numbers_merged
+from elise.streams.readers.table import Table
+from elise.streams.tables.bad_rows import BadRow, find_bad_rows
+from elise.streams.tables.joining import first_rows, join
+from elise.streams.tables.layout import Layout
+from elise.streams.tables.reports import BLANK, Reports
+from elise.streams.tables.settling import Settled, settle
+from elise.streams.tables.sides import Logged, Sides, find_sides
+from elise.streams.tables.timeline import Timeline
+
+
+@dataclass(eq=False)
+class Log:
+    """Rows in file order. Classes are still indexes into `sides.words`, or BLANK."""
+
+    column: Text  # the classes, in the table that holds them
+    sides: Sides
+    played: Mask  # the rows that are events, and are not left out
+    logged_words: Ints  # as the log has them, whatever the horizon and the day it was taken
+    logged_times: Floats | None = None  # inf where there is none, or it means nothing
+    settled: Settled | None = None
+    ids: Text | None = None
+    n_bad: int = 0
+    bad_rows: list[BadRow] = field(default_factory=list)
+
+
+def read_log(
+    table: Table, labels: Table | None, layout: Layout, timeline: Timeline, n_rows: int
+) -> Log:
+    """Return the log in the first `n_rows` rows. Any further rows are those of test files."""
+    source, notes = labels or table, timeline.notes
+    times = None if timeline.times is None else timeline.times[:n_rows]
+    name = layout.id or layout.on
+    ids = None if name is None else as_text(table.columns[name])
+    lines: Ints = np.arange(n_rows)
+    events = lines if ids is None else first_rows(ids, times, n_rows, notes)
+    played = events == lines
+    if labels is not None:
+        events, lines = join(table, labels, layout, played, notes)
+    column = _class_column(source, layout, timeline)
+    reports = Reports(
+        events, lines, column.codes[lines], _times(events, lines, timeline)
+    ).in_order()
+    words, label_times = reports.latest(n_rows)
+
+    logged = None
+    if times is not None and layout.label_column:
+        rows = played & np.isfinite(times)
+        logged = Logged(words[rows], times[rows], label_times[rows], timeline.grain, rows.sum())
+    stated = layout if layout.class_ else replace(layout, reported=column.words[0].as_py())
+    sides = find_sides(source.name, column.words.to_pylist(), logged, stated, notes)
+    log = Log(column, sides, played, np.where(np.isin(words, sides.open), BLANK, words), ids=ids)
+    unclear = np.zeros(n_rows, bool)
+    if sides.silent is not None:
+        unclear = _unclear(table, layout, sides, words, label_times, played, notes)
+        log.logged_words = np.where((words == BLANK) & ~unclear, sides.silent, log.logged_words)
+    if times is None:
+        return log
+
+    # Where there is no outcome to date, a log may write anything, such as -1 or 1900-01-01.
+    undated = [*sides.open] if sides.silent is None else [*sides.open, sides.silent]
+    dated = reports[~np.isin(reports.words, undated)]
+    bad, log.bad_rows = find_bad_rows(table, source, layout, times, played, dated, timeline.dated)
+    log.played, log.n_bad = played & ~bad, int(bad.sum())
+    if timeline.as_of is not None:
+        _drop_later_events(table.name, log, times, timeline)
+    if logged is not None:
+        if timeline.as_of is None:
+            timeline.as_of = _latest_time(
+                times[log.played], reports[log.played[reports.events]], sides
+            )
+        log.settled = settle(source.name, reports, log.played, unclear, sides, timeline)
+        log.logged_times = np.where(
+            np.isin(words, undated) | np.isnan(label_times), np.inf, label_times
+        )
+        if sides.silent is None:
+            log.logged_words = np.where(np.isnan(label_times), BLANK, log.logged_words)
+    return log
+
+
+def _class_column(table: Table, layout: Layout, timeline: Timeline) -> Text:
+    if layout.class_ is not None:
+        column = whole_numbers_merged(as_text(table.columns[layout.class_]))
+        return replace(column, codes=column.codes.astype(np.int32))
+    codes = np.zeros(table.n_rows, np.int32)
+    if layout.positive_time is not None and timeline.label_times is not None:
+        codes[np.isnan(timeline.label_times)] = BLANK
+    return Text(codes, pa.array([layout.reported or "1"], pa.large_string()))
+
+
+def _times(events: Ints, lines: Ints, timeline: Timeline) -> Floats:
+    if timeline.times is not None and timeline.delays is not None:
+        return np.asarray(later(timeline.times[events], timeline.delays[lines]))
+    if timeline.label_times is not None:
+        return timeline.label_times[lines]
+    return np.broadcast_to(np.nan, len(events))
+
+
+def _unclear(
+    table: Table,
+    layout: Layout,
+    sides: Sides,
+    words: Ints,
+    label_times: Floats,
+    played: Mask,
+    notes: list[str],
+) -> Mask:
+    """Return the events of a one-sided log whose lack of a usable report is not silence."""
+    timed = ~np.isnan(label_times)
+    causes = {"have a label time but no class": (words == BLANK) & timed}
+    if layout.label_column is not None:
+        causes["are reported, but have no label time"] = (words == sides.reported) & ~timed
+    if layout.on is not None:
+        causes["have no id to join by"] = table.columns[layout.on].missing()[: len(words)]
+    for cause, rows in causes.items():
+        if (rows := rows & played).any():
+            notes.append(
+                f"Rows that {cause} have no known class ({rows.sum():,}). "
+                f"The first is {table.where(int(rows.argmax()))}."
+            )
+    unclear: Mask = np.logical_or.reduce(list(causes.values()))
+    return unclear if sides.wait is None else unclear | (words == BLANK)
+
+
+def _drop_later_events(where: str, log: Log, times: Floats, timeline: Timeline) -> None:
+    assert timeline.as_of is not None
+    to_come = log.played & (times > timeline.as_of)
+    if (to_come == log.played).all():
+        first = float(times[log.played].min())
+        as_of, start = (format_moment(at, timeline.dated) for at in (timeline.as_of, first))
+        raise EliseError(f"{where}: as_of is {as_of}, before the first event ({start}). Raise it.")
+    if to_come.any():
+        timeline.notes.append(f"Events after as_of are left out ({to_come.sum():,}).")
+    log.played &= ~to_come
+
+
+def _latest_time(times: Floats, reports: Reports, sides: Sides) -> float:
+    """Return the log's latest time. An open case's time far past all others is a stand-in."""
+    of_outcomes = ~np.isin(reports.words, sides.open) & (reports.words != sides.silent)
+    latest = np.fmax.reduce(reports.times[of_outcomes], initial=times.max())
+    plausible = reports.times <= latest + (latest - times.min())
+    return float(np.max(reports.times[plausible], initial=latest))

@@ -1,0 +1,92 @@
+"""The classes and label times of a log's rows, in the order in which they are played."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from elise.core.arrays import Floats, Ints
+from elise.core.errors import EliseError
+from elise.core.words import listed
+from elise.streams.readers.table import Table
+from elise.streams.stream import UNKNOWN, Revised
+from elise.streams.tables.classes import code_classes
+from elise.streams.tables.layout import Layout
+from elise.streams.tables.log import Log
+from elise.streams.tables.ordering import Rows, length
+from elise.streams.tables.reports import BLANK, Reports
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    names: tuple[str, ...]
+    classes: Ints
+    label_times: Floats | None
+    revised: Revised | None
+    of_tests: list[Ints]
+    silent: int | None
+
+
+def code_outcomes(
+    source: Table, layout: Layout, log: Log, rows: Rows, tests: list[Ints], notes: list[str]
+) -> Outcomes:
+    """Return the outcomes of some rows. `source` is the table that holds the classes."""
+    sides, label_times = log.sides, None
+    if log.settled is None:
+        words = log.logged_words[rows]
+    else:
+        words, times = log.settled.labels.latest(len(log.played))
+        words = words[rows]
+        label_times = np.where(words == BLANK, np.inf, times[rows])
+    of_tests = [log.column.codes[test] for test in tests]
+    used = np.zeros(len(sides.words) + 1, bool)  # the last is for BLANK
+    for some in (words, *of_tests):
+        used[some] = True
+    used[[*sides.open, BLANK]] = False
+    if sides.reported is not None and sides.silent is not None:
+        _require_both_sides(source.name, log, used[sides.reported], used[sides.silent])
+    if layout.class_ is not None:
+        code_classes(source, layout, used[log.column.codes])  # refuses what is no class
+
+    names = sorted(word for word, is_used in zip(sides.words, used, strict=False) if is_used)
+    codes = np.full(len(used), UNKNOWN, np.int16)
+    codes[used] = [names.index(sides.words[word]) for word in np.flatnonzero(used)]
+    revised = None
+    if log.settled is not None and not log.settled.labels.are_last().all():
+        revised = _revised(log.settled.labels, log, rows, codes, notes)
+    silent = None if sides.silent is None else int(codes[sides.silent])
+    tested: list[Ints] = [codes[some] for some in of_tests]
+    return Outcomes(tuple(names), codes[words], label_times, revised, tested, silent)
+
+
+def _require_both_sides(where: str, log: Log, any_reported: bool, any_silent: bool) -> None:
+    assert log.sides.reported is not None
+    name = log.sides.words[log.sides.reported]
+    if not any_reported:
+        raise EliseError(
+            f"{where}: no row is reported as {name!r} in time, which leaves one class and nothing "
+            "to score. Check the label times, or raise horizon or as_of."
+        )
+    if not any_silent:
+        raise EliseError(
+            f"{where}: only {name!r} is ever reported, and no other row is as old as the horizon. "
+            "That leaves one class and nothing to score. Lower horizon, or give a longer log."
+        )
+
+
+def _revised(
+    labels: Reports, log: Log, rows: Rows, codes: Ints, notes: list[str]
+) -> Revised | None:
+    positions = np.full(len(log.played), -1)
+    positions[rows] = np.arange(length(rows))
+    labels = labels[positions[labels.events] >= 0]
+    interim = codes[labels.words] == UNKNOWN
+    if interim.any():
+        words = (repr(log.sides.words[word]) for word in np.unique(labels.words[interim]))
+        notes.append(f"Taken as still open: {listed(words)}, which a later row always replaces.")
+    # Without a state in between, a label can be followed by its own class, which is no revision.
+    kept = labels[~interim]
+    earlier = kept[~kept.are_last() & (np.roll(kept.words, -1) != kept.words)]
+    if not len(earlier):
+        return None
+    earlier = earlier[np.argsort(positions[earlier.events], kind="stable")]
+    return Revised(positions[earlier.events], earlier.times, codes[earlier.words])
