@@ -4,14 +4,11 @@ import numpy as np
 
 from elise.core.arrays import Floats, Ints
 from elise.streams.tables.coding import Coded
-from elise.streams.tables.leaks.by_label_time import find_leaks, find_stand_ins
 from elise.streams.tables.leaks.giveaways import ClassCheck
 from elise.streams.tables.leaks.later_dates import DateCheck
 from elise.streams.tables.leaks.restatements import DelayCheck
 from elise.streams.tables.leaks.stand_ins import WaitingCheck
 from elise.streams.tables.ordering import Rows
-
-__all__ = ["find_all", "find_leaks", "find_stand_ins"]
 
 
 def find_all(

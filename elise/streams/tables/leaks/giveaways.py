@@ -20,6 +20,7 @@ from elise.streams.tables.ordering import Rows, at
 
 _ROWS_OF_A_CLASS = 2_000
 _STATES_OF_A_CLASS = 5
+_MOST_CLASSES = 1_000  # the tables of counts grow with their square
 _ODD_SHARE, _STRICT_ODD_SHARE = 0.04, 0.01
 _PURITY = 0.8  # low, since a few odd rows of a common class are many beside a rare one
 _LEAST_FILLED = 0.2
@@ -34,7 +35,9 @@ class ClassCheck:
         self.sample = some_of_each_class(classes, _ROWS_OF_A_CLASS)
 
     def reason(self, coded: Coded) -> str | None:
-        if np.count_nonzero(self.sizes) < 2 or not self._reason_in(coded, self.sample):
+        if np.count_nonzero(self.sizes) < 2 or len(self.sizes) > _MOST_CLASSES:
+            return None
+        if not self._reason_in(coded, self.sample):
             return None
         # Only all the rows show how many of a common class look like a rare one.
         return self._reason_in(coded, np.flatnonzero(self.classes >= 0))
@@ -96,8 +99,6 @@ def _has_states(groups: Ints, counts: Ints, classes: Ints, most: int, strict: bo
         return False
     states = np.argsort(-counts, kind="stable")[:most]
     n_classes = int(classes.max()) + 1
-    if len(states) * n_classes > 10**7:  # so many classes are no outcome
-        return False
     state_of = np.full(len(counts), len(states))  # the rarer values are counted together
     state_of[states] = np.arange(len(states))
     table = cross(state_of[groups], classes, (len(states) + 1, n_classes))
