@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from elise.studies.statistics.drift_summary import DriftSummary
 
 _MOST_PAIRS_SHOWN = 15
+_LONGEST_REASON_SHOWN = 25
 
 
 def _option(name: str, metavar: str, help: str) -> Any:
@@ -82,11 +83,13 @@ def command(
 
 
 def _show(comparison: Comparison, all_pairs: bool) -> None:
+    from elise.studies.statistics.standings import TIME_BLOCK
+
     say(textwrap.fill(comparison.verdict, 100, break_on_hyphens=False))
     if len(comparison.ranks):
         say()
         _show_ranks(comparison)
-    if len(comparison.methods) > 2:
+    if len(comparison.methods) > 2 and comparison.unit != TIME_BLOCK:
         say()
         _show_friedman(comparison)
     if len(comparison.pairs):
@@ -127,7 +130,8 @@ def _show_pairs(comparison: Comparison, all_pairs: bool) -> None:
     if len(pairs) > _MOST_PAIRS_SHOWN and not all_pairs and comparison.against is None:
         pairs = pairs[pairs["first"] == pairs["first"][0]]
     header = ["first", "second", "difference", _level(comparison), "won-tied-lost", "Holm p"]
-    header += ["Nemenyi p"] * int(pairs["p_nemenyi"].notna().any())
+    if pairs["p_nemenyi"].notna().any():
+        header.append("Nemenyi p")
     rows = (
         [
             row.first,
@@ -135,7 +139,7 @@ def _show_pairs(comparison: Comparison, all_pairs: bool) -> None:
             number(row.difference),
             _interval(row, number),
             f"{row.wins}-{row.ties}-{row.losses}",
-            row.reason if math.isnan(row.p_holm) else _p_value(row.p_holm),
+            _in_brief(row.reason) if math.isnan(row.p_holm) else _p_value(row.p_holm),
             _p_value(row.p_nemenyi),
         ][: len(header)]
         for row in pairs.itertuples()
@@ -185,6 +189,11 @@ def _level(comparison: Comparison) -> str:
 
 def _interval(row: Any, number: Callable[[float], str]) -> str:
     return "-" if math.isnan(row.low) else f"{number(row.low)} to {number(row.high)}"
+
+
+def _in_brief(reason: str) -> str:
+    """A long reason is in the verdict or the notes."""
+    return reason if len(reason) <= _LONGEST_REASON_SHOWN else "no test"
 
 
 def _fixed(value: float) -> str:

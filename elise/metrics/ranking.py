@@ -43,7 +43,8 @@ class Ranking:
 
     def areas(self) -> tuple[float, float] | None:
         """Return ROC AUC and average precision, or None unless there are rows on both sides."""
-        keys, weights = (column[::-1] for column in self._all.in_order())  # the highest first
+        keys, weights = self._all.in_order()
+        keys, weights = keys[::-1], weights[::-1]  # the highest score first
         at = (keys & _ONE).astype(bool).nonzero()[0]
         if len(at) in (0, len(keys)):
             return None
@@ -77,7 +78,7 @@ class Ranking:
         n_negatives, n_positives = negatives.sum(), positives.sum()
         cells = sides * self._n_blocks + (keys >> _SCORE_BITS).astype(np.intp)
 
-        def summed(of_negatives: Floats, of_positives: Floats) -> Floats:
+        def summed(of_negatives: Array, of_positives: Array) -> Array:
             values = np.column_stack([of_negatives, of_positives]).take(places) * weights
             return np.bincount(cells, values, 2 * self._n_blocks).reshape(2, -1)
 

@@ -157,7 +157,7 @@ class Tally:
     def _measures(self) -> Iterator[_Measure]:
         wrong, right = self._wrong_and_right[::2], self._wrong_and_right[1::2]
         true, errors = right + wrong, wrong.sum(axis=0)
-        several_occur = np.count_nonzero(true.any(axis=1)) > 1
+        several_occur = int(true.any(axis=1).sum()) > 1
         yield _Measure("accuracy", np.array([right.sum(axis=0), true.sum(axis=0)]), _NO_CLASS)
         yield _Measure("balanced_accuracy", np.vstack([right, true]), _ONE_CLASS)
         counts = np.vstack([errors, true, self._predicted])

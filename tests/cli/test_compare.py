@@ -74,6 +74,8 @@ def test_the_better_learner_is_first_whichever_way_a_metric_points(base, metric)
         (["--per", "verification.mean"], "== verification.mean: 80"),
         (["--where", "repeat=[0,1]", "--where", "repeat=2"], "Too few repeats for a test"),
         (["--by", "learner,verification"], "Friedman: chi-squared"),
+        (["--metric", "recall"], "on recall (positive class: 1)"),
+        (["--metric", "average_precision"], "on average_precision (positive class: 1)"),
         (["--drift"], "never"),
         (["--metric", "recovery_time"], "never recovered"),
     ],
@@ -90,7 +92,7 @@ def test_the_terminal_says_it_in_words(base, capsys, options, words):
     [
         (["--by", "lerner"], "Did you mean 'learner'?"),
         (["--metric", "kapa"], "Did you mean 'kappa'?"),
-        (["--metric", "recall"], "as in recall:0"),
+        (["--metric", "recall:7"], "as in recall:0"),
         (["--metric", "cost"], "Give costs under [metrics]"),
         (["--where", "mean=7"], "The choices are: 0, 80."),
         (["--where", "mean"], "--where 'mean': write KEY=VALUE"),

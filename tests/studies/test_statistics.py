@@ -35,12 +35,25 @@ def test_a_paired_difference_agrees_with_scipy(n_units):
 
     interval = stats.ttest_rel(first, second).confidence_interval(0.9)
     assert (difference.low, difference.high) == pytest.approx(interval)
-    assert difference.p == pytest.approx(stats.wilcoxon(first, second).pvalue)
+    assert difference.p == pytest.approx(stats.wilcoxon(first, second, method="exact").pvalue)
 
 
-@pytest.mark.parametrize("differences", [[1, 1, 2, -2, 3, 0, 5], [-1, 1, -4, 4, 0, 0], [-2] * 6])
-def test_signed_ranks_with_ties_and_zeros_agree_with_scipy(differences):
-    assert signed_rank_p(np.array(differences)) == pytest.approx(stats.wilcoxon(differences).pvalue)
+@pytest.mark.parametrize("seed", range(12))
+def test_signed_ranks_with_ties_and_zeros_equal_the_count_of_all_signs(seed):
+    rng = np.random.default_rng(seed)
+    untied = rng.integers(1, 5, 5 + seed) * rng.choice([-1, 1, 1], 5 + seed)
+    ranks = stats.rankdata(np.abs(untied))
+    signs = 2 * (np.arange(2 ** len(ranks))[:, None] >> np.arange(len(ranks)) & 1) - 1
+    expected = (np.abs(signs @ ranks) >= abs(np.sign(untied) @ ranks)).mean()
+
+    assert signed_rank_p(np.append(untied, np.zeros(2 * seed))) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("wins", "losses"), [(6, 0), (40, 25), (540, 460)])
+def test_signed_ranks_of_one_size_are_the_sign_test(wins, losses):
+    gaps = np.repeat([0.001, -0.001, 0], [wins, losses, 24])
+
+    assert signed_rank_p(gaps) == pytest.approx(stats.binomtest(wins, wins + losses).pvalue)
 
 
 @pytest.mark.parametrize("decimals", [2, 9])  # with ties, and without

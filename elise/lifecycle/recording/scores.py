@@ -74,7 +74,10 @@ class Scores:
         names = ("reading", "metric", "class", "value", "coverage", "reason", "by_block")
         columns = dict(zip(names, zip(*rows, strict=True), strict=True))
         accuracy = {row[0]: row[3] for row in rows if row[1] == "accuracy"}
-        headline = {"accuracy": accuracy["true"], "observed_accuracy": accuracy["observed"]}
+        headline: dict[str, Any] = {
+            "accuracy": accuracy["true"],
+            "observed_accuracy": accuracy["observed"],
+        }
         headline |= {
             "data": self._data,
             "blocks": self._time_blocks and self._time_blocks.as_json(),

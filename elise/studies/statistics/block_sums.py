@@ -82,6 +82,16 @@ def on_shared_rows(runs: Sequence[BlockSums]) -> list[BlockSums]:
     return list(runs) if np.isnan([run.value for run in narrowed]).any() else narrowed
 
 
+def lost_to(twin: BlockSums, run: BlockSums) -> BlockSums:
+    """Return a run's accuracy below its twin's, on the rows that they share."""
+    twin, run = on_shared_rows([twin, run])
+    lost = BlockSums("lost_to_twin", twin.value - run.value, run.data, run.dated)
+    if not run.recorded or twin.data != run.data or not np.array_equal(twin.n_scored, run.n_scored):
+        return lost
+    sums = np.array([twin.sums[0] - run.sums[0], run.sums[1]])
+    return replace(lost, sums=sums, n_scored=run.n_scored, edges=run.edges, lag=run.lag)
+
+
 def digests(data: str | None) -> tuple[str | None, str | None]:
     """Return the digests of a run's columns and of its rows, from `runs.data`."""
     columns, _, rows = (data or "").partition(":")

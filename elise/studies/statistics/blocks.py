@@ -6,8 +6,8 @@ jackknife, which leaves out one block at a time and so works for any metric.
 """
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -18,12 +18,14 @@ from elise.core.time import format_span
 from elise.core.words import counted
 from elise.studies.statistics.block_sums import BlockSums, on_shared_rows, read_block_sums
 
+Method: TypeAlias = Sequence[Sequence[BlockSums]]  # its repeats under each condition
+
 FEWEST_BLOCKS = 5
-MOST_BLOCKS = 12  # few and long, since the world has a memory too
+USUAL_BLOCKS = 12  # few and long, since the world has a memory too
 FEWEST_ROWS = 10  # in a block
 
 DIFFERENT_DATA = "the runs were scored on different data"
-NOT_RECORDED = "not every run has this metric for blocks of time"
+_NOT_RECORDED = "not every run has this metric for blocks of time"
 _NO_SHARED_ROWS = "the runs were scored on different rows in every block of time"
 _TOO_RARE = "too few blocks of time hold the rows that this metric needs"
 _NO_SPREAD = "the figure is the same in every block of time"
@@ -33,6 +35,7 @@ _RANGES = {
     "kappa": (-1, 1),
     "kappa_temporal": (-math.inf, 1),
     "log_loss": (0, math.inf),
+    "lost_to_twin": (-1, 1),
     "cost": _UNBOUNDED,
     "total_cost": _UNBOUNDED,
 }
@@ -70,57 +73,61 @@ def block_interval(
         return BlockInterval(math.nan, reason=f"not every run has a value for {metric}")
     runs = [found[run_id] for run_id in ids]
     if not minus:
-        return Jackknife([runs]).interval(0, None, confidence)
+        return Jackknife([[runs]]).interval(confidence)
     runs = on_shared_rows(runs)
-    return Jackknife([runs[: len(run_ids)], runs[len(run_ids) :]]).interval(0, 1, confidence)
+    return Jackknife([[runs[: len(run_ids)]], [runs[len(run_ids) :]]]).interval(confidence)
 
 
 class Jackknife:
-    """Some methods, each the mean of its runs, over the same blocks of time."""
+    """Some methods over the same blocks of time."""
 
-    def __init__(self, methods: Sequence[Sequence[BlockSums]]) -> None:
+    def __init__(self, methods: Sequence[Method]) -> None:
         self._methods = methods
-        self.values = np.array([np.mean([run.value for run in runs]) for runs in methods])
-        runs = [run for runs in methods for run in runs]
-        self.reason = _why_unpaired(methods)  # why there are no intervals at all
+        self._runs = [run for method in methods for repeats in method for run in repeats]
+        self._values = self._means(lambda run: run.value)
         self._blocks: Mask = np.zeros((0, 0), bool)  # [long block, short block]
-        if self.reason is None:
-            self._blocks = _long_blocks(runs)
+        self._reason = _why_unpaired(methods)
+        if self._reason is None:
+            self._blocks = _long_blocks(self._runs)
             if len(self._blocks) < FEWEST_BLOCKS:
-                self.reason = _why_too_few(runs, len(self._blocks))
-        self.n_blocks = 0 if self.reason else len(self._blocks)
-        if self.n_blocks:
-            self._without = [
-                np.mean([run.without(self._blocks) for run in runs], axis=0) for runs in methods
-            ]
+                self._reason = _why_too_few(self._runs, len(self._blocks))
 
     def by_block(self) -> Floats:
-        """Return the score of each block and method, which is NaN where it is undefined."""
-        return np.column_stack(
-            [np.mean([run.within(self._blocks) for run in runs], axis=0) for runs in self._methods]
-        )
+        """Return each method's score in each block that has one, or else over all the rows."""
+        if self._reason is None:
+            scores = self._means(lambda run: run.within(self._blocks)).T
+            if (defined := ~np.isnan(scores).any(axis=1)).any():
+                return scores[defined]
+        return self._values[None]
 
-    def interval(self, first: int, second: int | None, confidence: float) -> BlockInterval:
-        """Return the score of the method `first`, less that of `second` if that is given."""
+    def interval(self, confidence: float) -> BlockInterval:
+        """Return the score of the only method, or that of the first less that of the second."""
         from scipy.special import stdtr, stdtrit
 
-        value = float(self.values[first] - (0 if second is None else self.values[second]))
-        if self.reason:
-            return BlockInterval(value, reason=self.reason)
-        without = self._without[first] - (0 if second is None else self._without[second])
-        runs = [*self._methods[first], *(() if second is None else self._methods[second])]
-        n_telling = min(run.n_telling(self._blocks) for run in runs)
+        signs = np.array([1, -1][: len(self._methods)])
+        value, n_blocks = float(signs @ self._values), len(self._blocks)
+        if self._reason:
+            return BlockInterval(value, n_blocks=n_blocks, reason=self._reason)
+        scores = self._means(lambda run: run.without(self._blocks))
+        without = signs @ scores
+        n_telling = min(run.n_telling(self._blocks) for run in self._runs)
         if n_telling < FEWEST_BLOCKS or np.isnan(without).any():
-            return BlockInterval(value, n_blocks=self.n_blocks, reason=_TOO_RARE)
-        if np.ptp(without) <= 1e-9 * np.abs(self._without[first]).max():
-            return BlockInterval(value, n_blocks=self.n_blocks, reason=_NO_SPREAD)
+            return BlockInterval(value, n_blocks=n_blocks, reason=_TOO_RARE)
+        if np.ptp(without) <= 1e-9 * np.abs(scores).max():
+            return BlockInterval(value, n_blocks=n_blocks, reason=_NO_SPREAD)
 
         error = _standard_error(without)
         margin = error * float(stdtrit(n_telling - 1, (1 + confidence) / 2))
         p = 2 * float(stdtr(n_telling - 1, -abs(value) / error))
-        least, most = _RANGES.get(runs[0].metric, (0, 1)) if second is None else _UNBOUNDED
+        least, most = _RANGES.get(self._runs[0].metric, (0, 1)) if len(signs) == 1 else _UNBOUNDED
         low, high = max(value - margin, float(least)), min(value + margin, float(most))
-        return BlockInterval(value, low, high, self.n_blocks, None, p)
+        return BlockInterval(value, low, high, n_blocks, None, p)
+
+    def _means(self, of: Callable[[BlockSums], Any]) -> Floats:
+        def mean(repeats: Sequence[BlockSums]) -> Any:
+            return np.mean([of(run) for run in repeats], axis=0)
+
+        return np.array([np.mean(list(map(mean, method)), axis=0) for method in self._methods])
 
 
 def _standard_error(without: Floats) -> float:
@@ -130,38 +137,40 @@ def _standard_error(without: Floats) -> float:
     """
     deviations = without - without.mean()
     n_blocks, squares = len(without), float(deviations @ deviations)
-    neighbours = float(deviations[1:] @ deviations[:-1])
+    # Among independent blocks the first term averages minus the second.
+    neighbours = float(deviations[1:] @ deviations[:-1]) + squares / n_blocks
     return math.sqrt((n_blocks - 1) / n_blocks * (squares + 2 * max(neighbours, 0)))
 
 
-def _why_unpaired(methods: Sequence[Sequence[BlockSums]]) -> str | None:
-    runs = [run for runs in methods for run in runs]
+def _why_unpaired(methods: Sequence[Method]) -> str | None:
+    of_methods = [[run for repeats in method for run in repeats] for method in methods]
+    runs = [run for own in of_methods for run in own]
     if len({run.data for run in runs} - {None}) > 1:
         return DIFFERENT_DATA
     if not all(run.recorded for run in runs):
-        return NOT_RECORDED
-    rows = [{run.n_scored.tobytes() for run in runs} for runs in methods]
+        return _NOT_RECORDED
+    rows = [{run.n_scored.tobytes() for run in own} for own in of_methods]
     return None if all(each == rows[0] for each in rows) else _NO_SHARED_ROWS
 
 
 def _long_blocks(runs: Sequence[BlockSums]) -> Mask:
-    """Join adjacent blocks into about equal ones, each at least as long as every run's lag."""
+    """Join adjacent blocks until each has its share of the rows, and outlasts every run's lag."""
     n_scored = np.max([run.n_scored for run in runs], axis=0)
-    used = n_scored.nonzero()[0]
-    lagging = [run for run in runs if run.lag > 0]
-    n_lags = np.min([np.diff(run.edges) / run.lag for run in lagging] or [n_scored], axis=0)
-    n_wanted = min(MOST_BLOCKS, max(1, int(n_scored.sum()) // FEWEST_ROWS))
-    # Which of `n_wanted` equal parts the middle of each short block falls in
-    parts = (n_scored.cumsum() - n_scored / 2) * n_wanted // max(1, n_scored.sum())
+    in_lags = [np.diff(run.edges) / run.lag for run in runs if run.lag > 0]
+    lengths = np.min(in_lags, axis=0) if in_lags else np.ones(len(n_scored))
+    share = max(FEWEST_ROWS, n_scored.sum() / USUAL_BLOCKS)
 
-    members = np.zeros((len(used), len(n_scored)), bool)
-    n_done, length = 0, 0.0
-    for block, following in zip(used, [*used[1:], None], strict=False):
+    members = np.zeros((len(n_scored) + 1, len(n_scored)), bool)
+    n_done, n_rows, length = 0, 0, 0.0
+    for block in n_scored.nonzero()[0]:
         members[n_done, block] = True
-        length += n_lags[block]
-        if length >= 1 - 1e-9 and (following is None or parts[following] > parts[block]):
-            n_done, length = n_done + 1, 0.0
-    if 0 < n_done < len(members):
+        n_rows, length = n_rows + n_scored[block], length + lengths[block]
+        n_later = n_scored[block + 1 :].sum()
+        # The share is rounded to whole short blocks, and the last long one needs only half.
+        wanted = share - n_scored[block] / 2 if n_later else share / 2
+        if length >= 1 - 1e-9 and n_rows >= wanted:
+            n_done, n_rows, length = n_done + 1, 0, 0.0
+    if n_done:
         members[n_done - 1] |= members[n_done]  # what is left is too short to stand alone
     return members[:n_done]
 

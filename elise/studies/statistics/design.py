@@ -7,7 +7,6 @@ from pathlib import PurePath
 
 import pandas as pd
 
-from elise.studies.statistics.comparison import group_column
 from elise.studies.stored_runs import ABSENT, StoredRun, full_key, groups_of, under
 
 DATA_SET_KEYS = ("stream.file", "stream.synthetic", "stream.universes")
@@ -18,14 +17,14 @@ _PLAIN = ("name", "distribution", "strategy", "file", "synthetic")
 
 
 @dataclass(frozen=True)
-class Design:
+class Factors:
     table: pd.DataFrame  # run_id, method, data_set, seed, repeat, the conditions and the groups
     by: list[str]
     conditions: list[str]
     confounded: list[str]  # settings outside `by` that change whenever the method does
 
 
-def read_design(runs: Sequence[StoredRun], by: Sequence[str] = ()) -> Design:
+def read_design(runs: Sequence[StoredRun], by: Sequence[str] = ()) -> Factors:
     """Split what varies between runs into the method, which `by` names, and the conditions."""
     variants = list({_variant(run): run for run in runs}.values())
     keys = list(dict.fromkeys(key for run in variants for key in run.settings))
@@ -75,7 +74,12 @@ def read_design(runs: Sequence[StoredRun], by: Sequence[str] = ()) -> Design:
     )
     tables = {"active" if name == "strategy" else name.partition(".")[0] for name in by}
     confounded = [key for key in tied if key in SPENDING or not under(key, tables)]
-    return Design(table, by, conditions, [] if set(by) & set(groups) else confounded)
+    return Factors(table, by, conditions, [] if set(by) & set(groups) else confounded)
+
+
+def group_column(name: str) -> str:
+    """Return the column of the table that holds the labels of a sweep's group."""
+    return f"sweep.{name}"
 
 
 def data_set_of(run: StoredRun) -> tuple[str, str]:
@@ -91,11 +95,13 @@ def data_set_of(run: StoredRun) -> tuple[str, str]:
 
 
 def _data_set_names(variants: Sequence[StoredRun]) -> dict[Hashable, str]:
+    """Where tables share a name, as DataFrames do, they go by their labels in the sweep."""
     sources = defaultdict(set)
     for name, source in map(data_set_of, variants):
         sources[name].add(source)
+    labels = _swept_labels(variants, data_set_of, ["stream", "stream.file"])
     return {
-        _variant(run): name if len(sources[name]) == 1 else source
+        _variant(run): name if len(sources[name]) == 1 else labels.get((name, source), source)
         for run in variants
         for name, source in [data_set_of(run)]
     }

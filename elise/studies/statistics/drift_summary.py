@@ -31,14 +31,16 @@ def summarise_drifts(
     where: Mapping[str, Any] | None = None,
     run_ids: Sequence[int] | None = None,
 ) -> DriftSummary:
-    runs, design, notes = choose_runs(store, by, where, run_ids)
+    runs, factors, notes = choose_runs(store, by, where, run_ids)
     accuracies = [run.row["accuracy"] for run in runs]
-    chosen, repeated = once_each(design.table.assign(accuracy=accuracies), design, "accuracy")
+    chosen, repeated = once_each(factors.table.assign(accuracy=accuracies), factors, "accuracy")
     measures = drift_measures(store, chosen["run_id"].tolist())
     if measures.empty:
         raise EliseError("These runs have no drift within their streams. See stream.drift_points.")
     measures = chosen.drop(columns="accuracy").merge(measures, on="run_id")
-    keys = _telling(measures, ["data_set", *measures.filter(regex=r"^sweep\."), *design.conditions])
+    keys = _telling(
+        measures, ["data_set", *measures.filter(regex=r"^sweep\."), *factors.conditions]
+    )
     groups = measures.groupby([*keys, "drift"], sort=False)
     table = groups[list(_AVERAGED)].mean()
     table["runs"] = groups.size()

@@ -10,7 +10,7 @@ from elise.core.arrays import Floats
 
 FEWEST_FOR_INTERVAL = 3
 FEWEST_FOR_TEST = 6  # with five pairs, no two-sided signed-rank p is below 0.05
-_MOST_ENUMERATED = 13
+_MOST_EXACT = 1_000  # untied pairs; the work grows with their cube
 _DIGITS = 12
 
 
@@ -60,26 +60,41 @@ def paired_difference(
     first: Floats, second: Floats, confidence: float = 0.95, unit: str = "repeat"
 ) -> Difference:
     """Compare two methods that have one score each in every independent `unit`."""
-    differences = without_noise(first - second, scale=np.concatenate([first, second]))
-    above, below = int((differences > 0).sum()), int((differences < 0).sum())
+    gaps = differences(first, second)
+    above, tied, below = count_signs(gaps)
     reason = _why_untestable(first, second, above + below, unit)
-    p = math.nan if reason else signed_rank_p(differences)
-    tied = len(differences) - above - below
-    return Difference(*mean_interval(differences, confidence), above, tied, below, p, reason)
+    p = math.nan if reason else signed_rank_p(gaps)
+    return Difference(*mean_interval(gaps, confidence), above, tied, below, p, reason)
 
 
-def signed_rank_p(differences: Floats) -> float:
-    """Return the two-sided p of Wilcoxon's test, as SciPy does by default."""
-    if len(differences) > _MOST_ENUMERATED:
-        return float(stats.wilcoxon(differences).pvalue)
-    # Where few differences hold a tie, SciPy tries every choice of signs in Python, for seconds.
-    untied = differences[differences != 0]
-    ranks = stats.rankdata(np.abs(untied))
-    sums = np.zeros(1)
-    for rank in ranks:
-        sums = np.concatenate([sums, sums + rank])
+def differences(first: Floats, second: Floats) -> Floats:
+    return without_noise(first - second, scale=np.concatenate([first, second]))
+
+
+def count_signs(gaps: Floats) -> tuple[int, int, int]:
+    """Return how many are above 0, at it, and below it."""
+    return int((gaps > 0).sum()), int((gaps == 0).sum()), int((gaps < 0).sum())
+
+
+def signed_rank_p(gaps: Floats) -> float:
+    """Return the two-sided p of Wilcoxon's test. Zeros are dropped, and ties share their rank.
+
+    It is the share of all choices of signs that are as lopsided as these.
+
+    >>> signed_rank_p(np.array([0, 0, 1, 1, 1, 1, 1, 1]))  # 2 of 64
+    0.03125
+    """
+    untied = gaps[gaps != 0]
+    if len(untied) > _MOST_EXACT:
+        return float(stats.wilcoxon(untied).pvalue)
+    ranks = np.rint(2 * stats.rankdata(np.abs(untied))).astype(int)  # doubled, to be whole
     smaller = min(ranks[untied > 0].sum(), ranks[untied < 0].sum())
-    return min(1.0, 2 * float((sums <= smaller).mean()))
+    n_choices = np.zeros(smaller + 1)  # whose positive ranks have each sum, up to the smaller
+    n_choices[0], reach = 1, 1
+    for rank in np.sort(ranks[ranks <= smaller]):
+        reach = min(reach + rank, smaller + 1)
+        n_choices[rank:reach] += n_choices[: reach - rank]
+    return min(1.0, math.ldexp(n_choices.sum(), 1 - len(untied)))
 
 
 def _why_untestable(first: Floats, second: Floats, n_untied: int, unit: str) -> str | None:

@@ -1,5 +1,7 @@
 """The number on which runs are compared, by its name."""
 
+import json
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,9 +10,11 @@ import pandas as pd
 from elise.base.reading import study_queries
 from elise.base.store import Store
 from elise.core.errors import EliseError, suggest
-from elise.core.words import counted
+from elise.core.words import counted, listed
+from elise.metrics.formulas import RANKED
 from elise.metrics.tally import LOWER_IS_BETTER, METRICS, PER_CLASS
-from elise.studies.drift import accuracy_lost, drift_measures
+from elise.studies.drift import accuracy_lost, drift_measures, runs_and_twins
+from elise.studies.statistics.block_sums import BlockSums, digests, lost_to, read_block_sums
 from elise.studies.stored_runs import StoredRun
 
 _OF_RUNS = ("accuracy", "test_accuracy", "spent")
@@ -37,6 +41,9 @@ class Scores(NamedTuple):
     values: pd.Series  # by run id
     lower_is_better: bool
     remarks: list[str]
+    positive: str | None  # the class that the metric is about, if its name does not say
+    fixed: dict[int, BlockSums]  # for each run whose rows are the same in every repeat
+    of_scored_rows: bool  # and not, say, of held-out examples
 
 
 def read_scores(store: Store, runs: Sequence[StoredRun], metric: str) -> Scores:
@@ -48,7 +55,12 @@ def read_scores(store: Store, runs: Sequence[StoredRun], metric: str) -> Scores:
     if class_name and name not in PER_CLASS:
         raise EliseError(f"{name} is not measured for each class. Leave out ':{class_name}'.")
     ids, why = [run.id for run in runs], _WHY_ABSENT.get(name, "")
+    positive = None
     remarks: list[str] = []
+    if name in RANKED or (name in PER_CLASS and not class_name):
+        positive, remarks = _positive_class(runs, name)
+        if name in PER_CLASS:
+            class_name = positive or ""
     if full_name in _OF_RUNS:
         values = pd.Series([run.row[name] for run in runs], ids, dtype=float)
     elif name == "mean_test_accuracy":
@@ -66,7 +78,50 @@ def read_scores(store: Store, runs: Sequence[StoredRun], metric: str) -> Scores:
         why = next((f"In these runs, {row['reason']}." for row in rows if row["reason"]), why)
     if values.isna().all():
         raise EliseError(f"None of these runs has a value for {metric}. {why}".strip())
-    return Scores(values.astype(float), name in _LOWER_IS_BETTER, remarks)
+    values = values.astype(float)
+    fixed = _block_sums(store, list(filter(_has_fixed_rows, runs)), full_name, class_name, values)
+    of_scored_rows = name in METRICS or name in _LOSSES
+    return Scores(values, name in _LOWER_IS_BETTER, remarks, positive, fixed, of_scored_rows)
+
+
+def _has_fixed_rows(run: StoredRun) -> bool:
+    """The settings tell, since ELISE 0.1 recorded no blocks."""
+    settings = run.settings
+    shuffled = settings.get("stream.induced_drift") == "true"
+    return "stream.file" in settings and not shuffled and settings.get("draws") != "pham2021"
+
+
+def _block_sums(
+    store: Store, runs: Sequence[StoredRun], metric: str, class_name: str, values: pd.Series
+) -> dict[int, BlockSums]:
+    ids = [run.id for run in runs]
+    found = read_block_sums(store, ids, metric, class_name or None)
+    if metric == "lost_to_twin" and runs:
+        twins = {run.id: twin.id for run, twin in runs_and_twins(store, ids)[1].items()}
+        right = read_block_sums(store, [*twins, *twins.values()], "accuracy")
+        pairs = [(run, twin) for run, twin in twins.items() if run in right and twin in right]
+        found = {run: lost_to(right[twin], right[run]) for run, twin in pairs}
+    return {
+        run.id: found.get(run.id)
+        or BlockSums(metric, values.get(run.id, math.nan), digests(run.row["data"])[1])
+        for run in runs
+    }
+
+
+def _positive_class(runs: Sequence[StoredRun], metric: str) -> tuple[str | None, list[str]]:
+    """Return the positive class if the runs agree on it, and otherwise a remark."""
+
+    def of(run: StoredRun) -> str | None:
+        classes = json.loads(run.row["classes"])
+        if run.row["positive"] is None and metric in RANKED and len(classes) == 2:
+            return classes[1]
+        return run.row["positive"]
+
+    names = list(dict.fromkeys(map(of, runs)))
+    if len(names) == 1:
+        return names[0], []
+    named = listed(name or "none" for name in names)
+    return None, [f"The positive class, which {metric} depends on, differs between runs: {named}."]
 
 
 def _of_class(rows: list[dict], name: str, class_name: str) -> pd.Series:
@@ -98,4 +153,4 @@ def _recovery_times(drifts: pd.DataFrame) -> tuple[pd.Series, list[str]]:
         f"After {never.sum():,} of {counted(len(drifts), 'drift')} the run never recovered. Each "
         "counts as the longest time for which that drift was watched, so means are too low."
     )
-    return times, [remark] * bool(never.any())
+    return times, [remark] if never.any() else []

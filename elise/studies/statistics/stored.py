@@ -11,7 +11,8 @@ from elise.base.store import Store
 from elise.core.errors import EliseError
 from elise.core.words import counted, listed
 from elise.studies.statistics.comparison import Comparison
-from elise.studies.statistics.design import Design, data_set_of, read_design
+from elise.studies.statistics.design import Factors, data_set_of, read_design
+from elise.studies.statistics.pairing import Pairing
 from elise.studies.statistics.scores import read_scores
 from elise.studies.stored_runs import StoredRun, latest, matching, stored_runs
 
@@ -26,19 +27,27 @@ def compare_runs(
     alpha: float = 0.05,
 ) -> Comparison:
     """Compare the methods that the settings `by` make; by default, learners and strategies."""
-    runs, design, remarks = choose_runs(store, by, where, run_ids)
+    runs, factors, remarks = choose_runs(store, by, where, run_ids)
     scores = read_scores(store, runs, metric)
-    table = design.table.assign(score=design.table["run_id"].map(scores.values))
-    table, repeated = once_each(table, design, "score")
+    table = factors.table.assign(score=factors.table["run_id"].map(scores.values))
+    table, repeated = once_each(table, factors, "score")
+    pairing = Pairing(runs, factors.conditions, scores.fixed)
+    table = pairing.without_edited(table)
+    if scores.of_scored_rows:
+        table = pairing.on_shared_rows(table)
     return Comparison(
         scores=table,
         metric=metric,
-        by=design.by,
-        conditions=design.conditions,
+        by=factors.by,
+        conditions=factors.conditions,
         lower_is_better=scores.lower_is_better,
         against=None if against is None else str(against),
         alpha=alpha,
-        remarks=[*remarks, *repeated, *scores.remarks],
+        remarks=[*remarks, *repeated, *pairing.remarks, *scores.remarks],
+        positive=scores.positive,
+        lineages=pairing.lineages(table),
+        fixed=pairing.fixed,
+        unpaired=pairing.unpaired(table),
     )
 
 
@@ -47,8 +56,8 @@ def choose_runs(
     by: str | Sequence[str],
     where: Mapping[str, Any] | None,
     run_ids: Sequence[int] | None,
-) -> tuple[list[StoredRun], Design, list[str]]:
-    """Return the runs to compare and their design, with sentences on what was left out."""
+) -> tuple[list[StoredRun], Factors, list[str]]:
+    """Return the runs to compare and their factors, with sentences on what was left out."""
     by, where = [by] if isinstance(by, str) else list(by), where or {}
     found = matching(stored_runs(store, run_ids), where)
     if not found:
@@ -69,10 +78,10 @@ def choose_runs(
         remarks += left_out
     runs, left_out = _without_outdated(runs)
     remarks += left_out
-    design = read_design(runs, by)
-    if design.confounded:
+    factors = read_design(runs, by)
+    if factors.confounded:
         remarks.append(
-            f"The methods also differ in {listed(design.confounded)}, "
+            f"The methods also differ in {listed(factors.confounded)}, "
             "whose effect cannot be told from theirs."
         )
     if changed := _changed_files(latest(runs)):
@@ -83,12 +92,12 @@ def choose_runs(
             f"{counted(len(failed), 'run')} of this scenario failed (see the table failures): "
             f"{listed(dict.fromkeys(row['variant'] for row in failed), '; ')}."
         )
-    return runs, design, remarks
+    return runs, factors, remarks
 
 
-def once_each(table: pd.DataFrame, design: Design, value: str) -> tuple[pd.DataFrame, list[str]]:
+def once_each(table: pd.DataFrame, factors: Factors, value: str) -> tuple[pd.DataFrame, list[str]]:
     """Count a run that was stored twice once, as it was stored last."""
-    same = ["method", "data_set", *design.conditions, "seed", "repeat"]
+    same = ["method", "data_set", *factors.conditions, "seed", "repeat"]
     kept = table.drop_duplicates(same, keep="last")
     remarks = []
     if len(kept) < len(table):
@@ -121,8 +130,11 @@ def _without_outdated(runs: list[StoredRun]) -> tuple[list[StoredRun], list[str]
     kept = [run for run in runs if run in replaced or run.files == newest[run.flat]]
     current = {(run.flat, run.draw) for run in kept if run not in replaced}
     kept = [run for run in kept if (run.flat, run.draw) in current]
-    outdated = counted(len(runs) - len(kept), "run")
-    return kept, [f"Left out {outdated} from before a file was edited."] * (len(kept) < len(runs))
+    if len(kept) == len(runs):
+        return kept, []
+    return kept, [
+        f"Left out {counted(len(runs) - len(kept), 'run')} from before a file was edited."
+    ]
 
 
 def _changed_files(runs: Sequence[StoredRun]) -> list[str]:

@@ -1,43 +1,50 @@
 """A comparison in plain sentences: who won, and what the runs cannot show."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from elise.core.words import counted, listed
+from elise.studies.statistics.blocks import DIFFERENT_DATA
 from elise.studies.statistics.paired import FEWEST_FOR_TEST, fewest_for_holm
-
-if TYPE_CHECKING:
-    from elise.studies.statistics.comparison import Comparison
+from elise.studies.statistics.standings import DATA_SET, SAMPLE, TIME_BLOCK, Standings
 
 
-def verdict(comparison: Comparison) -> str:
-    if comparison.units.empty:
+def verdict(standings: Standings) -> str:
+    if standings.units.empty:
+        scored = standings.scores.dropna(subset="score")
+        if (scored.groupby("data_set")["method"].nunique() < len(standings.methods)).all():
+            return f"Nothing can be compared: {DIFFERENT_DATA}."
         return "Nothing can be compared: no repeat has a run of every method in like conditions."
-    order = list(comparison.ranks["method"])
-    best, metric = order[0], comparison.metric
+    order = list(standings.ranks["method"])
+    best, metric = order[0], standings.metric
+    if standings.positive is not None:
+        metric += f" (positive class: {standings.positive})"
     if len(order) == 1:
         return f"There is only {best}, and nothing to compare it with."
-    rivals = comparison.pairs[comparison.pairs["first"] == best]
-    if comparison.against not in (None, best):
-        order = [best, comparison.against]
-    if (rivals["ties"] == len(comparison.units)).all():
-        return f"{listed(order)} tie on {metric} in every {comparison.unit}."
+    if standings.on_different_data:
+        return f"No test is possible, and the figures are not like for like: {DIFFERENT_DATA}."
+    rivals = standings.pairs[standings.pairs["first"] == best]
+    if standings.against not in (None, best):
+        order = [best, standings.against]
+    on_blocks = standings.unit == TIME_BLOCK
+    if not rivals[["wins", "losses"]].any(axis=None):
+        everywhere = f" in every {standings.unit}" if len(standings.units) > 1 else ""
+        return f"{listed(order)} tie on {metric}{everywhere}."
 
-    over = counted(len(comparison.units), comparison.unit)
-    places = comparison.ranks["mean_rank"]
-    level = comparison.ranks["method"][places == places[0]][1:]
+    over = counted(len(standings.units), standings.unit)
+    places = standings.ranks["mean" if on_blocks else "mean_rank"]
+    level = standings.ranks["method"][places == places[0]][1:]
     shared = f", level with {listed(level)}" if len(level) else ""
-    opening = f"{best} ranks first on {metric} over {over}{shared}"
+    opening = f"{best} ranks first on {metric}{'' if on_blocks else f' over {over}'}{shared}"
     if rivals["p_holm"].isna().all():
         return f"{opening}, but no test is possible: {listed(rivals['reason'].unique())}."
-    test = f"(Wilcoxon with Holm's correction, at {comparison.alpha:g})"
-    won = rivals["significant"] & (rivals["wins"] > rivals["losses"])
+    name = "paired blocks of time" if on_blocks else "Wilcoxon"
+    test = f"({name} with Holm's correction, at {standings.alpha:g})"
+    won = rivals["significant"] & (on_blocks | (rivals["wins"] > rivals["losses"]))
     if won.all():
         return f"{opening}, and is significantly better than {listed(rivals['second'])} {test}."
     if not won.any():
-        if len(comparison.units) < fewest_for_holm(len(comparison.pairs), comparison.alpha):
+        needed = fewest_for_holm(len(standings.pairs), standings.alpha)
+        if not on_blocks and len(standings.units) < needed:
             return f"{opening}, which are too few to show a significant lead {test}."
         return f"{opening}, but has no significant lead {test}."
     return (
@@ -46,52 +53,74 @@ def verdict(comparison: Comparison) -> str:
     )
 
 
-def notes(comparison: Comparison) -> Iterator[str]:
-    yield from _gaps(comparison)
-    if len(comparison.methods) > 1 and not comparison.units.empty:
-        yield from _pooling(comparison)
-        yield from _evidence(comparison)
+def notes(standings: Standings) -> Iterator[str]:
+    yield from _gaps(standings)
+    if len(standings.methods) > 1 and not standings.units.empty:
+        yield from _pooling(standings)
+        if not standings.on_different_data:
+            yield from _blocks(standings) if standings.unit == TIME_BLOCK else _evidence(standings)
 
 
-def _gaps(comparison: Comparison) -> Iterator[str]:
-    methods = comparison.scores["method"].unique()
-    if scoreless := [method for method in methods if method not in comparison.methods]:
-        yield f"Left out, having no {comparison.metric} in any run: {listed(scoreless)}."
-    missing = comparison.missing
+def _gaps(standings: Standings) -> Iterator[str]:
+    methods = standings.scores["method"].unique()
+    if scoreless := [method for method in methods if method not in standings.methods]:
+        yield f"Left out, having no {standings.metric} in any run: {listed(scoreless)}."
+    missing = standings.missing
     if len(missing):
         runs = (
-            f"{row['method']} on {row['data_set']}, "
-            + "".join(f"{key} = {row[key]}, " for key in comparison.conditions)
-            + f"repeat {row['repeat']}"
+            f"{row['method']} on {row['data_set']}"
+            + "".join(f", {key} = {row[key]}" for key in standings.conditions)
+            + ("" if standings.fixed else f", repeat {row['repeat']}")
             for row in missing.to_dict("records")
         )
         count = counted(len(missing), "run")
         yield f"Missing, or without a score, {count}: {listed(runs, '; ')}."
-    if comparison.n_unused:
+    if standings.n_unused:
         yield (
-            f"Left out {counted(comparison.n_unused, 'run')}, so that all methods and repeats "
+            f"Left out {counted(standings.n_unused, 'run')}, so that all methods and repeats "
             "cover the same ground, and none of it twice."
         )
 
 
-def _pooling(comparison: Comparison) -> Iterator[str]:
-    if comparison.unit == "data set":
+def _pooling(standings: Standings) -> Iterator[str]:
+    index = standings.cells.index
+    if standings.unit == DATA_SET:
+        merged = len(standings.units) < index.unique("data_set").size
+        alike = "Tables with the same columns and classes are one data set. " if merged else ""
         yield (
-            "Each data set counts once, with its mean over its runs. "
+            f"{alike}Each data set counts once, with its mean over its runs. "
             "To test within each data set, compare per stream."
         )
-    index = comparison.blocks.index
-    if pooled := [key for key in comparison.conditions if index.unique(key).size > 1]:
+    elif standings.unit == SAMPLE:
+        yield (
+            f"The {len(standings.units):,} tables have the same columns and classes, so they count "
+            "as samples of one data set, and the result is about that one alone. The test holds "
+            "only if they share no rows. To test within each, compare per stream."
+        )
+    if pooled := [key for key in standings.conditions if index.unique(key).size > 1]:
         yield (
             f"Scores are averaged over {listed(pooled)}, since runs that share a "
-            f"{comparison.unit} are not independent. To keep them apart, compare per setting."
+            f"{standings.unit} are not independent. To keep them apart, compare per setting."
         )
 
 
-def _evidence(comparison: Comparison) -> Iterator[str]:
-    n_units, unit, n_pairs = len(comparison.units), comparison.unit, len(comparison.pairs)
-    needed = fewest_for_holm(n_pairs, comparison.alpha)
-    if comparison.identical:
+def _blocks(standings: Standings) -> Iterator[str]:
+    pairs = standings.pairs
+    if pairs["p"].notna().any():
+        yield (
+            "Intervals and tests come from blocks of time, each at least as long as a refit and "
+            "the wait for labels. They speak of other stretches of time like these."
+        )
+        for reason, untested in pairs.groupby("reason", sort=False):
+            yield f"No test for {counted(len(untested), 'pair')}: {reason}."
+    if standings.scores["repeat"].nunique() > 1 or standings.scores["seed"].nunique() > 1:
+        yield "Every repeat has the same rows, so repeats are averaged and add no evidence."
+
+
+def _evidence(standings: Standings) -> Iterator[str]:
+    n_units, unit, n_pairs = len(standings.units), standings.unit, len(standings.pairs)
+    needed = fewest_for_holm(n_pairs, standings.alpha)
+    if standings.identical:
         yield (
             f"All {n_units} {unit}s gave the same scores, so they are one observation: "
             "nothing that is random bears on the result."
@@ -99,7 +128,7 @@ def _evidence(comparison: Comparison) -> Iterator[str]:
     elif n_units < FEWEST_FOR_TEST:
         yield f"Too few {unit}s for a test: there {_are(n_units)}, and it takes {FEWEST_FOR_TEST}."
     elif n_units < needed:
-        fewer = ", or compare against one method" if comparison.against is None else ""
+        fewer = ", or compare against one method" if standings.against is None else ""
         yield (
             f"With {n_units} {unit}s and {counted(n_pairs, 'pair')}, no difference can survive "
             f"Holm's correction. Use {needed} {unit}s or more{fewer}."
