@@ -12,6 +12,7 @@ from elise.base.reading.catalogue import check_names
 from elise.base.reading.tables import attributes_frame, failures_frame, table_frame
 from elise.base.store import Store
 from elise.core.errors import EliseError
+from elise.core.words import counted, listed
 from elise.studies.stored_runs import matching, stored_runs
 
 if TYPE_CHECKING:
@@ -58,7 +59,8 @@ class Result:
 
     @property
     def failures(self) -> pd.DataFrame:
-        return failures_frame(self.store)
+        with self.store:
+            return failures_frame(self.store)
 
     def attributes(self, run_id: int | None = None) -> pd.DataFrame:
         """Return the attributes of a run's stream, by `example_id`. By default, the first run's."""
@@ -69,6 +71,19 @@ class Result:
             raise EliseError(f'{which} its examples stored. Run with record = "examples".')
         with self.store:
             return attributes_frame(self.store, views.iloc[0])
+
+    def predictions(self, run_id: int | None = None) -> pd.DataFrame:
+        """Return the id, time, score, prediction and label of each example that a run classified.
+
+        By default it is the first run. The score is the probability of the positive class.
+        """
+        from elise.results.predictions import predictions
+
+        with self.store:
+            ids = self.run_ids or [run.id for run in stored_runs(self.store)]
+            if run_id is not None and run_id not in ids:
+                raise EliseError(f"There is no run {run_id!r} here. These are {listed(ids)}.")
+            return predictions(self.store, run_id or next(iter(ids), 1))
 
     def where(self, settings: Mapping[str, Any] | None = None, /, **columns: Any) -> Result:
         """Keep the runs with a value, or one of a list: `where({"verification.mean": 500})`.
@@ -124,8 +139,9 @@ class Result:
 
     def sql(self, query: str, parameters: Any = ()) -> pd.DataFrame:
         """Query the whole base, other runs included. The query cannot write."""
-        check_names(self.store, query, parameters)
-        return self.store.frame(query, parameters)
+        with self.store:
+            check_names(self.store, query, parameters)
+            return self.store.frame(query, parameters)
 
     def close(self) -> None:
         self.store.close()
@@ -140,8 +156,9 @@ class Result:
         with self.store:
             runs = [run.row for run in stored_runs(self.store, self.run_ids)]
         names = list(dict.fromkeys(run["scenario"] for run in runs))
-        words = [f"{len(runs):,} run{'s' * (len(runs) != 1)}"]
-        words += [f"of {', '.join(names[:3] + ['...'] * (len(names) > 3))}"] * bool(names)
+        words = [counted(len(runs), "run")]
+        if names:
+            words.append(f"of {listed(names, most=3)}")
         words += [f"in {self.store.path.name if self.store.path else 'memory'}"]
         if scores := [run["accuracy"] for run in runs if run["accuracy"] is not None]:
             span = dict.fromkeys(f"{score:.1%}" for score in (min(scores), max(scores)))

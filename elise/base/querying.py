@@ -66,5 +66,10 @@ def _only_read(action: int, subject: str | None, value: str | None, *_: str | No
 def _raise_more_clearly(error: sqlite3.DatabaseError) -> None:
     if str(error) == "interrupted":
         raise KeyboardInterrupt from None
+    if str(error) == "malformed JSON":
+        raise EliseError(
+            "The query read text that is not JSON. The base is sound. ELISE 0.1.0 stored an "
+            "infinite setting as Infinity, so add a condition such as json_valid(settings)."
+        ) from None
     if "authoriz" in str(error) or "because it is a view" in str(error):
         raise EliseError("Queries are read-only, and this one would write. Use SELECT.") from None

@@ -13,22 +13,26 @@ from typing import TYPE_CHECKING, Any, Self
 
 from sqlalchemy import Connection
 
-from elise.base import querying, schema
+from elise.base import querying, strict_json, upgrading
 from elise.base.storing.attributes import column_names, create_attribute_tables, insert_attributes
-from elise.base.storing.bulk import insert
+from elise.base.storing.bulk import insert, insert_row
 from elise.base.storing.connection import (
+    driver,
     explained,
+    is_frozen,
     memory_connection,
     read_connection,
     transaction,
     write_connection,
 )
 from elise.base.storing.record import RunRecord
+from elise.core.errors import EliseError
 
 if TYPE_CHECKING:
     import pandas as pd
 
 IN_MEMORY = ":memory:"
+_WITH_NUMBERS = ("settings", "variant", "costs")  # JSON in which a number may be infinite
 
 
 class Store:
@@ -38,6 +42,7 @@ class Store:
         self.path = None if path == IN_MEMORY else Path(path).absolute()
         self._write = write
         self._connection: Connection | None = None
+        self._frozen_as: tuple[int, int] | None = None
         self.connection  # noqa: B018 - a file that is no base is refused at once
 
     @property
@@ -45,8 +50,12 @@ class Store:
         if self._connection is None:
             if self.path is None:
                 self._connection = memory_connection()
+            elif self._write:
+                self._connection = write_connection(self.path)
             else:
-                self._connection = (write_connection if self._write else read_connection)(self.path)
+                frozen = self.path.is_file() and is_frozen(self.path)
+                self._frozen_as = _state_of(self.path) if frozen else None
+                self._connection = read_connection(self.path, frozen)
             weakref.finalize(self, self._connection.close)
         return self._connection
 
@@ -65,7 +74,7 @@ class Store:
     @contextmanager
     def cursor(self, query: str, parameters: Any = ()) -> Iterator[sqlite3.Cursor]:
         """Run a read-only query, and give its rows as they come."""
-        with querying.cursor(self.connection, query, parameters) as rows:
+        with self._unchanged(), querying.cursor(self.connection, query, parameters) as rows:
             yield rows
 
     def rows(self, query: str, parameters: Any = ()) -> list[dict[str, Any]]:
@@ -75,7 +84,20 @@ class Store:
             return [dict(zip(header, row, strict=True)) for row in rows]
 
     def frame(self, query: str, parameters: Any = ()) -> pd.DataFrame:
-        return querying.frame(self.connection, query, parameters)
+        with self._unchanged():
+            return querying.frame(self.connection, query, parameters)
+
+    @contextmanager
+    def _unchanged(self) -> Iterator[None]:
+        """With no locks, a file that is written to while it is read looks damaged, or worse."""
+        try:
+            yield
+        finally:
+            if self.path and self._frozen_as and self._frozen_as != _state_of(self.path):
+                raise EliseError(
+                    f"Runs were added to {self.path} while it was being read from a folder "
+                    "that you may not write to. The base is sound. Try again."
+                ) from None
 
     def add_runs(self, records: Iterable[RunRecord]) -> list[int]:
         """Store runs in one transaction, and return their ids."""
@@ -86,26 +108,29 @@ class Store:
     def writing(self) -> Iterator[None]:
         """Hold the base's one write lock, and keep all that is written inside or none of it."""
         with explained(f"Nothing was added to {self.path}"), transaction(self.connection):
+            upgrading.upgrade(driver(self.connection))
             yield
 
     def add_run(self, record: RunRecord) -> int:
         """Store a run, inside `writing`, and return its id."""
         connection, classes = self.connection, record.schema.classes
         view = self._attributes_view(record) if record.digest else None
-        added = connection.execute(schema.runs.insert(), record.run | {"attributes_view": view})
-        run = {"run_id": added.lastrowid}
+        row = record.run | {"attributes_view": view}
+        row |= {name: strict_json.of(row[name]) for name in _WITH_NUMBERS if row.get(name)}
+        run_id = insert_row(connection, "runs", row)
+        run = {"run_id": run_id}
         insert(
             connection, "class_names", run | {"code": list(range(len(classes))), "name": classes}
         )
         for table, columns in record.rows:
             insert(connection, table, run | columns)
-        return added.lastrowid
+        return run_id
 
     def _attributes_view(self, record: RunRecord) -> str:
-        connection, streams = self.connection, schema.streams
-        same = connection.execute(streams.select().where(streams.c.digest == record.digest)).first()
-        if same is not None:
-            return f"attributes_{same.stream_id}"
+        connection = self.connection
+        query = "SELECT stream_id FROM streams WHERE digest = ?"
+        if same := driver(connection).execute(query, (record.digest,)).fetchone():
+            return f"attributes_{same[0]}"
         described = [
             {"name": attribute.name, "column": column, "nominal": attribute.nominal}
             for attribute, column in zip(
@@ -113,10 +138,17 @@ class Store:
             )
         ]
         stream = {"digest": record.digest, "attributes": json.dumps(described)}
-        stream_id = connection.execute(streams.insert(), stream).lastrowid
+        stream_id = insert_row(connection, "streams", stream)
         create_attribute_tables(connection, record.schema, stream_id, f"attributes_{stream_id}")
-        for _, block in record.attributes:
-            insert_attributes(
-                connection, record.schema, stream_id, block["example_id"], block["codes"]
-            )
+        for table, block in record.attributes:
+            if table == "stream_ids":
+                insert(connection, table, {"stream_id": stream_id} | block)
+            else:
+                ids, codes = block["example_id"], block["codes"]
+                insert_attributes(connection, record.schema, stream_id, ids, codes)
         return f"attributes_{stream_id}"
+
+
+def _state_of(path: Path) -> tuple[int, int]:
+    found = path.stat()
+    return found.st_size, found.st_mtime_ns

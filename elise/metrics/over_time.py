@@ -13,7 +13,7 @@ from elise.metrics.tally import Score, Tally
 WINDOWS = 10_000
 
 
-class Window(NamedTuple):
+class WindowScores(NamedTuple):
     """The rows from `since` to before `at`. The last window also holds those at its end."""
 
     since: float
@@ -48,7 +48,7 @@ def over_time(
     weights: Floats | None = None,
     costs: Floats | None = None,
     positive: int | None = None,
-) -> list[Window]:
+) -> list[WindowScores]:
     """Score the windows that have rows. Rows are in stream order, and `times` need not be."""
     inside = ((times >= edges[0]) & (times <= edges[-1])).nonzero()[0]
     numbers = edges[1:-1].searchsorted(times[inside], side="right")
@@ -61,5 +61,5 @@ def over_time(
             optional = (None if c is None else c[rows] for c in (probabilities, weights, costs))
             tally.add(classes[rows], predicted[rows], *optional)
             previous = tally.previous
-            windows.append(Window(since, at, len(rows), tally.scores()))
+            windows.append(WindowScores(since, at, len(rows), tally.scores()))
     return windows

@@ -13,11 +13,12 @@ from elise.report import tables
 from elise.report.figures import accuracy, active, batches, feedback, labels, ranks
 from elise.report.figures.canvas import Plot
 from elise.report.figures.papers import paper_figures
-from elise.report.naming import NONE, joined
+from elise.report.naming import joined
 from elise.report.provenance import Provenance, provenance
 from elise.report.sentences import sentences
 from elise.report.study import MOST_WORLDS, NothingToShow, Study
 from elise.report.tables import Table
+from elise.results.wording import NONE
 from elise.studies.papers.findings import Findings
 
 _MOST_RESCORED = 300_000  # examples; scoring them all again takes longer than the whole report

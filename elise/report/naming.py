@@ -1,22 +1,13 @@
 """Names and numbers, as a report writes them."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from elise.core.time import format_span
+from elise.results.wording import number
 from elise.studies.statistics.design import DATA_SET_KEYS, SPENDING, read_design
 from elise.studies.stored_runs import ABSENT, StoredRun, Value, under
-
-_METRICS = {
-    "roc_auc": "ROC AUC",
-    "accuracy_low": "accuracy if all unknown are wrong",
-    "accuracy_high": "accuracy if all unknown are right",
-    "cost": "cost per example",
-}
-NONE = "–"
-READINGS = ("true", "observed", "weighted")
 
 
 def method_names(runs: Sequence[StoredRun]) -> Iterator[tuple[str, dict[str, Value]]]:
@@ -101,41 +92,6 @@ def distinct(names: Iterable[str]) -> list[str]:
         seen[name] += 1
         numbered.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
     return numbered
-
-
-def metric_name(metric: str) -> str:
-    return _METRICS.get(metric, metric.replace("_", " "))
-
-
-def percent(share: float | None) -> str:
-    """Return a share with one decimal, or with more where it would round to none or all.
-
-    >>> percent(0.5), percent(0.99987), percent(None)
-    ('50.0%', '99.99%', '–')
-    """
-    if share is None or math.isnan(share):
-        return NONE
-    room = min(share, 1 - share)
-    digits = max(1, -2 - math.floor(math.log10(room))) if 1e-8 < room < 0.001 else 1
-    return f"{share:.{digits}%}"
-
-
-def points(difference: float) -> str:
-    """Return a difference between shares in percentage points.
-
-    >>> points(-0.123), points(0.0004), points(0)
-    ('−12.3', '0.04', '0.0')
-    """
-    if math.isnan(difference):
-        return NONE
-    digits = 2 if 0 < abs(difference) < 0.001 else 1
-    return f"{100 * difference:z.{digits}f}".replace("-", "−")
-
-
-def number(value: float | None) -> str:
-    if value is None or math.isnan(value):
-        return NONE
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}".replace("1e+03", "1,000")
 
 
 def length(span: float, dated: bool) -> str:

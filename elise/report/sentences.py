@@ -11,9 +11,10 @@ from elise.core.time import format_moment
 from elise.core.words import counted
 from elise.report.courses import held_out
 from elise.report.measures import LatencyCost, Recovery
-from elise.report.naming import joined, length, number, percent, points
+from elise.report.naming import joined, length
 from elise.report.study import Study
 from elise.report.variant import Variant, without_twins
+from elise.results.wording import number, percent, points
 from elise.studies.drift import RECOVERED_SHARE
 
 _MOST_NAMED = 3

@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from elise.base.reading.aggregates import Lives
 from elise.base.reading.study_queries import metric_values
 from elise.base.reading.tables import table_rows
 from elise.base.store import Store
@@ -20,6 +19,7 @@ from elise.core.errors import EliseError
 from elise.report.measures import LatencyCost, Recovery, latency_costs, recoveries
 from elise.report.naming import differences, distinct, method_names, varying
 from elise.report.variant import WORLD, Variant, without_twins
+from elise.results.stored_lives import StoredLives
 from elise.studies.statistics.comparison import Comparison
 from elise.studies.statistics.design import data_set_of
 from elise.studies.statistics.stored import compare_runs
@@ -50,7 +50,7 @@ class Study:
             for group, named in zip(repeats, method_names([g[0] for g in repeats]), strict=True)
         ]
         self._comparisons: dict[tuple[str, ...], Comparison | None] = {}
-        self._lives: dict[int, Lives] = {}
+        self._lives: dict[int, StoredLives] = {}
 
     @cached_property
     def names(self) -> dict[Variant, str]:
@@ -127,7 +127,7 @@ class Study:
     def lead(self) -> Variant:
         return self._by_interest[0]
 
-    def lives(self, wanted: Callable[[Variant], Any], lacking: str) -> tuple[Variant, Lives]:
+    def lives(self, wanted: Callable[[Variant], Any], lacking: str) -> tuple[Variant, StoredLives]:
         """Return the examples of the first such run that has them recorded."""
         self.first(wanted, lacking)
         variant = self.first(
@@ -136,7 +136,7 @@ class Study:
         )
         run_id = variant.recorded[0]
         if run_id not in self._lives:
-            self._lives[run_id] = Lives(self.store, run_id)
+            self._lives[run_id] = StoredLives(self.store, run_id)
         return variant, self._lives[run_id]
 
     def source(self, variant: Variant, run_id: int | None = None) -> str:

@@ -14,9 +14,11 @@ from elise.base.reading.tables import table_rows
 from elise.core.time import format_moment
 from elise.core.words import counted
 from elise.metrics.tally import BOUNDS, FROM_COSTS, PER_CLASS
-from elise.report.naming import NONE, READINGS, length, metric_name, number, percent, points
+from elise.report.naming import length
 from elise.report.study import Study
 from elise.report.variant import Variant
+from elise.results.readings import READINGS
+from elise.results.wording import NONE, metric_name, number, percent, points
 
 MOST_ROWS = 100
 _MOST_UNFOLDED = 15

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import elise
-from elise.base.reading.aggregates import Lives
+from elise.results.stored_lives import StoredLives
 
 LATE = {"distribution": "exponential", "mean": 80}
 LINE = {"synthetic": "line", "examples": 600, "initial": 20}
@@ -11,7 +11,7 @@ WORLD = {"stream": LINE, "verification": LATE, "learner": {"name": "majority"}}
 
 def lives_of(scenario, **changes):
     result = elise.run(scenario, base=":memory:", set=changes)
-    return result, Lives(result.store, result.run_ids[0])
+    return result, StoredLives(result.store, result.run_ids[0])
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_fates_and_latencies_agree_with_the_examples_view():
             rows["fate"].value_counts()
         )
         latencies = (rows["arrived_at"] - rows["classified_at"]).dropna()
-        assert quantiles[name].count == len(latencies)
+        assert quantiles[name].n_labels == len(latencies)
         assert np.allclose(quantiles[name].quantiles, latencies.quantile([0.1, 0.5]))
 
 

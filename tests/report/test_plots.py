@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from elise import EliseError
-from elise.base.reading.aggregates import Lives
 from elise.report.courses import held_out, prequential
 from elise.report.study import Study, read_studies
+from elise.results.stored_lives import StoredLives
 
 ACTIVE = {"active": {"strategy": "random", "budget": 0.1}}
 
@@ -87,7 +87,7 @@ def test_the_shading_lies_between_the_old_boundary_and_the_new_until_labels_come
 
 def test_a_label_leaves_a_window_of_examples_when_enough_younger_ones_are_in(play):
     result = play({"learner": {"name": "majority", "window_examples": 10}})
-    assert Lives(result.store, 1).left_at()[:3].tolist() == [111, 112, 113]
+    assert StoredLives(result.store, 1).left_at()[:3].tolist() == [111, 112, 113]
 
 
 def test_ranks_are_drawn_against_a_setting_with_their_standard_errors(nineteen):

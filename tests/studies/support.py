@@ -63,6 +63,7 @@ class Helped:
         from parts.flip import FLIP
         return [self.classes[helper.ANSWER ^ FLIP]] * len(features)
 """
+_USAGE = ("cpu_seconds", "peak_memory")
 _OF_A_RUN = ("episodes", "curve_counts", "scores", "class_names", "classifications", "purges")
 
 
@@ -91,7 +92,9 @@ def query(base, sql):
 
 def stored(base):
     """Return all that a base holds of each run, without the run's id, in the order of the ids."""
-    runs = {row[0]: [row[1:]] for row in query(base, "SELECT * FROM runs ORDER BY run_id")}
+    names = [row[1] for row in query(base, "PRAGMA table_info(runs)") if row[1] not in _USAGE]
+    rows = query(base, f"SELECT {', '.join(names)} FROM runs ORDER BY run_id")
+    runs = {row[0]: [row[1:]] for row in rows}
     for table in _OF_A_RUN:
         for row in query(base, f"SELECT * FROM {table}"):
             runs[row[0]].append((table, *row[1:]))  # a row without its run is a KeyError

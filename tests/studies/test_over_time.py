@@ -21,13 +21,36 @@ def run(**tables):
 def test_true_windows_go_by_classification_and_observed_ones_by_arrival():
     log, result = run()
     found = metrics_over_time(result.store, None, every=100).query("metric == 'roc_auc'")
-    chances = result.probabilities.query("`class` == 'good'")["probability"].to_numpy()
-    rows = [(0, 100), (100, 200), (200, 250), (0, 70), (70, 170), (170, 220)]
-    expected = [roc_auc_score(log["outcome"][a:b] == "good", chances[a:b]) for a, b in rows]
+    chances, positive = result.predictions()["score"], result.runs["positive"][0]
+    # The first label comes at 30, and is learned at 50.
+    rows = [(50, 100), (100, 200), (200, 250), (50, 70), (70, 170), (170, 220)]
+    expected = [roc_auc_score(log["outcome"][a:b] == positive, chances[a:b]) for a, b in rows]
 
     assert found["reading"].tolist() == ["true"] * 3 + ["observed"] * 3
     assert found["value"].tolist() == pytest.approx(expected)
-    assert found["coverage"].tolist() == pytest.approx([1, 1, 1, 70 / 100, 170 / 200, 220 / 250])
+    assert found["coverage"].tolist() == pytest.approx([1, 1, 1, 20 / 50, 120 / 150, 170 / 200])
+    assert found["partial"].tolist() == [False, False, True] * 2
+
+
+def test_only_a_window_that_the_rows_do_not_fill_is_partial():
+    _, result = run(metrics={"score_from": 60})
+
+    found = result.metrics_over_time(every=50).query("reading == 'true' and metric == 'accuracy'")
+
+    assert found["rows"].tolist() == [40, 50, 50, 50]
+    assert found["partial"].tolist() == [True, False, False, False]
+
+
+def test_with_corrections_the_windows_add_up_as_the_curve_does():
+    _, result = run(provisional={"after": 10, "assume": "good"})
+
+    windows = result.metrics_over_time(windows=5).query("reading == 'observed'")
+    windows, curve = windows.query("metric == 'accuracy'"), result.curves.dropna(subset="observed")
+    counts = result.sql("SELECT sum(observed_correct) AS n_right FROM curve_counts")
+
+    assert windows["rows"].sum() == curve["observed"].sum()
+    assert (windows["value"] * windows["rows"]).sum() == pytest.approx(counts["n_right"][0])
+    assert counts["n_right"][0] / windows["rows"].sum() == result.runs["observed_accuracy"][0]
 
 
 @pytest.mark.parametrize(

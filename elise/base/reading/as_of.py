@@ -5,16 +5,22 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from elise.base import schema, upgrading
 from elise.base.reading.run_row import RunRow
 from elise.base.store import Store
 from elise.base.storing.attributes import quoted
 from elise.base.storing.connection import driver, explained
+from elise.base.storing.record import ARRIVED, PENDING, UNSELECTED
 
 _NOW = "(SELECT now FROM as_of)"
 _TIMES = ("verified_at", "arrived_at", "provisional_at", "queued_at", "reviewed_at")
 _OUTCOMES = """examples scored cold arrived unselected untrackable pending offered spent purged
-    accuracy observed_accuracy test_accuracy"""
-_ARRIVED, _UNSELECTED, _PENDING = 0, 1, 3
+    accuracy observed_accuracy test_accuracy positives early young blocks"""
+_WITH_A_LABEL = """EXISTS (SELECT 1 FROM classifications k
+    WHERE k.example_id = c.example_id AND k.true_code IS NOT NULL)"""
+_SO_FAR = "example_id <= (SELECT max(example_id) FROM classifications)"
+_LATEST_REVISION = """(SELECT code FROM revisions r WHERE r.run_id = c.run_id
+    AND r.example_id = c.example_id ORDER BY position DESC LIMIT 1)"""
 
 
 @contextmanager
@@ -35,6 +41,7 @@ def as_of(store: Store, run: RunRow, now: float | None) -> Iterator[None]:
                 "CREATE TEMP TABLE as_of AS SELECT ? AS now, ? AS past_drifts",
                 (now, json.dumps([at for at in run.drift_points if at <= now])),
             )
+            upgrading.stop_showing_as_current(raw)
             for name, query in views.items():
                 raw.execute(f"CREATE TEMP VIEW {quoted(name)} AS {query}")
         yield
@@ -43,6 +50,7 @@ def as_of(store: Store, run: RunRow, now: float | None) -> Iterator[None]:
             for name in views:
                 raw.execute(f"DROP VIEW IF EXISTS temp.{quoted(name)}")
             raw.execute("DROP TABLE IF EXISTS temp.as_of")
+            upgrading.show_as_current(raw)
 
 
 @contextmanager
@@ -58,9 +66,10 @@ def _temporary_changes(raw: sqlite3.Connection) -> Iterator[None]:
 
 def _views(raw: sqlite3.Connection, run: RunRow) -> dict[str, str]:
     def cut(table: str, condition: str, **changed: str) -> tuple[str, str]:
-        names = [column[1] for column in raw.execute(f"PRAGMA main.table_info({table})")]
+        names = schema.metadata.tables[table].columns.keys()
         shown = ", ".join(f"{changed.get(name, quoted(name))} AS {quoted(name)}" for name in names)
-        return table, f"SELECT {shown} FROM main.{table} WHERE run_id = {run.id} AND {condition}"
+        rows = upgrading.current_rows(raw, table)
+        return table, f"SELECT {shown} FROM {rows} c WHERE run_id = {run.id} AND {condition}"
 
     tables = [
         cut(
@@ -75,23 +84,27 @@ def _views(raw: sqlite3.Connection, run: RunRow) -> dict[str, str]:
             f"classified_at <= {_NOW}",
             **{name: f"CASE WHEN {name} <= {_NOW} THEN {name} END" for name in _TIMES},
             true_code=f"""CASE WHEN arrived_at <= {_NOW} THEN coalesce(oracle_code, true_code)
+                WHEN {_LATEST_REVISION} IS NOT NULL THEN {_LATEST_REVISION}
                 WHEN provisional_at <= {_NOW} THEN provisional_code END""",
             oracle_code="NULL",
             fate_code=_fate(run),
         ),
+        cut("revisions", f"arrived_at <= {_NOW}"),
+        cut("amounts", _WITH_A_LABEL),  # an amount such as a loss can give the class away
+        cut("alarms", f"at <= {_NOW}"),
+        cut("reevaluations", "0"),
         cut("purges", f"purged_at <= {_NOW}"),
         cut("episodes", f"at <= {_NOW}"),
         cut("curve_counts", f"at <= {_NOW}", scored="NULL", correct="NULL"),
         cut("scores", "0"),
     ]
     # A stored view would go on reading the stored tables, so each is made again.
-    stored = (
-        "SELECT name, sql FROM sqlite_master WHERE type = 'view' AND name NOT LIKE 'attributes%'"
+    views = dict(schema.VIEWS)
+    views["stream_ids"] = (
+        f"SELECT * FROM {upgrading.current_rows(raw, 'stream_ids')} WHERE {_SO_FAR}"
     )
-    views = {name: sql.partition(" AS ")[2] for name, sql in raw.execute(stored)}
     if (name := run["attributes_view"]) is not None:
-        views[name] = f"""SELECT * FROM main.{quoted(name)}
-            WHERE example_id <= (SELECT max(example_id) FROM classifications)"""
+        views[name] = f"SELECT * FROM main.{quoted(name)} WHERE {_SO_FAR}"
     return dict(tables) | views
 
 
@@ -106,8 +119,8 @@ def _fate(run: RunRow) -> str:
             )
         wait = run.span("review", "longest_wait") or 0
         passed_over_at = f"coalesce(queued_at + {wait}, {passed_over_at})"
-    return f"""CASE WHEN coalesce(provisional_at, arrived_at) <= {_NOW} THEN {_ARRIVED}
-        WHEN fate_code = {_ARRIVED} THEN {_PENDING}
-        WHEN fate_code = {_UNSELECTED} AND coalesce(queried, offered)
-            AND {passed_over_at} > {_NOW} THEN {_PENDING}
+    return f"""CASE WHEN {schema.FIRST_ARRIVED_AT} <= {_NOW} THEN {ARRIVED}
+        WHEN fate_code = {ARRIVED} THEN {PENDING}
+        WHEN fate_code = {UNSELECTED} AND coalesce(queried, offered)
+            AND {passed_over_at} > {_NOW} THEN {PENDING}
         ELSE fate_code END"""

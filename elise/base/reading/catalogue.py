@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from elise.base import schema
 from elise.base.store import Store
 from elise.base.storing.attributes import quoted
 from elise.core.errors import EliseError, suggest
@@ -25,7 +26,8 @@ def table_names(store: Store) -> list[str]:
     query = (
         "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') ORDER BY type DESC, rowid"
     )
-    return list(dict.fromkeys([*PUBLIC, *(row["name"] for row in store.rows(query))]))
+    stored = [row["name"] for row in store.rows(query)]
+    return list(dict.fromkeys([*PUBLIC, *schema.VIEWS, *stored, *schema.metadata.tables]))
 
 
 def declared_types(store: Store, table: str) -> dict[str, str]:

@@ -9,6 +9,8 @@ from elise.base.store import Store
 _RELATIVE_TOLERANCE = 1e-12  # another processor may round a sum differently
 _BOOKKEEPING = {"run_id", "record", "settings", "versions", "inputs", "fingerprint", "replay_of"}
 _BOOKKEEPING |= {"attributes_view", "stream", "learner", "strategy", "replayable"}
+_BOOKKEEPING |= {"cpu_seconds", "peak_memory", "guesses"}
+_NOT_IN_FORMAT_1 = {"data", "blocks", "by_block", "positives", "early", "horizon"}
 # Each table's name for users, and the columns that find and name a row
 _TABLES = {
     "runs": ("runs", ""),
@@ -16,6 +18,7 @@ _TABLES = {
     "episodes": ("episodes", "at"),
     "curve_counts": ("curves", "at"),
     "classifications": ("examples", "example_id"),
+    "revisions": ("deliveries", "example_id"),
     "purges": ("examples", "example_id"),
 }
 
@@ -52,7 +55,8 @@ def differences(store: Store, stored: int, replayed: int) -> Iterator[Difference
 def _differs(column: str) -> str:
     a, b = f"a.{column}", f"b.{column}"
     close = f"typeof({a}) = 'real' AND abs({a} - {b}) <= {_RELATIVE_TOLERANCE} * abs({a})"
-    return f"({a} IS NOT {b} AND NOT coalesce({close}, 0))"
+    known = f"{a} IS NOT NULL" if column in _NOT_IN_FORMAT_1 else "1"
+    return f"({known} AND {a} IS NOT {b} AND NOT coalesce({close}, 0))"
 
 
 def _named(key: str, value: Any) -> str:

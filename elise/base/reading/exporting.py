@@ -9,6 +9,7 @@ from elise.base.storing.attributes import quoted
 from elise.core.errors import EliseError, suggest
 
 TIME = "TIME"  # a REAL that is a point in the stream's time
+_TIMES = ("at", "since", "score_from", "true_until")
 _DELIVERED_CLASS = """(SELECT name FROM class_names n WHERE n.run_id = c.run_id
     AND n.code = coalesce(c.oracle_code, c.true_code))"""
 
@@ -28,7 +29,7 @@ def whole_table(store: Store, table: str, run: RunRow | None = None) -> Selectio
     if of_runs and run is not None:
         rows = f"(SELECT * FROM {rows} WHERE run_id = {run.id})"
     for name, declared in types.items():
-        if of_runs and (name in ("at", "since") or name.endswith("_at")):
+        if of_runs and (name in _TIMES or name.endswith("_at")):
             types[name] = TIME
         elif not declared:
             query = (
@@ -45,7 +46,10 @@ def all_runs_are_dated(store: Store) -> bool:
 
 
 def examples(store: Store, run: RunRow) -> Selection:
+    """Select a run's examples, with a log's own ids if it has any."""
     query, types = whole_table(store, "examples", run)
+    if store.rows("SELECT 1 FROM ids WHERE run_id = ? LIMIT 1", (run.id,)):
+        query, types = f"{query} JOIN ids USING (run_id, example_id)", types | {"id": "TEXT"}
     return Selection(f"{query} ORDER BY example_id", types)
 
 

@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from elise.base import strict_json
 from elise.base.running.labels import due_at
 from elise.base.store import Store
 from elise.base.storing.attributes import places_of
+from elise.base.storing.costs import costs_from_json
 from elise.core.arrays import Floats, Mask
 from elise.core.errors import EliseError
 from elise.core.time import parse_stored_duration
+from elise.metrics.scoring import Scoring
 from elise.streams.schema import Attribute, Schema
 
 _FIRST_OF_LATEST_STUDY = """SELECT min(run_id) AS run_id FROM runs
@@ -34,17 +37,22 @@ class RunRow:
             raise EliseError(f"There is no run {run_id!r}. Give one from 1 to {last['run_id']}.")
         self._store, self._row = store, rows[0]
         self.id: int = self["run_id"]
-        self.settings: dict[str, Any] = json.loads(self["settings"])
+        self.settings: dict[str, Any] = strict_json.loads(self["settings"])
         self.classes: tuple[str, ...] = tuple(json.loads(self["classes"]))
         self.positive = None if self["positive"] is None else self.classes.index(self["positive"])
         self.drift_points: list[float] = json.loads(self["drift_points"])
         self.has_examples: bool = self["record"] != "summary"
-        instant = self.settings.get("instant")
-        self.mature_after = None if instant else self.span("learner", "mature_after")
-        self.has_provisional_labels = "provisional" in self.settings and not instant
+        self.mature_after: float | None = self["mature_after"]
+        self.true_until: float = np.inf if self["true_until"] is None else self["true_until"]
 
     def __getitem__(self, column: str) -> Any:
         return self._row[column]
+
+    @cached_property
+    def scoring(self) -> Scoring:
+        score_from = -np.inf if self["score_from"] is None else self["score_from"]
+        costs = (None, {}) if self["costs"] is None else costs_from_json(self["costs"])
+        return Scoring(self.positive, self.setting("metrics", "threshold"), score_from, *costs)
 
     def setting(self, table: str, key: str) -> Any:
         return self.settings.get(table, {}).get(key)

@@ -21,7 +21,10 @@ _ORDER = {
     "deliveries": "run_id, arrived_at, example_id",
     "probabilities": "run_id, example_id, class",
 }
-_NUMBERS = ("_at", "accuracy", "utility", "chance", "bayes_rate", "value", "budget", "period")
+_NUMBERS = (
+    "_at", "accuracy", "utility", "chance", "bayes_rate", "value", "low", "high", "budget",
+    "period", "score_from", "true_until", "horizon", "mature_after", "cpu_seconds",
+)  # fmt: skip
 
 
 def _query(table: str, run_ids: Sequence[int] | None) -> tuple[str, tuple[str, ...]]:
@@ -39,6 +42,13 @@ def table_frame(store: Store, table: str, run_ids: Sequence[int] | None) -> pd.D
     """Return the same as a DataFrame, whose numeric columns stay numeric when all NULL."""
     frame = store.frame(*_query(table, run_ids))
     return frame.astype({name: float for name in frame if name.endswith(_NUMBERS)})
+
+
+def labels_still_out(store: Store, run_ids: Sequence[int]) -> float:
+    """Return the labels in flight at the end of the stream, as a mean over some runs."""
+    query = """SELECT avg((SELECT in_flight FROM curve_counts WHERE run_id = chosen.value
+        ORDER BY point DESC LIMIT 1)) AS labels FROM json_each(?) chosen"""
+    return store.rows(query, (json.dumps(list(run_ids)),))[0]["labels"] or 0.0
 
 
 def failures_frame(store: Store) -> pd.DataFrame:

@@ -14,6 +14,13 @@ _ROWS_LISTED_AT_ONCE = 1000
 _MANY_ROWS = 400
 
 
+def insert_row(connection: Connection, table: str, row: dict[str, Any]) -> int:
+    """Insert one row into one of our own tables, and return its id."""
+    statement = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
+    values = [value.item() if isinstance(value, np.generic) else value for value in row.values()]
+    return driver(connection).execute(statement, values).lastrowid or 0
+
+
 def insert(connection: Connection, table: str, columns: Columns) -> None:
     """Insert rows into one of our own tables. NaN becomes NULL.
 
@@ -36,10 +43,13 @@ def insert(connection: Connection, table: str, columns: Columns) -> None:
 
 
 def _statement(table: str, shared: list[str], varying: list[str], n_rows: int) -> str:
-    """Each row names the shared parameters by number, and then takes the next free ones."""
+    """Each row names the shared parameters by number, and then takes the next free ones.
+
+    With OR FAIL, SQLite keeps no journal to undo one statement. The transaction is undone whole.
+    """
     row = ", ".join([f"?{number + 1}" for number in range(len(shared))] + ["?"] * len(varying))
     rows = ", ".join([f"({row})"] * n_rows)
-    return f"INSERT INTO {table} ({', '.join(shared + varying)}) VALUES {rows}"
+    return f"INSERT OR FAIL INTO {table} ({', '.join(shared + varying)}) VALUES {rows}"
 
 
 def _is_column(values: Any) -> bool:

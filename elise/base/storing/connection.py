@@ -10,10 +10,11 @@ from pathlib import Path
 from sqlalchemy import Connection, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
-from elise.base import schema
+from elise.base import schema, upgrading
 from elise.core.errors import EliseError
 from elise.core.version import __version__
 
+_OLDEST_SQLITE = (3, 37)  # the first with STRICT tables
 _SECONDS_TO_WAIT_FOR_A_WRITER = 900
 _AS_IT_LIES = "ro&immutable=1"  # with no locks, side files or recovery
 _ADVICE = {
@@ -64,25 +65,30 @@ def scratch_connection() -> Connection:
 
 def memory_connection() -> Connection:
     connection = _connect(":memory:")
-    schema.create(connection)
+    schema.create(driver(connection))
     return connection
 
 
-def read_connection(path: Path) -> Connection:
+def is_frozen(path: Path) -> bool:
+    """Tell whether a base must be read with no locks, as SQLite cannot make its side files."""
+    return not _writable(path.parent) and not Path(f"{path}-wal").exists()
+
+
+def read_connection(path: Path, frozen: bool) -> Connection:
     if not path.is_file():
         raise EliseError(f"There is no base at {path}. Check the path, or run a scenario first.")
-    # A reader needs SQLite's side files. Where it cannot make them, nobody is writing either.
-    frozen = not _writable(path.parent) and not Path(f"{path}-wal").exists()
     with explained(path):
         if not _holds_a_base(path, frozen):
             raise EliseError(f"{path} is empty, so it is no ELISE base. Run a scenario first.")
         # Only a connection that may write tidies up the side files when it closes.
         connection = _connect(_address(path, _AS_IT_LIES if frozen else "rw"))
-        connection.exec_driver_sql("PRAGMA query_only = ON")
+        upgrading.show_as_current(driver(connection))
+        driver(connection).execute("PRAGMA query_only = ON")
     return connection
 
 
 def refuse_unwritable(path: Path) -> None:
+    _refuse_an_old_sqlite()
     if path.is_dir() or not _writable(path.parent) or (path.exists() and not _writable(path)):
         raise EliseError(
             f"Cannot write the base {path}. Name a file that you may change, "
@@ -102,7 +108,8 @@ def write_connection(path: Path) -> Connection:
         if not exists:
             with transaction(connection):
                 if not _is_ours(driver(connection), path):  # another command may have been quicker
-                    schema.create(connection)
+                    schema.create(driver(connection))
+        upgrading.show_as_current(driver(connection))
     return connection
 
 
@@ -155,6 +162,15 @@ def _when_free(raw: sqlite3.Connection, statement: str) -> sqlite3.Cursor:
             time.sleep(0.01)
 
 
+def _refuse_an_old_sqlite() -> None:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise EliseError(
+            f"This Python uses SQLite {sqlite3.sqlite_version}, and a base needs "
+            f"{'.'.join(map(str, _OLDEST_SQLITE))} or later. Use a Python that brings its own "
+            "SQLite, such as one from conda-forge or uv."
+        )
+
+
 def _writable(path: Path) -> bool:
     return os.access(path, os.W_OK)
 
@@ -164,6 +180,7 @@ def _address(path: Path, mode: str) -> str:
 
 
 def _open(address: str) -> sqlite3.Connection:
+    _refuse_an_old_sqlite()
     raw = sqlite3.connect(
         address, uri=True, timeout=3, isolation_level=None, check_same_thread=False
     )

@@ -1,6 +1,7 @@
 """Everything that a finished run leaves for the base."""
 
 import hashlib
+import json
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +12,7 @@ from elise.core.arrays import Array, Ints
 from elise.streams.schema import Schema
 
 FATES = ("arrived", "unselected", "untrackable", "pending")
+ARRIVED, UNSELECTED, UNTRACKABLE, PENDING = range(len(FATES))
 
 
 @dataclass
@@ -23,8 +25,11 @@ class RunRecord:
     attributes: Spool = field(default_factory=Spool)
     digest: str | None = None  # of the attributes, which equal streams store only once
 
-    def add_attributes(self, ids: Ints, codes: Array) -> None:
+    def add_attributes(self, ids: Ints, codes: Array, log_ids: list[str] | None = None) -> None:
         digest = hashlib.sha256((self.digest or repr(self.schema.attributes)).encode())
         digest.update(np.ascontiguousarray(codes).data)
-        self.digest = digest.hexdigest()
         self.attributes.add("attributes", {"example_id": ids, "codes": codes})
+        if log_ids is not None:
+            digest.update(json.dumps(log_ids).encode())
+            self.attributes.add("stream_ids", {"example_id": ids, "id": log_ids})
+        self.digest = digest.hexdigest()

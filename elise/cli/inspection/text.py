@@ -129,6 +129,8 @@ def _life(life: Life) -> None:
 
 
 def _event(event: Event) -> str:
+    if event.event == "classified" and event.class_name is None:
+        return "got no prediction, as nothing had been learned"
     if event.event == "classified" and event.episode is None:
         return f"classified as {event.class_name}, before anything had been learned"
     return _EVENTS[event.event].format(name=event.class_name, episode=event.episode)

@@ -8,12 +8,16 @@ from elise.base.storing.spool import Columns
 from elise.core.arrays import Floats, Ints, Mask
 from elise.lifecycle.plan import Plan
 from elise.lifecycle.recording.outcomes import Outcomes
+from elise.streams.stream import UNKNOWN
 
 MOST_POINTS = 100
 
 
 class Curve:
-    """True accuracy goes by classification time, and observed accuracy by the label's time."""
+    """True accuracy goes by classification time, and observed accuracy by the label's time.
+
+    A label that replaces another takes back what that one counted.
+    """
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
@@ -42,23 +46,16 @@ class Curve:
         self._add_arrivals(outcomes)
 
     def _add_arrivals(self, outcomes: Outcomes) -> None:
-        block, counts = outcomes.block, self._counts
+        counts, news = self._counts, outcomes.news
         arrivals = self._points(outcomes.first_arrived_at)
         counts["arrived"] += self._count(arrivals)
-        verified, provisional = outcomes.verified, outcomes.provisional
-        same_times = verified.usable_at is outcomes.first_arrived_at
-        points = arrivals if same_times else self._points(verified.usable_at)
-        first = outcomes.scored
-        if provisional is not None:  # a correction takes back what its provisional label counted
-            assumed = outcomes.scored & (provisional.usable_at < np.inf)
-            right = assumed & (provisional.classes == block.predicted)
-            early = self._points(provisional.usable_at)
-            counts["observed"] += self._count(early, assumed)
-            counts["observed_correct"] += self._count(early, right) - self._count(points, right)
-            first = first & ~assumed
-        counts["observed"] += self._count(points, first)
-        right = outcomes.scored & (verified.classes == block.predicted)
-        counts["observed_correct"] += self._count(points, right)
+        same_times = news.usable_at is outcomes.first_arrived_at
+        points = arrivals if same_times else self._points(news.usable_at)
+        scored, predicted = outcomes.scored.take(news.rows), outcomes.predicted.take(news.rows)
+        counts["observed"] += self._count(points, scored & (news.replaced == UNKNOWN))
+        counts["observed_correct"] += self._count(points, scored & (news.classes == predicted))
+        if (taken_back := scored & (news.replaced == predicted)).any():
+            counts["observed_correct"] -= self._count(points, taken_back)
 
     def finish(self) -> Columns:
         plan, counts = self._plan, self._counts

@@ -40,6 +40,22 @@ def example_rows(outcomes: Outcomes, plan: Plan) -> dict[str, Columns]:
             rows["chance"] = 1.0 if block.chance is None else block.chance
         if plan.selector is not None:
             rows |= {"utility": block.utilities, "queried": outcomes.bought}
+    revised = block.examples.revised
+    if revised is not None and (times := reached(block.revised_at)) is not None:
+        came = ~np.isnan(times)
+        if came.any():
+            tables["revisions"] = {
+                "example_id": block.ids[revised.rows[came]],
+                "position": (np.arange(len(times)) - revised.rows.searchsorted(revised.rows))[came],
+                "arrived_at": times[came],
+                "code": revised.classes[came],
+            }
+    if names := _amounts_to_store(plan):
+        tables["amounts"] = {
+            "name": np.array(names, object).repeat(block.size),
+            "example_id": np.tile(block.ids, len(names)),
+            "amount": np.concatenate([block.examples.columns[name] for name in names], dtype=float),
+        }
     warm = block.predicted != COLD
     if block.probabilities is not None and warm.any():
         # A tree gives many examples the same probabilities, so each belief is stored once.
@@ -57,6 +73,12 @@ def example_rows(outcomes: Outcomes, plan: Plan) -> dict[str, Columns]:
             "probability": beliefs[belief, code],
         }
     return {"classifications": rows} | tables
+
+
+def _amounts_to_store(plan: Plan) -> list[str]:
+    """Return the columns of costs that are not stored as attributes anyway."""
+    numeric = {each.name for each in plan.context.schema.attributes if not each.nominal}
+    return sorted(set(plan.scoring.cost_columns.values()) - numeric)
 
 
 def _codes(classes: Ints) -> Array:

@@ -1,15 +1,19 @@
 """Collects what happens in a run into a record for the base."""
 
 import json
+import sys
+import time
 from collections import Counter, deque
 from typing import Any
 
 import numpy as np
 
+from elise.base import strict_json
+from elise.base.storing.costs import costs_as_json
 from elise.base.storing.record import FATES, RunRecord
+from elise.base.storing.spool import Columns
 from elise.core.arrays import Floats, Ints
 from elise.learners.classifier import Classifier
-from elise.learners.steps import COLD
 from elise.lifecycle.block import Block
 from elise.lifecycle.plan import Plan
 from elise.lifecycle.recording.curve import Curve
@@ -19,6 +23,7 @@ from elise.lifecycle.recording.scores import Scores
 
 _EPISODE = ("at", "batch_size", "retained", "purged", "test_accuracy", "bayes_rate", "notes")
 _EPISODES_HELD = 10_000
+_COUNTED = (*FATES, "cold", "early", "young", "purged")
 
 
 class Recorder:
@@ -30,6 +35,7 @@ class Recorder:
         self._episodes: list[tuple[Any, ...]] = []
         self._counts: Counter[str] = Counter()
         self._test_accuracy: float | None = None
+        self._started_at = time.process_time()
 
     def add(self, block: Block) -> None:
         """Take a block that has been through every stage. Reviewers may still change it."""
@@ -59,11 +65,10 @@ class Recorder:
         curve = self._curve.finish()
         record.rows.add("curve_counts", curve)
 
-        positive = plan.scoring.positive
         first_row, n_examples = plan.stream.n_initial, len(plan.timetable)
         rows = [row - first_row for row in plan.stream.drift_rows]
         drifts = [plan.timetable[row] for row in rows if 0 <= row < n_examples]
-        record.run |= headline | {name: self._counts[name] for name in (*FATES, "cold", "purged")}
+        record.run |= headline | {name: self._counts[name] for name in _COUNTED}
         record.run |= {name: int(curve[name][-1]) for name in ("offered", "spent")}
         record.run |= {
             "examples": n_examples,
@@ -74,33 +79,65 @@ class Recorder:
             "first_at": plan.first_at,
             "last_at": plan.last_at,
             "period": plan.context.period,
-            "positive": None if positive is None else plan.context.classes[positive],
             "dated": int(plan.stream.dated),
             "stream": plan.stream.name,
             "classes": json.dumps(plan.context.classes),
             "drift_points": json.dumps(sorted({*map(float, (*plan.stream.drift_points, *drifts))})),
         }
+        record.run |= self._terms_of_scoring()
+        record.run |= {
+            "cpu_seconds": time.process_time() - self._started_at,
+            "peak_memory": _peak_memory(),
+        }
         return record
+
+    def _terms_of_scoring(self) -> dict[str, Any]:
+        """Return what the settings came to, since a default may depend on the data."""
+        plan, scoring = self._plan, self._plan.scoring
+        terms = {
+            "costs": costs_as_json(scoring),
+            "guesses": int(plan.guesses),
+            "score_from": scoring.score_from if scoring.score_from > -np.inf else None,
+            "true_until": plan.stream.true_until if plan.stream.true_until < np.inf else None,
+            "horizon": plan.stream.horizon,
+            "mature_after": plan.feedback.mature_after,
+        }
+        if scoring.positive is not None:
+            terms["positive"] = plan.context.classes[scoring.positive]
+            terms["positives"] = self._counts["positives"]
+        return terms
 
     def _close(self, block: Block) -> None:
         outcomes = Outcomes(block, self._plan)
         if not block.initial:
             self._scores.add(outcomes)
             self._curve.add(outcomes)
-            for code, fate in enumerate(FATES):
-                self._counts[fate] += int(np.count_nonzero(outcomes.fates == code))
-            cold = block.predicted == COLD
-            if self._plan.guesses:
-                cold = block.times < self._classifier.first_learned_at
-            self._counts["cold"] += int(np.count_nonzero(cold))
+            self._count(outcomes)
         if self._plan.records_examples:
-            self._record.add_attributes(block.ids, block.examples.codes)
-            for table, rows in example_rows(outcomes, self._plan).items():
-                self._record.rows.add(table, rows)
+            own, rows = self._plan.stream.ids, slice(block.start, block.start + block.size)
+            log_ids = None if own is None else own[rows].tolist()
+            self._record.add_attributes(block.ids, block.examples.codes, log_ids)
+            for table, columns in example_rows(outcomes, self._plan).items():
+                self._record.rows.add(table, columns)
+
+    def _count(self, outcomes: Outcomes) -> None:
+        cold = ~outcomes.answered
+        if self._plan.guesses:
+            cold = outcomes.classified_at < self._classifier.first_learned_at
+        masks = {fate: outcomes.fates == code for code, fate in enumerate(FATES)} | {
+            "cold": cold,
+            "early": outcomes.answered & ~outcomes.scored,
+            "young": outcomes.scored & ~outcomes.in_cohort,
+        }
+        if (positive := self._plan.scoring.positive) is not None:
+            masks["positives"] = outcomes.in_cohort & (outcomes.true_classes == positive)
+        for name, mask in masks.items():
+            self._counts[name] += int(np.count_nonzero(mask))
 
     def _flush_episodes(self) -> None:
         if self._episodes:
-            columns = dict(zip(_EPISODE, zip(*self._episodes, strict=True), strict=True))
+            columns: Columns = dict(zip(_EPISODE, zip(*self._episodes, strict=True), strict=True))
+            columns["notes"] = [notes and strict_json.of(notes) for notes in columns["notes"]]
             tested = [value for value in columns["test_accuracy"] if value is not None]
             self._test_accuracy = tested[-1] if tested else self._test_accuracy
             self._record.rows.add("episodes", columns)
@@ -115,3 +152,13 @@ class Recorder:
             rows = {"example_id": np.concatenate(ids), "purged_at": np.repeat(times, sizes)}
             self._record.rows.add("purges", rows)
         purges.clear()
+
+
+def _peak_memory() -> int | None:
+    """Return the most bytes that this process has held so far."""
+    if sys.platform == "win32":
+        return None
+    import resource
+
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit

@@ -50,7 +50,7 @@ class Scores:
             columns = {name: values[rows] for name, values in block.examples.columns.items()}
             classes = block.examples.classes[rows]
             if reading != "true":
-                classes = outcomes.observed_classes(self._observed_at)[rows]
+                classes = outcomes.known_at(self._observed_at)[rows]
             weights = None
             if reading == "weighted" and block.chance is not None:
                 chance = block.chance[rows]

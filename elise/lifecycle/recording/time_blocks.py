@@ -70,9 +70,7 @@ class TimeBlocks:
             self._first_at, self._last_at = min(self._first_at, times[0]), times[-1]
 
         sampled = slice(-block.start % self._stride, None, self._stride)
-        usable_at = outcomes.verified.usable_at[sampled]
-        if outcomes.provisional is not None:
-            usable_at = np.minimum(usable_at, outcomes.provisional.usable_at[sampled])
+        usable_at = outcomes.usable_at(sampled, outcomes.first_arrived_at[sampled])
         self._waits.append((usable_at - block.times[sampled])[np.isfinite(usable_at)])
         return np.arange(self.count).repeat(np.diff(edges))
 

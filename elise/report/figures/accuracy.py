@@ -19,9 +19,11 @@ from elise.report.figures.canvas import (
     styled,
 )
 from elise.report.figures.marks import Entries, draw_course, draw_drifts, draw_means, line_styles
-from elise.report.naming import READINGS, metric_name, varying, words
+from elise.report.naming import varying, words
 from elise.report.study import NothingToShow, Study
 from elise.report.variant import Variant
+from elise.results.readings import READINGS
+from elise.results.wording import metric_name
 from elise.studies.over_time import metrics_over_time
 
 MOST_ROWS = 24
@@ -202,7 +204,7 @@ def metric_over_time(study: Study, metric: str = "cost", windows: int = 20) -> P
     )
     clock, entries = Timeline(variant.row), Entries()
     for reading, rows in table.groupby("reading", sort=False):
-        series, middles = READINGS.index(reading), clock((rows["since"] + rows["at"]) / 2)
+        series, middles = list(READINGS).index(reading), clock((rows["since"] + rows["at"]) / 2)
         dashes = ("-", "--", "-.")[series]
         (entries[reading],) = axes.plot(
             middles, rows["value"], dashes, color=COLOURS[series], marker="."

@@ -10,7 +10,6 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from scipy.spatial import KDTree
 
-from elise.base.reading.aggregates import Lives
 from elise.core.arrays import Floats, Ints, Mask
 from elise.core.errors import EliseError, suggest
 from elise.core.seeds import Seeds
@@ -31,6 +30,7 @@ from elise.report.figures.canvas import (
 from elise.report.figures.marks import Entries, draw_drifts, line_styles, palette
 from elise.report.study import Study
 from elise.report.variant import Variant, without_twins
+from elise.results.stored_lives import StoredLives
 from elise.scenario.sources.synthetic import Synthetic
 
 _MOST_BUYERS = 4
@@ -131,7 +131,7 @@ def lives_of_labels(study: Study) -> Iterator[tuple[Plot, Variant]]:
         yield bought_labels(study, run_id=variant.ids[0]), variant
 
 
-def _stretch(lives: Lives, bought: Mask, drift_points: list[float]) -> slice:
+def _stretch(lives: StoredLives, bought: Mask, drift_points: list[float]) -> slice:
     """Return as many rows as one figure can show, around the first drift."""
     first, n_rows = lives.run["initial"], len(bought)
     length = min(n_rows - first, _MOST_EXAMPLES, _MOST_LABELS * (n_rows - first) // bought.sum())
@@ -140,7 +140,7 @@ def _stretch(lives: Lives, bought: Mask, drift_points: list[float]) -> slice:
     return slice(start, start + int(length))
 
 
-def _positions(lives: Lives, attribute: str | None) -> tuple[str, Floats]:
+def _positions(lives: StoredLives, attribute: str | None) -> tuple[str, Floats]:
     columns = lives.numeric_attributes()
     if attribute is not None and attribute not in columns:
         raise EliseError(f"{attribute!r} is no numeric attribute. {suggest(attribute, columns)}")
@@ -167,25 +167,25 @@ def _separation(values: Floats, codes: Ints) -> float:
 
 
 def _draw_labels(
-    axes: Axes, clock: Timeline, lives: Lives, bought: Mask, positions: Floats, view: Floats
+    axes: Axes, clock: Timeline, lives: StoredLives, bought: Mask, positions: Floats, view: Floats
 ) -> Entries:
     start, arrival = lives["classified_at"][bought], lives["arrived_at"][bought]
     leaves = np.fmin(lives.left_at()[bought], view[1])
     arrival = np.fmin(arrival, view[1])
     visible = np.flatnonzero(np.maximum(leaves, arrival) >= view[0])[-3 * _MOST_LABELS :]
     start, arrival, leaves = (clock(v[visible].clip(view[0])) for v in (start, arrival, leaves))
-    positions, codes = positions[bought][visible], lives.oracle_codes[bought][visible]
+    positions, codes = positions[bought][visible], lives.oracle_classes[bought][visible]
     entries: Entries = {"in flight": axes.hlines(positions, start, arrival, INK, lw=0.9, zorder=3)}
-    colours = palette(len(lives.classes))
+    colours = palette(len(lives.run.classes))
     for code in np.unique(codes[~np.isnan(codes)]).astype(int):
         own = (codes == code) & (leaves > arrival)
         lines = axes.hlines(positions[own], arrival[own], leaves[own], colours[code], lw=0.9)
         if len(colours) <= len(COLOURS):
-            entries[f"class {lives.classes[code]}"] = lines
+            entries[f"class {lives.run.classes[code]}"] = lines
     return entries
 
 
-def _best_classifier(lives: Lives) -> Callable[[Floats, Floats], Ints] | None:
+def _best_classifier(lives: StoredLives) -> Callable[[Floats, Floats], Ints] | None:
     """Only on our own line is the best class a function of the one position that is drawn."""
     stream = json.loads(lives.run["settings"])["stream"]
     if stream.get("synthetic") != "line":

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from elise.base.reading.aggregates import Lives, episode_note, runs_with_note
+from elise.base.reading.aggregates import episode_note, runs_with_note
 from elise.core.arrays import Array, Floats
 from elise.report.figures.canvas import (
     COLOURS,
@@ -26,6 +26,7 @@ from elise.report.figures.marks import (
     palette,
 )
 from elise.report.study import NothingToShow, Study
+from elise.results.stored_lives import StoredLives
 
 _MOST_LAYERS = 30
 _MOST_STEPS = 400
@@ -138,7 +139,7 @@ def retained(study: Study) -> Plot:
     return plot
 
 
-def _retained_by_concept(lives: Lives) -> tuple[list[int], Array]:
+def _retained_by_concept(lives: StoredLives) -> tuple[list[int], Array]:
     """Where a window or a correction also takes examples away, only the total is known."""
     sizes, learned = lives.episodes["retained"], lives.batches()
     table = (learned.counts - lives.purges().counts).cumsum(axis=0)

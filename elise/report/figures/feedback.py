@@ -16,8 +16,8 @@ from elise.report.figures.canvas import (
     styled,
 )
 from elise.report.figures.marks import Entries, draw_quantiles, draw_stack, equal_bins
-from elise.report.naming import percent
 from elise.report.study import NothingToShow, Study
+from elise.results.wording import percent
 
 _MOST_CLASSES = 12
 
@@ -81,11 +81,11 @@ def provisional(study: Study) -> Plot:
         raise NothingToShow(f"In run {lives.run['run_id']}, no label was assumed.")
     code = lives["provisional_code"][assumed]
     verified, true_code = ~np.isnan(lives["arrived_at"][assumed]), lives["true_code"][assumed]
-    corrected = verified & (lives.oracle_codes[assumed] != code)
+    corrected = verified & (lives.oracle_classes[assumed] != code)
     missed = ~corrected & (true_code != code) & ~np.isnan(true_code)
     plot, panels = new_plot(
         "Provisional labels and corrections",
-        f"Of {counted(len(code), 'example')} assumed to be {lives.classes[int(code[0])]}, "
+        f"Of {counted(len(code), 'example')} assumed to be {lives.run.classes[int(code[0])]}, "
         f"{corrected.sum():,} were corrected later and {missed.sum():,} stayed wrong.",
         study.source(variant, lives.run["run_id"]),
         height=3.6 if (corrected | missed).any() else 2.4,
@@ -112,7 +112,7 @@ def noise(study: Study) -> Plot:
     if not came.any():
         raise NothingToShow(f"In run {lives.run['run_id']}, no label came back.")
     true_code = lives["true_code"][came].astype(int)
-    wrong = lives.oracle_codes[came] != true_code
+    wrong = lives.oracle_classes[came] != true_code
     totals, errors = np.bincount(true_code), np.bincount(true_code, wrong)
     codes = np.sort(
         (-totals).argsort(kind="stable")[: min(_MOST_CLASSES, np.count_nonzero(totals))]
@@ -126,6 +126,6 @@ def noise(study: Study) -> Plot:
     )
     axes.barh(range(len(codes)), errors[codes] / totals[codes], 0.7, color=COLOURS[1])
     axes.set_xlim(0, None if wrong.any() else 1)
-    name_rows(axes, [lives.classes[code] for code in codes])
+    name_rows(axes, [lives.run.classes[code] for code in codes])
     shares(axes.xaxis, "Wrong labels")
     return plot

@@ -3,7 +3,6 @@
 import numpy as np
 from matplotlib.patches import Patch
 
-from elise.base.reading.aggregates import Lives
 from elise.base.storing.record import FATES
 from elise.core.words import counted
 from elise.report.courses import mean_curve
@@ -21,9 +20,10 @@ from elise.report.figures.canvas import (
     styled,
 )
 from elise.report.figures.marks import Entries, draw_drifts, draw_quantiles
-from elise.report.naming import percent
 from elise.report.study import NothingToShow, Study
 from elise.report.variant import Variant
+from elise.results.stored_lives import StoredLives
+from elise.results.wording import percent
 
 _SHARES = np.linspace(0, 1, 201)
 _FATE_COLOURS = (COLOURS[0], PALE, COLOURS[1], COLOURS[4])
@@ -37,8 +37,8 @@ def latency(study: Study) -> Plot:
     variant, lives = _late_lives(study)
     spreads = lives.latency_quantiles(_SHARES)
     names = sorted(
-        sorted(spreads, key=lambda name: -spreads[name].count)[:_MOST_CLASSES],
-        key=lives.classes.index,
+        sorted(spreads, key=lambda name: -spreads[name].n_labels)[:_MOST_CLASSES],
+        key=lives.run.classes.index,
     )
     # A few very late labels would squeeze all the others against the axis.
     longest = max(spreads[name].quantiles[-3] for name in names) or np.nanmax(lives.latency)
@@ -88,7 +88,7 @@ def changes_latency(variant: Variant) -> bool:
     return variant.has("verification.trend", "administration.trend", "stream.label_time")
 
 
-def _late_lives(study: Study, changing: bool = False) -> tuple[Variant, Lives]:
+def _late_lives(study: Study, changing: bool = False) -> tuple[Variant, StoredLives]:
     changing = changing and any(map(changes_latency, study.variants))
     variant, lives = study.lives(
         lambda v: v.row["arrived"] and not v.instant and (changes_latency(v) or not changing),
@@ -99,7 +99,7 @@ def _late_lives(study: Study, changing: bool = False) -> tuple[Variant, Lives]:
     return variant, lives
 
 
-def _still_out(lives: Lives) -> str:
+def _still_out(lives: StoredLives) -> str:
     if not (pending := lives.run["pending"]):
         return ""
     return f"It leaves out {counted(pending, 'example')} still pending, whose wait is not known."

@@ -22,8 +22,9 @@ from elise.report.figures.canvas import (
     text,
 )
 from elise.report.figures.lines import lines_against, rank_lines
-from elise.report.naming import metric_name, varying
+from elise.report.naming import varying
 from elise.report.study import MOST_LINES, NothingToShow, Study
+from elise.results.wording import metric_name
 from elise.studies.statistics.comparison import Comparison, group_column
 from elise.studies.stored_runs import full_key, groups_of, under
 

@@ -6,11 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from elise.base.reading.aggregates import ByConcept, Lives
 from elise.base.reading.inspecting import Row
 from elise.base.reading.run_row import RunRow
 from elise.core.arrays import Floats, Ints
 from elise.report.inspection.times import Moment, Span, Times
+from elise.results.stored_lives import ByConcept, StoredLives
 from elise.studies.recovery import Course, DriftMeasures, measure_drifts
 
 _FEWEST_POINTS, _MOST_POINTS = 10, 100
@@ -59,7 +59,7 @@ class Drift:
     purged_by_concept: dict[int, int]
 
 
-def episodes(run: RunRow, lives: Lives, tests: Floats, limit: int | None) -> list[Episode]:
+def episodes(run: RunRow, lives: StoredLives, tests: Floats, limit: int | None) -> list[Episode]:
     stored, times = lives.episodes, Times(run["dated"])
     starts = _starts(len(stored["at"]), limit)
     if not len(starts):
@@ -114,7 +114,7 @@ def prequential_curve(curve: list[Row], times: Times) -> list[Point]:
     ]
 
 
-def drifts(run: RunRow, lives: Lives, tests: Floats, curve: list[Row]) -> list[Drift]:
+def drifts(run: RunRow, lives: StoredLives, tests: Floats, curve: list[Row]) -> list[Drift]:
     """Describe the drifts within the stream. `run` must be as of the same time as `lives`."""
     points = [at for at in run.drift_points if at <= run["last_at"]]
     if not points:
@@ -156,7 +156,7 @@ def _measures(run: RunRow, tests: Floats, curve: list[Row]) -> dict[int, DriftMe
     return {each.drift: each for each in measure_drifts(course, run.drift_points, run["last_at"])}
 
 
-def _knows_concepts(run: RunRow, lives: Lives) -> bool:
+def _knows_concepts(run: RunRow, lives: StoredLives) -> bool:
     return run.has_examples and not np.isnan(lives["concept"]).all()
 
 

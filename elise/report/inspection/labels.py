@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from elise.base.reading.aggregates import Lives
 from elise.base.reading.inspecting import Row
 from elise.base.reading.run_row import RunRow
 from elise.base.storing.record import FATES
 from elise.report.inspection.times import Span, Times
+from elise.results.stored_lives import StoredLives
 
 _SHARES = {"least": 0, "p10": 0.1, "median": 0.5, "p90": 0.9, "p99": 0.99, "most": 1}
 
@@ -35,7 +35,7 @@ class Spending:
     budget: float | None
 
 
-def fates(run: RunRow, lives: Lives, whole: bool) -> tuple[dict[str, int], list[Row]]:
+def fates(run: RunRow, lives: StoredLives, whole: bool) -> tuple[dict[str, int], list[Row]]:
     """Count the fates in all, and for each class. Initial examples are left out."""
     if not run.has_examples:
         return {fate: run[fate] for fate in FATES if whole}, []
@@ -43,14 +43,14 @@ def fates(run: RunRow, lives: Lives, whole: bool) -> tuple[dict[str, int], list[
     return {fate: sum(row[fate] for row in by_class) for fate in FATES}, by_class  # type: ignore[misc]
 
 
-def latencies(lives: Lives, times: Times) -> dict[str, Latency]:
+def latencies(lives: StoredLives, times: Times) -> dict[str, Latency]:
     return {
-        name: Latency(spread.count, *map(times.span, (spread.mean, *spread.quantiles)))
+        name: Latency(spread.n_labels, *map(times.span, (spread.mean, *spread.quantiles)))
         for name, spread in lives.latency_quantiles(list(_SHARES.values())).items()
     }
 
 
-def spending(run: RunRow, lives: Lives, curve: list[Row], whole: bool) -> Spending:
+def spending(run: RunRow, lives: StoredLives, curve: list[Row], whole: bool) -> Spending:
     if whole or not run.has_examples:
         offered, spent = (curve[-1][name] if curve else 0 for name in ("offered", "spent"))
     else:

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from elise.base.reading import inspecting
-from elise.base.reading.aggregates import Delivery, Lives
 from elise.base.reading.run_row import RunRow
-from elise.base.running.labels import Labels, due_order, join
+from elise.base.running.labels import Labels, due_order
 from elise.base.running.live import LiveBase
 from elise.base.running.retained import Window
 from elise.base.store import Store
@@ -20,9 +19,11 @@ from elise.learners.classifier import Classifier, start
 from elise.learners.protocol import Context
 from elise.report.inspection.heading import Heading, heading
 from elise.report.inspection.times import Moment, Times
+from elise.results.stored_lives import StoredLives
 from elise.scenario.learner import Learner
-from elise.scenario.metrics import Metrics
+from elise.streams.stream import UNKNOWN
 
+_SPANS = ("window", "mature_after")  # an older run may spell these as settings no longer can
 TREES = [name for name, home in BUILT_IN.items() if home.startswith("elise.learners.trees.")]
 
 
@@ -52,7 +53,7 @@ def rules_at(store: Store, run: RunRow, episode: int | None, now: float | None) 
             f"never runs code that a base names, so only for {', '.join(TREES)}."
         )
     run.require_examples()
-    lives = Lives(store, run.id)
+    lives = StoredLives(store, run.id)
     at = lives.episodes["at"]
     n_episodes = len(at) if now is None else int(at.searchsorted(now, side="right"))
     if not n_episodes:
@@ -83,14 +84,14 @@ def rules_at(store: Store, run: RunRow, episode: int | None, now: float | None) 
 class _Training:
     """Gives a fresh learner the stored labels, through the engine's own base and classifier."""
 
-    def __init__(self, store: Store, run: RunRow, lives: Lives, until: float) -> None:
+    def __init__(self, store: Store, run: RunRow, lives: StoredLives, until: float) -> None:
         self._lives = lives
         self._codes = run.codes(1, int(lives["classified_at"].searchsorted(until)))
         self._labels = _delivered(run, lives, self._codes)
         self._purged = inspecting.purged_ids(store, run.id)
         self._n_initial = run["initial"]
         self._n_taken = self.n_checked = 0
-        self.classifier = _classifier(run, self._labels.part(0, 0))
+        self.classifier = _classifier(run, self._labels.part(0, 0), corrections=bool(lives.interim))
 
     def repeat(self, row: int, end: float) -> Iterator[str]:
         """Repeat an episode and the predictions up to `end`. Yield how they differ, if they do."""
@@ -121,8 +122,9 @@ class _Training:
         return int(np.count_nonzero(predicted != self._lives["predicted_code"][rows]))
 
 
-def _classifier(run: RunRow, no_labels: Labels) -> Classifier:
-    settings = Learner(**run.settings.get("learner", {}))
+def _classifier(run: RunRow, no_labels: Labels, corrections: bool) -> Classifier:
+    given = run.settings.get("learner", {})
+    settings = Learner(**{key: given[key] for key in given if key not in _SPANS})
     window = Window(run.span("learner", "window"), settings.window_examples)
     context = Context(
         schema=run.schema,
@@ -133,28 +135,23 @@ def _classifier(run: RunRow, no_labels: Labels) -> Classifier:
         dated=bool(run["dated"]),
         period=run["period"],
         n_initial=run["initial"],
-        corrections=run.has_provisional_labels,
+        corrections=corrections,
+        positive=run.positive,
     )
     learner = settings.make()
     start(learner, context)
     base = LiveBase(run.schema, no_labels, window, "codes", uses_examples=True, uses_sql=False)
-    scoring = Metrics(**run.settings.get("metrics", {})).build(
-        run.classes, context.dated, run.positive
-    )
-    return Classifier(learner, context, base, scoring)
+    return Classifier(learner, context, base, run.scoring)
 
 
-def _delivered(run: RunRow, lives: Lives, codes: Floats) -> Labels:
+def _delivered(run: RunRow, lives: StoredLives, codes: Floats) -> Labels:
     """Return every delivery of the examples in `codes`, in the order of learning."""
-    classified_at, weights = lives["classified_at"], np.ones(len(lives.streamed))
+    news = lives.news
+    came = np.flatnonzero((news.rows < len(codes)) & (news.arrived_at < np.inf))
+    rows, weights = news.rows[came], np.ones(len(came))
     if run.setting("learner", "weighted"):
-        np.divide(1, lives["chance"], out=weights, where=lives["chance"] > 0)
-
-    def labels(delivery: Delivery) -> Labels:
-        rows = np.flatnonzero(~np.isnan(delivery.arrived_at[: len(codes)]))
-        times = classified_at[rows], delivery.arrived_at[rows], delivery.due_at[rows]
-        known = delivery.classes[rows].astype(np.int64)
-        return Labels(rows + 1, codes[rows], known, weights[rows], *times, delivery.corrects[rows])
-
-    joined = join([labels(delivery) for delivery in lives.deliveries()])
-    return joined.take(due_order(joined.due_at, joined.ids))
+        np.divide(1, lives.chance[rows], out=weights, where=lives.chance[rows] > 0)
+    times = lives.classified_at[rows], news.arrived_at[came], news.usable_at[came]
+    corrects = news.replaced[came] != UNKNOWN
+    labels = Labels(rows + 1, codes[rows], news.classes[came], weights, *times, corrects)
+    return labels.take(due_order(labels.due_at, labels.ids))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from elise.base.reading import inspecting
-from elise.base.reading.aggregates import Lives, tested_episodes
+from elise.base.reading.aggregates import tested_episodes
 from elise.base.reading.as_of import as_of
 from elise.base.reading.inspecting import Row
 from elise.base.reading.run_row import RunRow
@@ -15,6 +15,7 @@ from elise.base.store import Store
 from elise.report.inspection import course, labels, scores
 from elise.report.inspection.heading import Heading, heading
 from elise.report.inspection.times import Moment, Times
+from elise.results.stored_lives import StoredLives
 
 _ONLY_OBSERVED = (
     "Classes are those delivered by then, so there are only observed metrics. "
@@ -50,14 +51,14 @@ def inspect_run(store: Store, run: RunRow, now: float | None, limit: int | None)
 
 
 def _inspect(store: Store, run: RunRow, now: float | None, limit: int | None) -> RunInspection:
-    lives, times, whole = Lives(store, run.id), Times(run["dated"]), now is None
+    lives, times, whole = StoredLives(store, run.id), Times(run["dated"]), now is None
     tests = next(iter(tested_episodes(store, [run.id])), np.empty((3, 0)))
     curve = inspecting.curve(store, run.id)
     fates, fates_by_class = labels.fates(run, lives, whole)
     if now is None:
         metrics, notes = scores.stored_metrics(store, run), []
     else:
-        metrics, notes = scores.observed_metrics(run, lives, now), [_ONLY_OBSERVED]
+        metrics, notes = scores.observed_metrics(lives, now), [_ONLY_OBSERVED]
     return RunInspection(
         run=heading(run, now),
         settings=run.settings if whole else {},

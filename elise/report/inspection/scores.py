@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from elise.base.reading import inspecting
-from elise.base.reading.aggregates import Lives
 from elise.base.reading.run_row import RunRow
 from elise.base.store import Store
-from elise.metrics.tally import FROM_PROBABILITIES, METRICS, Score, Tally
-from elise.report.inspection.times import Times
+from elise.metrics.tally import METRICS, Score, Tally
+from elise.results.readings import add_to, observed
+from elise.results.stored_lives import StoredLives
 
 
 @dataclass(frozen=True)
@@ -29,22 +27,13 @@ def stored_metrics(store: Store, run: RunRow) -> list[Metric]:
     return _side_by_side([(row["reading"], Score(*map(row.__getitem__, names))) for row in rows])
 
 
-def observed_metrics(run: RunRow, lives: Lives, now: float) -> list[Metric]:
-    """Score the predictions against the labels that could be used by `now`.
-
-    `lives` must be as of that time. Metrics of probabilities and costs are left out.
-    """
-    classified_at = lives["classified_at"]
-    score_from = Times(run["dated"]).parse(run.setting("metrics", "score_from"))
-    scored = lives.streamed & (classified_at >= (-np.inf if score_from is None else score_from))
-    if not scored.any():
+def observed_metrics(lives: StoredLives, now: float) -> list[Metric]:
+    """Score the predictions against the labels that could be used by `now`."""
+    if not lives.scored.any():
         return []
-    usable = run.due_at(classified_at, classified_at, ~lives.streamed) <= now
-    classes = np.where(usable, np.nan_to_num(lives["true_code"], nan=-1), -1)
-    tally = Tally(run.classes)
-    tally.add(classes[scored].astype(int), lives["predicted_code"][scored].astype(int))
-    scores = [score for score in tally.scores() if score.metric not in FROM_PROBABILITIES]
-    return _side_by_side([("observed", score) for score in scores])
+    tally = Tally(lives.run.classes, lives.scoring.positive)
+    add_to(tally, lives, observed(lives, now))
+    return _side_by_side([("observed", score) for score in tally.scores()])
 
 
 def _side_by_side(scores: list[tuple[str, Score]]) -> list[Metric]:

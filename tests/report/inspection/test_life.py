@@ -16,7 +16,7 @@ def test_a_provisional_label_is_learned_and_then_corrected():
     result = run(**BY_HAND, provisional={"after": 1.5, "assume": "a"})
 
     assert events(result, 2) == [
-        (2, "classified", "a", None),
+        (2, "classified", None, None),
         (3.5, "assumed", "a", None),
         (5, "learned", "a", 2),
         (8, "verified", None, None),

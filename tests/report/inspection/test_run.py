@@ -33,9 +33,9 @@ def test_a_run_worked_out_by_hand():
         (7, 2, 4),
         (9, 1, 5),
     ]
-    # Predicted: a a a a b b. True: a b b a ? b. By time 6, the labels of 1, 3 and 4 are in.
+    # Predicted: - - a a b b. True: a b b a ? b. By time 6, the labels of 1, 3 and 4 are in.
     assert found.metrics[0].metric == "accuracy"
-    assert found.metrics[0].values == pytest.approx({"true": 3 / 5, "observed": 2 / 3})
+    assert found.metrics[0].values == pytest.approx({"true": 2 / 3, "observed": 1 / 2})
 
 
 def test_batches_are_made_up_of_the_concepts_that_arrived_in_their_period(drifted):

@@ -1,0 +1,1 @@
+"""What runs mean. Each rule is written here once, for the recorder and for every reader."""

@@ -1,0 +1,113 @@
+"""Every metric of a stored run, window by window."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from elise.core.arrays import Floats, Ints
+from elise.metrics.over_time import WindowScores, over_time, window_edges
+from elise.metrics.tally import BOUNDS, Score
+from elise.results.readings import BY_LABEL_TIME, READINGS, Sample
+from elise.results.stored_lives import StoredLives
+from elise.results.wording import SHARES
+from elise.streams.stream import UNKNOWN
+
+_OF_ORDER = ("kappa_temporal", "roc_auc", "average_precision")  # no row can be taken back
+
+
+class WindowReading(NamedTuple):
+    """One reading in one window of time."""
+
+    since: float
+    at: float
+    n_rows: int
+    scores: list[Score]
+    partial: bool  # the reading covers only a part of a whole window
+
+
+def windows_of(
+    lives: StoredLives, reading: str, length: float | None = None, n_windows: int = 20
+) -> Iterator[WindowReading]:
+    """Yield the windows that have rows. They have this `length`, or else there are so many."""
+    run = lives.run
+    edges = window_edges(run["first_at"], run["last_at"], length, n_windows)
+    sample = READINGS[reading](lives, run["last_at"])
+    if not sample.counted.any():
+        return
+    if reading in BY_LABEL_TIME:
+        windows = _by_label_time(lives, sample, edges)
+        first, last = run["first_at"], run["last_at"]
+    else:
+        rows = sample.counted.nonzero()[0]
+        times, weights = lives.classified_at[rows], _weights(sample, rows)
+        windows = _score(lives, edges, rows, times, sample.classes[rows], weights)
+        first, last = (
+            max(run["first_at"], run.scoring.score_from),
+            min(run["last_at"], run.true_until),
+        )
+    # Evenly spaced examples fill a window although the last comes one gap before its end.
+    gap = (run["last_at"] - run["first_at"]) / max(1, run["examples"] - 1)
+    for window in windows:
+        end = window.at if length is None else window.since + length
+        yield WindowReading(*window, partial=bool(window.since < first or last + gap < end))
+
+
+def _by_label_time(lives: StoredLives, sample: Sample, edges: Floats) -> list[WindowScores]:
+    """Count each label when it comes. As in `curves`, it takes back the one that it replaces."""
+    news = lives.news
+    came = (sample.counted[news.rows] & (news.usable_at <= edges[-1])).nonzero()[0]
+    rows, at, classes, replaced = (
+        column[came] for column in (news.rows, news.usable_at, news.classes, news.replaced)
+    )
+    places = edges[1:-1].searchsorted(at, side="right")
+    # Of an example's labels within one window, only the last shows.
+    repeated = (rows[1:] == rows[:-1]) & (places[1:] == places[:-1])
+    firsts, lasts = np.ones((2, len(rows)), bool)
+    firsts[1:], lasts[:-1] = ~repeated, ~repeated
+    rows, at, classes, replaced = rows[lasts], at[lasts], classes[lasts], replaced[firsts]
+    windows = _score(lives, edges, rows, at, classes, _weights(sample, rows))
+
+    if (corrects := replaced != UNKNOWN).any():
+        weights = np.ones(len(rows)) if sample.weights is None else sample.weights[rows]
+        both = [(rows, rows), (at, at), (classes, replaced), (weights, -weights)]
+        net = _score(lives, edges, *(np.append(new, old[corrects]) for new, old in both))
+        windows = [_with_net_scores(*pair) for pair in zip(windows, net, strict=True)]
+
+    n_new = np.bincount(places[lasts], ~corrects)[np.unique(places)].astype(int)
+    counted_at = lives.classified_at[sample.counted]
+    found = []
+    for window, n_rows, n_back in zip(windows, n_new.tolist(), n_new.cumsum(), strict=True):
+        n_due = len(counted_at) if window.at == edges[-1] else counted_at.searchsorted(window.at)
+        share = min(1.0, float(n_back / n_due))
+        scores = [score for score in window.scores if score.metric not in BOUNDS]
+        scores = [score._replace(coverage=score.coverage * share) for score in scores]
+        found.append(window._replace(n_rows=n_rows, scores=scores))
+    return found
+
+
+def _with_net_scores(window: WindowScores, net: WindowScores) -> WindowScores:
+    """More may be taken back than came, so a share is kept within its range."""
+    scores = []
+    for gross, score in zip(window.scores, net.scores, strict=True):
+        if score.metric in SHARES and score.value is not None:
+            score = score._replace(value=min(max(score.value, 0.0), 1.0))
+        scores.append(gross if score.metric in _OF_ORDER else score)
+    return window._replace(scores=scores)
+
+
+def _weights(sample: Sample, rows: Ints) -> Floats | None:
+    return None if sample.weights is None else sample.weights[rows]
+
+
+def _score(
+    lives: StoredLives,
+    edges: Floats,
+    rows: Ints,
+    times: Floats,
+    classes: Ints,
+    weights: Floats | None,
+) -> list[WindowScores]:
+    probabilities = None if lives.probabilities is None else lives.probabilities[rows]
+    columns = classes, lives.predicted[rows], probabilities, weights, lives.costs(rows, classes)
+    return over_time(lives.run.classes, edges, times, *columns, lives.scoring.positive)

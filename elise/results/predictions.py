@@ -1,0 +1,32 @@
+"""What a stored run said of each example, as a table for other tools."""
+
+import numpy as np
+import pandas as pd
+
+from elise.base.reading.aggregates import log_ids
+from elise.base.store import Store
+from elise.results.stored_lives import StoredLives
+
+
+def predictions(store: Store, run_id: int) -> pd.DataFrame:
+    """Return a row for each example that was not an initial one, in the order of the stream."""
+    lives = StoredLives(store, run_id)
+    run = lives.run
+    run.require_examples()
+    times = pd.Series(lives.classified_at)
+    if run["dated"]:
+        times = pd.to_datetime((times * 1e6).round().astype("int64"), unit="us", utc=True)
+    scores = np.full(len(times), np.nan)
+    if lives.probabilities is not None and run.positive is not None:
+        scores = lives.probabilities[:, run.positive]
+    names = np.array([*run.classes, None], object)  # the code -1 takes the last
+    table = pd.DataFrame(
+        {
+            "id": log_ids(store, run_id) or np.arange(1, len(times) + 1),
+            "time": times,
+            "score": scores,
+            "prediction": names[lives.predicted],
+            "label": names[lives.true_classes],
+        }
+    )
+    return table[lives.streamed].reset_index(drop=True)

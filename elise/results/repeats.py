@@ -1,0 +1,65 @@
+"""What a base holds on one run, or on the repeats of one variant."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from statistics import fmean
+from typing import Any
+
+from elise.base.reading.tables import labels_still_out, table_rows
+from elise.base.store import Store
+from elise.results.measures import metric_that_matters
+
+
+class Repeats:
+    """Runs with the same settings. A figure is their mean, or None if any of them lacks it."""
+
+    def __init__(self, store: Store, run_ids: Sequence[int]) -> None:
+        self._store, self.ids = store, list(run_ids)
+        self.rows = table_rows(store, "runs", self.ids)
+        self.first = self.rows[0]
+
+    def mean(self, column: str) -> float | None:
+        """Return the mean of a column of `runs`."""
+        return self._mean([row[column] for row in self.rows])
+
+    def scores(
+        self, metric: str, reading: str = "true", class_name: str | None = None
+    ) -> list[dict[str, Any]]:
+        """Return a metric's rows of the view `metrics`."""
+        return self._scores.get((metric, reading, class_name), [])
+
+    def value(
+        self, metric: str, reading: str = "true", class_name: str | None = None
+    ) -> float | None:
+        return self._mean([row["value"] for row in self.scores(metric, reading, class_name)])
+
+    def coverage(self, reading: str) -> float | None:
+        """Return the share of a reading's rows whose class it knows."""
+        return self._mean([row["coverage"] for row in self.scores("accuracy", reading)])
+
+    @cached_property
+    def positive_share(self) -> float | None:
+        """The share of the positive class among the rows of the true reading."""
+        positives, scored = self.mean("positives"), self.mean("scored")
+        return None if positives is None or not scored else positives / scored
+
+    @cached_property
+    def metric(self) -> str:
+        """The metric that matters."""
+        return metric_that_matters(lambda name: self.value(name) is not None, self.positive_share)
+
+    @cached_property
+    def still_out(self) -> float:
+        """The labels that were on their way when the stream ended."""
+        return labels_still_out(self._store, self.ids)
+
+    @cached_property
+    def _scores(self) -> dict[tuple[str, str, str | None], list[dict[str, Any]]]:
+        found = defaultdict(list)
+        for row in table_rows(self._store, "metrics", self.ids):
+            found[row["metric"], row["reading"], row["class"]].append(row)
+        return found
+
+    def _mean(self, values: list[Any]) -> float | None:
+        return None if len(values) < len(self.rows) or None in values else fmean(values)

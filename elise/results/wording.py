@@ -1,0 +1,70 @@
+"""Metrics and their values, as every sentence and table writes them."""
+
+import math
+
+from elise.metrics.tally import BOUNDS, FROM_COSTS, PER_CLASS
+
+NONE = "–"
+SHARES = ("accuracy", "balanced_accuracy", *PER_CLASS, *BOUNDS)  # written in per cent
+_METRICS = {
+    "roc_auc": "ROC AUC",
+    "accuracy_low": "accuracy if all unknown are wrong",
+    "accuracy_high": "accuracy if all unknown are right",
+    "cost": "cost per example",
+}
+
+
+def metric_name(metric: str) -> str:
+    return _METRICS.get(metric, metric.replace("_", " "))
+
+
+def percent(share: float | None) -> str:
+    """Return a share with one decimal, or with more where it would round to none or all.
+
+    >>> percent(0.5), percent(0.99987), percent(None)
+    ('50.0%', '99.99%', '–')
+    """
+    if share is None or math.isnan(share):
+        return NONE
+    room = min(share, 1 - share)
+    digits = max(1, -2 - math.floor(math.log10(room))) if 1e-8 < room < 0.001 else 1
+    return f"{share:.{digits}%}"
+
+
+def points(difference: float) -> str:
+    """Return a difference between shares in percentage points.
+
+    >>> points(-0.123), points(0.0004), points(0)
+    ('−12.3', '0.04', '0.0')
+    """
+    if math.isnan(difference):
+        return NONE
+    digits = 2 if 0 < abs(difference) < 0.001 else 1
+    return f"{100 * difference:z.{digits}f}".replace("-", "−")
+
+
+def number(value: float | None) -> str:
+    if value is None or math.isnan(value):
+        return NONE
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}".replace("1e+03", "1,000")
+
+
+def figure(metric: str, value: float | None) -> str:
+    """Return a metric's value.
+
+    >>> figure("recall", 0.25), figure("roc_auc", 0.91234), figure("cost", 1234.5)
+    ('25.0%', '0.912', '1,234')
+    """
+    if metric in SHARES or value is None or math.isnan(value):
+        return percent(value)
+    return number(value) if metric in FROM_COSTS else f"{value:z.3f}"
+
+
+def difference(metric: str, value: float) -> str:
+    """Return a difference between two values of a metric. That of two shares is in points."""
+    return points(value) if metric in SHARES else figure(metric, value).replace("-", "−")
+
+
+def count(mean: float) -> str:
+    """Return a count, which has a decimal where it is a mean over repeats."""
+    return f"{mean:,.1f}".removesuffix(".0")
