@@ -115,7 +115,7 @@ class Store:
         """Store a run, inside `writing`, and return its id."""
         connection, classes = self.connection, record.schema.classes
         view = self._attributes_view(record) if record.digest else None
-        row = record.run | {"attributes_view": view}
+        row: dict[str, Any] = record.run | {"attributes_view": view}
         row |= {name: strict_json.of(row[name]) for name in _WITH_NUMBERS if row.get(name)}
         run_id = insert_row(connection, "runs", row)
         run = {"run_id": run_id}

@@ -61,10 +61,10 @@ def add_to(tally: Tally, lives: Lives, sample: Sample, blocks: Ints | None = Non
     if not sample.counted.any():
         return
     rows = slice(None) if sample.counted.all() else sample.counted.nonzero()[0]
-    probabilities, weights, blocks = (
-        None if column is None else column[rows]
-        for column in (lives.probabilities, sample.weights, blocks)
+    probabilities, weights = (
+        None if column is None else column[rows] for column in (lives.probabilities, sample.weights)
     )
+    blocks = None if blocks is None else blocks[rows]
     classes = sample.classes[rows]
     costs = lives.costs(rows, classes)
     tally.add(classes, lives.predicted[rows], probabilities, weights, costs, blocks)

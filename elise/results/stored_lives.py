@@ -1,5 +1,8 @@
 """The examples of a stored run, read a column at a time. Nothing here imports pandas."""
 
+# mypy takes a cached property for a read-only one.
+# mypy: disable-error-code="override"
+
 import heapq
 from collections.abc import Sequence
 from functools import cached_property
