@@ -238,7 +238,7 @@ class Data(Source):
             values["class_"] = _NO_CLASS
         needed = {*map(folded, _given(self.class_, self.label_delay, *times, *ids, *columns))}
         values["ignore"] = tuple(name for name in self.ignore if folded(name) not in needed)
-        as_text = (*self.nominal, *ids, *self._spelled(times))
+        as_text = (*self.nominal, *self._spelled(times))
         return Options(**values, as_text=as_text, named=(*times, *ids))
 
     def _options_of_labels(self, options: "Options") -> "Options":
@@ -250,7 +250,7 @@ class Data(Source):
             sheet=None,
             names=None,
             class_=_NO_CLASS if self.positive_time else self.class_,
-            as_text=_given(self.on, *self._spelled(times)),
+            as_text=self._spelled(times),
             named=_given(self.on, *times),
             ignore=(),
         )

@@ -10,6 +10,7 @@ from elise.streams.schema import Schema
 from elise.streams.static_drift import InducedDrift
 from elise.streams.stream import Examples, HeldOut, Revised, Stream
 from elise.streams.tables.coding import Coded
+from elise.streams.tables.ids import Ids
 from elise.streams.tables.ordering import Rows, length, part
 from elise.streams.tables.reading import Origin, Reading, describe
 
@@ -41,7 +42,7 @@ class FileStream(Stream):
     drift: InducedDrift | None = None
     revised: Revised | None = None
     silent: int | None = None
-    ids: Array | None = None
+    id_column: Ids | None = None
 
     def __post_init__(self) -> None:
         self.n_rows = len(self.classes)
@@ -61,6 +62,10 @@ class FileStream(Stream):
     def reading(self) -> Reading:
         """How the file was understood."""
         return describe(self)
+
+    @cached_property
+    def ids(self) -> Array | None:  # type: ignore[override]
+        return None if self.id_column is None else self.id_column.spelled(self.rows)
 
     def examples(self, start: int, times: Floats) -> Examples:
         rows = slice(start, start + len(times))

@@ -5,12 +5,10 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 
 import numpy as np
-import pyarrow as pa
 
-from elise.core.arrays import Array, Floats, Ints
+from elise.core.arrays import Floats, Ints
 from elise.core.errors import EliseError
 from elise.core.time import format_moment
-from elise.streams.readers.columns import Text
 from elise.streams.readers.table import Table, stack
 from elise.streams.schema import Schema
 from elise.streams.static_drift import InducedDrift, induce_drift
@@ -80,7 +78,7 @@ def stream_from(
         tests=[_scored(*test) for test in zip(tests, test_rows, outcomes.of_tests, strict=True)],
         revised=outcomes.revised,
         silent=outcomes.silent,
-        ids=None if log.ids is None else _spelled(log.ids, rows),
+        id_column=log.ids,
     )
     if layout.score is not None:
         stream.score = find_score(table, layout.score, attributes, rows, outcomes.names)
@@ -152,11 +150,6 @@ def _without_leaks(
     found = leaks.find_all(suspects, rows, classes, times, label_times, dated, one_sided)
     origin.left_out += [LeftOut(name, reason, leak=True) for name, reason in found.items()]
     return [coded for coded in attributes if coded.attribute.name not in found]
-
-
-def _spelled(ids: Text, rows: Rows) -> Array:
-    codes = ids.codes[rows]
-    return ids.words.take(pa.array(codes, mask=codes < 0)).to_numpy(zero_copy_only=False)
 
 
 def _scored(test: Table, rows: Ints, classes: Ints) -> tuple[Rows, Ints]:

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from elise.streams.readers.columns import Times
+from elise.streams.readers.columns import Column, Times
 from elise.streams.readers.dates import ISO
 from elise.streams.readers.formats import fingerprint, read_file
 from elise.streams.readers.frames import read_frame
@@ -17,6 +17,7 @@ from elise.streams.readers.table import Options, Table, named, text_in_some
 from elise.streams.tables.bare_dates import hides_bare_dates
 from elise.streams.tables.file_stream import FileStream
 from elise.streams.tables.from_tables import stream_from
+from elise.streams.tables.ids import loses_its_spelling
 from elise.streams.tables.layout import Layout
 
 Data: TypeAlias = Path | pd.DataFrame
@@ -61,8 +62,7 @@ def _stream(
 ) -> FileStream:
     tables = [source.read() for source in sources]
     as_text = text_in_some(tables)  # 007 must be the same value in every file
-    if outcomes is None:
-        as_text += _with_bare_dates(tables[0], layout)
+    as_text += _needed_as_text(tables[0], layout, has_labels=outcomes is None)
     if as_text:
         tables = [source.read(as_text) for source in sources]
     main, *others = tables
@@ -70,20 +70,23 @@ def _stream(
     return stream_from(main, layout, labels, others.pop(0) if has_initial else None, others)
 
 
-def _with_bare_dates(table: Table, layout: Layout) -> tuple[str, ...]:
-    """Return the column of label times, if only its text can tell dates from midnights."""
-    names = named(layout.label_time or layout.positive_time or "", list(table.columns))
-    columns = {name: table.columns[name] for name in names}
-    return tuple(
-        name
-        for name, column in columns.items()
-        if isinstance(column, Times) and column.format == ISO and hides_bare_dates(column)
-    )
+def _needed_as_text(table: Table, layout: Layout, has_labels: bool) -> tuple[str, ...]:
+    """Return the columns in which only the text tells two ids apart, or a date from midnight."""
+
+    def columns(*settings: str | None) -> list[tuple[str, Column]]:
+        names = [name for key in filter(None, settings) for name in named(key, list(table.columns))]
+        return [(name, table.columns[name]) for name in names]
+
+    needed = [name for name, column in columns(layout.on, layout.id) if loses_its_spelling(column)]
+    for name, column in columns(layout.label_time, layout.positive_time) if has_labels else []:
+        if isinstance(column, Times) and column.format == ISO and hides_bare_dates(column):
+            needed.append(name)
+    return tuple(needed)
 
 
 def _labels(source: _Source, layout: Layout) -> Table:
     table = source.read()
-    if as_text := _with_bare_dates(table, layout):
+    if as_text := _needed_as_text(table, layout, has_labels=True):
         table = source.read(as_text)
     if isinstance(source.data, Path):
         return table

@@ -11,12 +11,15 @@ from elise.core.time import format_moment, later
 from elise.streams.readers.columns import Text, as_text, whole_numbers_merged
 from elise.streams.readers.table import Table
 from elise.streams.tables.bad_rows import BadRow, find_bad_rows
+from elise.streams.tables.ids import Ids
 from elise.streams.tables.joining import first_rows, join
 from elise.streams.tables.layout import Layout
 from elise.streams.tables.reports import BLANK, Reports
 from elise.streams.tables.settling import Settled, settle
 from elise.streams.tables.sides import Logged, Sides, find_sides
 from elise.streams.tables.timeline import Timeline
+
+_FEW_TIMES, _MANY_TIMES = 3, 100
 
 
 @dataclass(eq=False)
@@ -29,7 +32,7 @@ class Log:
     logged_words: Ints  # as the log has them, whatever the horizon and the day it was taken
     logged_times: Floats | None = None  # inf where there is none, or it means nothing
     settled: Settled | None = None
-    ids: Text | None = None
+    ids: Ids | None = None
     n_bad: int = 0
     bad_rows: list[BadRow] = field(default_factory=list)
 
@@ -41,12 +44,13 @@ def read_log(
     source, notes = labels or table, timeline.notes
     times = None if timeline.times is None else timeline.times[:n_rows]
     name = layout.id or layout.on
-    ids = None if name is None else as_text(table.columns[name])
+    ids = None if name is None else Ids(table.columns[name])
     lines: Ints = np.arange(n_rows)
     events = lines if ids is None else first_rows(ids, times, n_rows, notes)
     played = events == lines
     if labels is not None:
-        events, lines = join(table, labels, layout, played, notes)
+        keys = ids if ids is not None and name == layout.on else Ids(table.columns[str(layout.on)])
+        events, lines = join(table, labels, layout, keys, played, notes)
     column = _class_column(source, layout, timeline)
     reports = Reports(
         events, lines, column.codes[lines], _times(events, lines, timeline)
@@ -67,24 +71,22 @@ def read_log(
     if times is None:
         return log
 
-    # Where there is no outcome to date, a log may write anything, such as -1 or 1900-01-01.
-    undated = [*sides.open] if sides.silent is None else [*sides.open, sides.silent]
-    dated = reports[~np.isin(reports.words, undated)]
+    dated = reports[~np.isin(reports.words, sides.undated)]
     bad, log.bad_rows = find_bad_rows(table, source, layout, times, played, dated, timeline.dated)
     log.played, log.n_bad = played & ~bad, int(bad.sum())
     if timeline.as_of is not None:
         _drop_later_events(table.name, log, times, timeline)
-    if logged is not None:
-        if timeline.as_of is None:
-            timeline.as_of = _latest_time(
-                times[log.played], reports[log.played[reports.events]], sides
-            )
-        log.settled = settle(source.name, reports, log.played, unclear, sides, timeline)
-        log.logged_times = np.where(
-            np.isin(words, undated) | np.isnan(label_times), np.inf, label_times
-        )
-        if sides.silent is None:
-            log.logged_words = np.where(np.isnan(label_times), BLANK, log.logged_words)
+    if logged is None:
+        return log
+
+    reports = reports[log.played[reports.events]]
+    if timeline.as_of is None:
+        timeline.as_of = _latest_time(times[log.played], reports, sides, timeline)
+    log.settled = settle(source.name, reports, log.played, unclear, sides, timeline)
+    untimed = np.isnan(label_times)
+    log.logged_times = np.where(untimed | np.isin(words, sides.undated), np.inf, label_times)
+    if sides.silent is None:
+        log.logged_words = np.where(untimed, BLANK, log.logged_words)
     return log
 
 
@@ -144,9 +146,18 @@ def _drop_later_events(where: str, log: Log, times: Floats, timeline: Timeline) 
     log.played &= ~to_come
 
 
-def _latest_time(times: Floats, reports: Reports, sides: Sides) -> float:
+def _latest_time(times: Floats, reports: Reports, sides: Sides, timeline: Timeline) -> float:
     """Return the log's latest time. An open case's time far past all others is a stand-in."""
-    of_outcomes = ~np.isin(reports.words, sides.open) & (reports.words != sides.silent)
-    latest = np.fmax.reduce(reports.times[of_outcomes], initial=times.max())
-    plausible = reports.times <= latest + (latest - times.min())
-    return float(np.max(reports.times[plausible], initial=latest))
+    first, label_times = times.min(), reports.times
+    if (are_states := np.isin(reports.words, sides.undated)).any():
+        latest = np.fmax.reduce(label_times[~are_states], initial=times.max())
+        label_times = label_times[label_times <= latest + (latest - first)]
+    latest = float(np.fmax.reduce(label_times, initial=times.max()))
+    recent = latest - (latest - first) / 4
+    n_recent = np.count_nonzero(times > recent) + np.count_nonzero(label_times > recent)
+    if n_recent <= _FEW_TIMES and len(times) >= _MANY_TIMES:
+        timeline.notes.append(
+            f"The log counts as taken at {format_moment(latest, timeline.dated)}, but that time is "
+            "far later than nearly all others. If it is a slip, set as_of."
+        )
+    return latest

@@ -266,7 +266,12 @@ def describe(stream: "FileStream") -> Reading:
         delays=delays,
         delays_by_class={name: found for name, found in by_class.items() if found},
         left_out=origin.left_out,
-        notes=origin.notes + _stretch_notes(stretch, stream) + _spelling_notes(stream.attributes),
+        notes=[
+            *origin.notes,
+            *_stretch_notes(stretch, stream),
+            *_silence_notes(stream),
+            *_spelling_notes(stream.attributes),
+        ],
         labels=origin.labels,
         score=origin.layout.score,
         positive=positive,
@@ -285,6 +290,18 @@ def describe(stream: "FileStream") -> Reading:
         bad_rows=origin.bad_rows,
         stretch=stretch,
     )
+
+
+def _silence_notes(stream: "FileStream") -> list[str]:
+    if stream.times is None or not stream.logged or stream.silent is not None:
+        return []
+    oldest = stream.classes[: stream.n_rows // 10]
+    if len(oldest) < 10 or (oldest == UNKNOWN).mean() <= 0.5:
+        return []
+    return [
+        "Even most of the oldest rows have no label, so every score is of the few that have one. "
+        "If no report means a class, set reported to the other."
+    ]
 
 
 def _stretch(stream: "FileStream") -> Stretch | None:

@@ -32,7 +32,7 @@ def settle(
     """Return the labels of the events that are `played`. Silence says nothing of `unclear` ones."""
     assert timeline.times is not None and timeline.as_of is not None
     times, as_of = timeline.times[: len(played)], timeline.as_of
-    reports, undecided = _known_by(reports[played[reports.events]], as_of, sides, len(played))
+    reports, undecided = _known_by(reports, as_of, sides, len(played))
     if sides.silent is not None:
         # Only a reversal of a report says more than silence does.
         reverses = reports.repeats(reports.events) & (np.roll(reports.words, 1) == sides.reported)

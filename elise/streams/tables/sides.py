@@ -34,6 +34,11 @@ class Sides:
     silent: int | None = None
     wait: float | None = None  # after which the log itself gives the silent class
 
+    @property
+    def undated(self) -> list[int]:
+        """The words with no outcome to date. A log may give them any time, such as 1900-01-01."""
+        return self.open if self.silent is None else [*self.open, self.silent]
+
 
 @dataclass(frozen=True, eq=False)
 class Logged:
@@ -79,6 +84,8 @@ def find_sides(
     if logged is not None and len(words) <= limits.CLASSES:
         classes = {word: rows for word in present if (rows := logged.of(word)).n_rows}
         if len(classes) > 2 and layout.class_ not in layout.nominal:
+            if layout.reported is None:
+                _refuse_several_reported(where, classes, logged, words)
             sides.open += _still_open(classes, logged.end, words, layout, notes)
         present = [word for word in classes if word not in sides.open]
     if isinstance(layout.reported, str):
@@ -88,6 +95,24 @@ def find_sides(
     if sides.silent in classes and sides.reported in classes:
         sides.wait = _constant_wait(classes[sides.silent], classes[sides.reported], layout)
     return sides
+
+
+def _refuse_several_reported(
+    where: str, classes: dict[int, Logged], logged: Logged, words: list[str]
+) -> None:
+    """A class with no label times would pass for open, but most old rows are not open."""
+    for word, rows in classes.items():
+        if rows.n_rows < 2 * _FEWEST_WAITS or rows.timed.mean() > 1 - _MOSTLY:
+            continue
+        oldest = logged.words[logged.times <= np.quantile(logged.times, 1 - _MOSTLY)]
+        if (oldest == word).mean() > 0.5:
+            others = listed(repr(words[other]) for other in classes if other != word)
+            raise EliseError(
+                f"{where}: even most of the oldest rows have the class {words[word]!r} and no "
+                f"label time, as in a one-sided log, but there are several others: {others}. "
+                'List under open those that mean "not decided yet". To take all reports as one '
+                "class, name the column of label times as positive_time, and ignore the class."
+            )
 
 
 def _still_open(

@@ -1,5 +1,6 @@
 import json
 from dataclasses import asdict
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -111,10 +112,10 @@ def test_examples_counts_from_the_initial_rows_in_time_order(read):
     assert stream.schema.classes == ("early",)
 
 
-def test_a_column_that_a_setting_uses_is_no_attribute_unless_kept(read):
+def test_a_column_of_costs_stays_an_attribute_and_one_of_flags_does_not(read):
     text = "Offered,cost,x,y\nyes,2.5,1,p\nno,1,2,q\n"
 
-    stream = read(text, columns=["offered", "cost"], keep=["cost"], ignore=["offered"])
+    stream = read(text, columns=["offered", "cost"])
 
     columns = stream.examples(0, np.zeros(2)).columns
     assert {name: values.tolist() for name, values in columns.items()} == {
@@ -122,6 +123,7 @@ def test_a_column_that_a_setting_uses_is_no_attribute_unless_kept(read):
         "cost": [2.5, 1],
     }
     assert stream.schema.names == ["cost", "x"]
+    assert read(text, columns=["cost"], ignore=["cost"]).schema.names == ["Offered", "x"]
 
 
 def test_initial_domain_and_test_files_share_codes_and_classes(read):
@@ -195,6 +197,11 @@ def test_identifiers_and_empty_columns_are_left_out_unless_kept(read):
         ({"x": [1], "at": 1}, {"time": "at"}, "By default the class is the last column"),
         ({"x": [1], "y": 1}, {"initial": 1}, "leaves none to classify"),
         ({"x": [1], "y": 1}, {"label_time": "x"}, "label_time needs time"),
+        ({"x": [1], "y": 1}, {"time": "x", "horizon": 3}, "horizon needs label_time"),
+        ({"x": [1], "y": 1}, {"labels": "a.csv"}, "labels and on go together"),
+        ({"x": [1], "y": 1}, {"label_time": "x", "label_delay": "x"}, "not both"),
+        ({"x": [1], "y": 1}, {"label_delay": "x", "delay_unit": "m"}, "should be w, d, h, min"),
+        ({"x": range(30), "y": [1, None] * 15}, {}, "one class leaves nothing.*set reported"),
         ({"x": [1], "y": 1}, {"drift_points": [3, 2]}, "in order"),
         ({"x": [1], "y": 1}, {"test_files": ["a", "b"]}, "one file for each concept"),
         ({"x": [1], "y": 1}, {"timezone": "Paris"}, "should be a time zone"),
@@ -224,3 +231,28 @@ def test_the_reading_says_how_the_file_was_understood(read):
         "  note        Taken as still open: 'open', with no label time in any row.",
     ]
     assert json.loads(json.dumps(asdict(reading), allow_nan=False))["labels_missing"] == 2
+
+
+@pytest.mark.parametrize("library", ["pyarrow", "polars"])
+def test_arrow_and_polars_tables_read_as_the_dataframe_does(read, rows, library):
+    module = pytest.importorskip(library)
+    convert = module.from_pandas if library == "polars" else module.table
+    events = pd.DataFrame(
+        {
+            "id": [3, 1, 2],
+            "at": pd.to_datetime(["2024-01-01", "2024-01-02", "2024-01-03"]),
+            "shop": pd.Categorical(["b", "a", "b"]),
+            "town": ["Rye", None, "Ely"],
+            "items": pd.array([1, None, 4], "Int64"),
+        }
+    )
+    labels = pd.DataFrame({"id": ["1", "3"], "known": [date(2024, 1, 9)] * 2, "y": [True, False]})
+
+    stream = read(convert(events), labels=convert(labels), on="id", **TIMES)
+
+    assert rows(stream) == [
+        ["b", "Rye", 1, "False"],
+        ["a", None, None, "True"],
+        ["b", "Ely", 4, None],
+    ]
+    assert ((stream.label_times - stream.times) / 86_400).tolist() == [8, 7, np.inf]

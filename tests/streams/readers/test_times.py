@@ -220,3 +220,123 @@ def test_two_digit_years_stay_in_order(read, rows, years):
     assert [pd.Timestamp(row[0], unit="s") for row in rows(stream)] == [
         pd.Timestamp(year, 3, 13) for year in years
     ]
+
+
+def hours(stream):
+    return ((stream.label_times - stream.times) / 3_600).round(6).tolist()
+
+
+@pytest.mark.parametrize("timezone", [None, "Europe/Berlin"])
+def test_where_events_have_a_clock_a_labels_date_is_the_end_of_that_day(read, timezone):
+    text = log_file(("2024-03-01 14:30", "2024-03-01"), ("2024-03-02 00:00", "2024-03-03"))
+
+    stream = read(text, **LOG, timezone=timezone)
+
+    assert hours(stream) == [9.5, 48]
+    assert stream.label_times[0] < stream.times[1]
+
+
+def test_where_events_have_no_clock_a_labels_date_stays_as_it_is(read):
+    assert hours(
+        read(log_file(("2024-03-01", "2024-03-01"), ("2024-03-01", "2024-03-02")), **LOG)
+    ) == [0, 24]
+
+
+@pytest.mark.parametrize("day", ["2024-03-14", "14/03/2024"])
+def test_a_bare_date_among_clock_times_moves_and_a_written_midnight_does_not(read, day):
+    at = "2024-03-13 12:00"
+
+    stream = read(log_file((at, f"{day} 06:00"), (at, day), (at, f"{day} 00:00")), **LOG)
+
+    assert hours(stream) == [18, 36, 12]
+
+
+def test_among_typed_date_times_only_a_crowd_at_midnight_counts_as_dates(read):
+    at = pd.date_range("2024-03-01", periods=48, freq="h")
+    frame = pd.DataFrame({"at": at, "known": at + pd.Timedelta("2h"), "y": ["p", "q"] * 24})
+    assert hours(read(frame, **LOG)) == [2] * 48
+
+    frame.loc[:11, "known"] = pd.Timestamp("2024-03-01")
+
+    assert hours(read(frame, **LOG))[:13] == [*range(24, 12, -1), 2]
+
+
+@pytest.mark.parametrize(("at", "days"), [("2024-01-20", 41), ("Jan-2024", 31)])
+def test_a_labels_month_is_its_end_unless_events_have_only_months(read, at, days):
+    assert hours(read(log_file((at, "Feb-2024")), **LOG)) == [24 * days]
+
+
+def test_the_end_of_excels_calendar_means_not_yet(read):
+    stream = read(log_file((45_000, 45_010), (45_001, 2_958_465)), **LOG)
+
+    assert stream.label_times.tolist() == [45_010, np.inf]
+
+
+@pytest.mark.parametrize("per_second", [1, 1_000])
+def test_delays_with_a_unit_make_unix_times_dates(read, per_second):
+    text = log_file((1_700_000_000 * per_second, 2), (1_700_086_400 * per_second, 0.5))
+
+    stream = read(text, time="at", label_delay="known", delay_unit="d")
+
+    assert (stream.dated, stream.label_times.tolist()) == (True, [1_700_172_800, 1_700_129_600])
+    assert stream.schema.names == ["x"]
+
+
+def test_a_decimal_time_plus_a_delay_is_the_decimal_sum(read):
+    stream = read(log_file((0.2, 0.1), (0.7, 0.1)), time="at", label_delay="known")
+
+    assert stream.label_times.tolist() == [0.3, 0.8]
+
+
+def test_a_dataframes_durations_bring_their_own_unit(read):
+    frame = pd.DataFrame({"at": MOMENTS[:1], "took": pd.Timedelta("36h"), "x": 1, "y": "p"})
+
+    assert hours(read(frame, time="at", label_delay="took", delay_unit="d")) == [36]
+
+
+@pytest.mark.parametrize(
+    ("at", "keys", "message"),
+    [
+        ("2024-03-01", {}, "need a unit. Set delay_unit"),
+        (1_700_000_000, {}, "need a unit. Set delay_unit"),
+        (45_000, {"delay_unit": "d"}, "plain numbers.*set date_format"),
+        (45_000, {"horizon": "30d"}, "plain numbers.*set date_format"),
+        ("2024-03-01", {"delay_unit": "d", "horizon": 30}, "Give it a unit, as in '30d'"),
+        ("2024-03-01", {"delay_unit": "d", "as_of": "2024-02-01"}, "before the first event"),
+    ],
+)
+def test_settings_must_be_of_the_kind_of_the_times(read, at, keys, message):
+    with pytest.raises(EliseError, match=message):
+        read(log_file((at, 3)), time="at", label_delay="known", **keys)
+
+
+@pytest.mark.parametrize(("timezone", "hour"), [(None, 24), ("Europe/Berlin", 23)])
+def test_a_date_as_as_of_is_the_end_of_that_day(read, timezone, hour):
+    days = ["2024-01-01 10:00", "2024-01-02 23:30", "2024-01-03 00:00"]
+    text = log_file(*zip(days, ["2024-01-02", "2024-01-03", "2024-01-03"], strict=True))
+
+    stream = read(text, **LOG, as_of="2024-01-02", timezone=timezone)
+
+    assert stream.classes.tolist() == [0, -1]
+    assert stream.reading.as_of == pytest.approx(SECONDS[0] - 300 + hour * 3_600, abs=1e-3)
+
+
+def test_a_few_bad_rows_are_left_out_and_shown_by_line(read):
+    pairs = [(at, at + 1) for at in range(200)]
+    pairs[3], pairs[50] = ("", 4), (50, 49)
+    text = log_file(*pairs).replace("0,1,p", "0,1,q")
+
+    stream = read(text, **LOG)
+
+    assert stream.times.tolist() == [at for at in range(200) if at not in (3, 50)]
+    assert [row.where for row in stream.reading.bad_rows] == ["log.csv, line 5", "log.csv, line 52"]
+    assert "  bad rows    2 left out" in stream.reading.lines()
+
+
+def test_more_bad_rows_need_the_setting(read):
+    text = log_file((1, 2), (2, 1), (3, 4), (4, 5))
+
+    with pytest.raises(EliseError, match=r"line 3: .* 1 of 4.*set bad_rows = 0.25"):
+        read(text, **LOG)
+
+    assert read(text, **LOG, bad_rows=0.25).times.tolist() == [1, 3, 4]
