@@ -31,8 +31,9 @@ def normal(mean: float, sd: float) -> Distribution:
     return Distribution(lambda u: mean + sd * ndtri(u), mean) if sd else constant(mean)
 
 
-def from_scipy(frozen: Any) -> Distribution:
-    return Distribution(getattr(frozen, "ppf", None) or frozen.icdf, float(frozen.mean()))
+def from_scipy(frozen: Any, loc: float = 0, scale: float = 1) -> Distribution:
+    quantile = getattr(frozen, "ppf", None) or frozen.icdf
+    return Distribution(lambda u: quantile(u) * scale + loc, float(frozen.mean()) * scale + loc)
 
 
 def preset_sd(spread: str, mean: float) -> float:

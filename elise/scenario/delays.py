@@ -1,5 +1,6 @@
 """The tables [verification], [administration] and [arrivals]."""
 
+from numbers import Real
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -60,8 +61,6 @@ class Drawn(Settings):
                 others = [k for k in type(self).model_fields if k not in _PARAMETERS]
                 valid = suggest(key, [*needed, *optional, *others])
                 raise ValueError(f"unknown key {key!r} for the distribution {name!r}. {valid}")
-        if missing := [key for key in needed if getattr(self, key, None) is None]:
-            raise ValueError(f"the distribution {name!r} needs {' and '.join(missing)}")
         if self.sd is not None and self.spread is not None:
             raise ValueError("give either sd or spread, not both")
         return self
@@ -76,10 +75,14 @@ class Drawn(Settings):
             return _KEYS[name]
         family = _scipy_family(name)
         shapes = tuple(family.shapes.replace(" ", "").split(",")) if family.shapes else ()
-        return shapes, ("loc", "scale") if hasattr(family, "pdf") else ("loc",)
+        return shapes, ("loc", "scale")
 
     def source(self, world: World, key: str) -> Distribution | UserFunction:
-        stream = world.stream
+        stream, table = world.stream, self.as_table()
+        # Not checked with the other keys, since a sweep may yet supply these.
+        if missing := [name for name in self._keys()[0] if name not in table]:
+            needs = " and ".join(missing)
+            raise EliseError(f"{key}: the distribution {self.distribution!r} needs {needs}.")
 
         def length(name: str) -> float:
             return span(getattr(self, name) or 0, stream.dated, f"{key}.{name}")
@@ -107,18 +110,24 @@ class Drawn(Settings):
         return world.function(given, key)
 
     def _from_scipy(self, name: str, dated: bool, key: str) -> Distribution:
-        parameters = dict(self.model_extra or {})
+        shapes, others = self._keys()
+        parameters = {k: value for k, value in self.as_table().items() if k in shapes + others}
         if dated and "scale" not in parameters:
             raise EliseError(f"{key}: the times are date-times, so give a scale such as '1d'.")
         for parameter, value in parameters.items():
-            if parameter in ("loc", "scale") and isinstance(value, str | int | float):
+            if hasattr(value, "total_seconds"):
+                value = f"{value.total_seconds():f}s"
+            if parameter in others and (isinstance(value, str) or _is_number(value)):
                 parameters[parameter] = span(value, dated, f"{key}.{parameter}")
-            elif isinstance(value, bool) or not isinstance(value, int | float):
+            elif not (_is_number(value) or (parameter in shapes and _are_numbers(value))):
                 raise EliseError(f"{key}.{parameter} should be a number; found {value!r}.")
-        frozen = _scipy_family(name)(**parameters)
-        if not np.isfinite(frozen.ppf(0.5)):
+        # SciPy's discrete families have no scale, so both are applied here.
+        loc, scale = parameters.get("loc", 0), parameters.get("scale", 1)
+        standard = _scipy_family(name)(**{shape: parameters[shape] for shape in shapes})
+        median = standard.ppf(0.5)
+        if np.ndim(median) or not (np.isfinite(median) and scale > 0):
             raise EliseError(f"{key}: {name} is not defined for {parameters}. See SciPy's docs.")
-        return distributions.from_scipy(frozen)
+        return distributions.from_scipy(standard, loc, scale)
 
 
 def delay_table(value: Any) -> dict[str, Any]:
@@ -132,6 +141,15 @@ def delay_table(value: Any) -> dict[str, Any]:
     else:
         drawn = callable(value) or (hasattr(value, "mean") and not np.isscalar(value))
     return {"distribution" if drawn else "mean": value}
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
+
+
+def _are_numbers(value: Any) -> bool:
+    """A shape may be a list, as the chances of `poisson_binom` are."""
+    return isinstance(value, list) and all(map(_is_number, value))
 
 
 def _scipy_family(name: str) -> Any:
