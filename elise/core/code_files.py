@@ -6,14 +6,19 @@ import os
 import site
 import sys
 import sysconfig
+import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from importlib.machinery import PathFinder
+from importlib.util import cache_from_source
 from pathlib import Path
 from typing import Self
 
-from elise.core.imported import own_path
+from elise.core.search_path import own_path
+
+_SETTLED_NS = 2 * 10**9  # two edits closer than this may leave a file with the same times
 
 
 @dataclass
@@ -47,7 +52,8 @@ class CodeFiles:
         top = name.partition(".")[0]
         if top == "elise" or top in sys.stdlib_module_names:
             return
-        folders, found = [*own_path(), *beside, *sys.path, *_editable_root(top)], ""
+        # What loading a file adds to the path is left out, so that the answer is the same after.
+        folders, found = [*own_path(), *(beside or sys.path), *_editable_root(top)], ""
         for part in name.split("."):
             spec = PathFinder.find_spec(part, folders)
             if spec is None:
@@ -66,19 +72,50 @@ class CodeFiles:
             folders = inside
 
 
+@lru_cache(maxsize=10_000)
 def is_installed(path: str | os.PathLike[str]) -> bool:
     """Tell whether a file belongs to Python, to ELISE or to an installed library."""
     return os.path.realpath(path).startswith(_library_folders())
+
+
+def own_file(module: object) -> str | None:
+    """Return the file of a module, if it is the user's own."""
+    file = getattr(module, "__dict__", {}).get("__file__")
+    if isinstance(file, str) and os.path.isabs(file) and not is_installed(file):
+        return os.path.normpath(file)
+    return None
 
 
 def file_digest(path: str | Path) -> str:
     if not os.path.isfile(path):
         return "missing"
     try:
-        with open(path, "rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        status = os.stat(path)
+        stamp = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        settled = time.time_ns() - max(stamp[2:]) > _SETTLED_NS
+        return (_digest if settled else _digest.__wrapped__)(os.path.abspath(path), stamp)
     except OSError:
         return "unreadable"
+
+
+@lru_cache(maxsize=10_000)
+def _digest(path: str, _stamp: tuple[int, ...]) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def remove_older_bytecode(path: str) -> bool:
+    """Tell whether a file was edited after its bytecode was written, and remove the bytecode.
+
+    Python itself misses an edit that keeps a file's size and comes within the same second.
+    """
+    with suppress(OSError):
+        bytecode = cache_from_source(path)
+        compiled_at, edited_at = os.stat(bytecode).st_mtime_ns, os.stat(path).st_mtime_ns
+        if compiled_at <= edited_at:
+            os.remove(bytecode)
+        return compiled_at < edited_at
+    return False
 
 
 @cache
@@ -93,7 +130,8 @@ def _editable_root(top: str) -> list[str]:
     for finder in sys.meta_path:
         spec = None if finder is PathFinder else finder.find_spec(top, None)
         if spec and spec.has_location and spec.origin:
-            return [str(Path(spec.origin).parents[1 if spec.submodule_search_locations else 0])]
+            root = str(Path(spec.origin).parents[1 if spec.submodule_search_locations else 0])
+            return [] if root in sys.path else [root]
     return []
 
 

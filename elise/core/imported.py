@@ -2,59 +2,36 @@
 
 import os
 import sys
-from contextlib import suppress
-from importlib.util import cache_from_source
+from collections.abc import Iterable
+
+from elise.core.code_files import file_digest, own_file, remove_older_bytecode
+from elise.core.watching import LIBRARY, digest_now, imported_by_plugins, reads_by_source, reads_of
 
 _last_seen: dict[str, str] = {}  # digests by path
-_added: list[str] = []  # the folders of plug-ins that are on sys.path only for their sake
 
 
-def own_path() -> list[str]:
-    """Return `sys.path` as it was before any plug-in was loaded."""
-    return [folder for folder in sys.path if folder not in _added]
-
-
-def import_from(folder: str) -> None:
-    """Let a plug-in import what lies beside it, and not what lies beside an earlier one."""
-    if folder not in own_path() and [folder] != _first_added():
-        others = [other for other in sys.path if other in _added and other != folder]
-        sys.path[:] = [*own_path(), folder, *others]
-        _added[:] = [folder, *others]
-        _forget_namesakes(folder, others)
-
-
-def _first_added() -> list[str]:
-    return [folder for folder in sys.path if folder in _added][:1]
-
-
-def _forget_namesakes(folder: str, others: list[str]) -> None:
-    for top in {name.partition(".")[0] for name in os.listdir(folder)} & sys.modules.keys():
-        module = sys.modules[top]
-        places = getattr(module, "__path__", None) or [getattr(module, "__file__", None) or ""]
-        if top != "__main__" and any(os.path.dirname(place) in others for place in places):
-            for name in [name for name in sys.modules if name.partition(".")[0] == top]:
-                del sys.modules[name]
-
-
-def forget_if_edited(files: dict[str, str]) -> None:
-    """Have Python import these files afresh if any has changed, as happens beside a notebook."""
-    outdated = [path for path in files if _remove_older_bytecode(path)]
-    edited = [path for path, digest in files.items() if _last_seen.get(path, digest) != digest]
-    _last_seen.update(files)
-    if not (outdated or edited):
+def forget_if_edited(sources: Iterable[str]) -> None:
+    """Have Python import some files afresh if they, or what they have read, have changed."""
+    files = {os.path.abspath(source) for source in sources}
+    reads = reads_of(files)
+    files |= {name for name in reads if name.endswith(".py") and os.path.isabs(name)}
+    edited = [path for path in files if _is_edited(path, reads.get(path))]
+    looked_up = [name for name in reads if not name.startswith(LIBRARY)]
+    if not edited and all(digest_now(name) == reads[name] for name in looked_up):
         return
+    # Whatever imported one of them would go on using the old module.
+    files |= {source for source in list(reads_by_source) if files & reads_of([source]).keys()}
     for name, module in list(sys.modules.items()):
-        if name != "__main__" and getattr(module, "__dict__", {}).get("__file__") in files:
+        file = own_file(module)
+        # A module of the caller's may have been given values, which only an edit overrules.
+        if file in files and name != "__main__" and (edited or module in imported_by_plugins):
             del sys.modules[name]
+            reads_by_source.pop(file, None)
             package, _, member = name.rpartition(".")
             getattr(sys.modules.get(package), "__dict__", {}).pop(member, None)
 
 
-def _remove_older_bytecode(path: str) -> bool:
-    """Python itself misses an edit that keeps a file's size and comes within the same second."""
-    with suppress(OSError):
-        bytecode = cache_from_source(path)
-        if os.stat(bytecode).st_mtime_ns <= os.stat(path).st_mtime_ns:
-            os.remove(bytecode)
-            return True
-    return False
+def _is_edited(path: str, as_imported: str | None) -> bool:
+    digest = file_digest(path)
+    before, _last_seen[path] = _last_seen.get(path, as_imported or digest), digest
+    return remove_older_bytecode(path) or before != digest

@@ -1,18 +1,20 @@
 """Finding a user's code by name. This is the only place where ELISE loads code."""
 
 import hashlib
-import importlib
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import reduce
+from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from elise.core.code_files import CodeFiles, file_digest
 from elise.core.errors import EliseError, PluginError, plugin_failed, suggest
-from elise.core.imported import forget_if_edited, import_from
+from elise.core.imported import forget_if_edited
+from elise.core.search_path import importing_from
+from elise.core.watching import watched
 
 _loaded_from: dict[str, dict[str, str]] = {}  # for each file or module, the digests of its files
 
@@ -51,8 +53,11 @@ def no_exit(who: str) -> Iterator[None]:
         raise PluginError(f"{who} called sys.exit({code}). Remove that call.") from stop
 
 
-def _refresh(source: str) -> None:
-    """Forget edited modules. Every run comes here, so imports are traced only after an edit."""
+def _refresh(source: str) -> bool:
+    """Forget edited modules, and tell whether there are files of the user's own.
+
+    Every run comes here, so imports are traced only after an edit.
+    """
     digests = _loaded_from.get(source)
     if digests is None or any(file_digest(path) != digests[path] for path in digests):
         code = CodeFiles.of(source)
@@ -60,6 +65,7 @@ def _refresh(source: str) -> None:
             _refuse_hidden_neighbours(Path(source), code)
         digests = _loaded_from[source] = {path: file_digest(path) for path in map(str, code.files)}
     forget_if_edited(digests)
+    return bool(digests)
 
 
 def _refuse_hidden_neighbours(path: Path, code: CodeFiles) -> None:
@@ -75,9 +81,9 @@ def _refuse_hidden_neighbours(path: Path, code: CodeFiles) -> None:
 
 
 def _import(module: str) -> ModuleType:
-    _refresh(module)
+    is_own = _refresh(module)
     try:
-        return importlib.import_module(module)
+        return watched(import_module, module) if is_own else import_module(module)
     except ModuleNotFoundError as error:
         raise EliseError(
             f"Cannot import {module!r}: {error}. Install it, or name a file as 'file.py:Name'."
@@ -92,17 +98,21 @@ def _run_file(path: Path) -> ModuleType:
     except OSError as error:
         raise EliseError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     whole_path = path.absolute()
-    import_from(str(whole_path.parent))
-    _refresh(str(whole_path))
     name = "elise_plugin_" + hashlib.sha256(bytes(whole_path) + source).hexdigest()[:16]
-    if name not in sys.modules:
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__ = str(whole_path)
-        try:
-            exec(compile(source, path, "exec"), vars(module))
-        except BaseException as error:  # after Ctrl-C too, half a module must not stay
-            del sys.modules[name], _loaded_from[str(whole_path)]  # a module may yet be added
-            if isinstance(error, Exception):
-                raise plugin_failed(f"Loading {path}", error) from error
-            raise
+    with importing_from(str(whole_path.parent)):
+        _refresh(str(whole_path))
+        if name not in sys.modules:
+            watched(_execute, name, whole_path, source)
     return sys.modules[name]
+
+
+def _execute(name: str, path: Path, source: bytes) -> None:
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__ = str(path)
+    try:
+        exec(compile(source, path, "exec"), vars(module))
+    except BaseException as error:  # after Ctrl-C too, half a module must not stay
+        del sys.modules[name], _loaded_from[str(path)]  # a module may yet be added
+        if isinstance(error, Exception):
+            raise plugin_failed(f"Loading {path}", error) from error
+        raise

@@ -9,10 +9,13 @@ from elise.base.reading.differences import Difference, differences
 from elise.base.reading.run_row import RunRow
 from elise.base.store import Store
 from elise.core.errors import EliseError
-from elise.scenario.playing import play
 from elise.scenario.scenario import Scenario
-from elise.studies.identity.fingerprints import Inputs
+from elise.studies.identity.fingerprints import IN_MEMORY, Inputs
+from elise.studies.identity.held_modules import leave_modules
+from elise.studies.identity.reads import all_inputs
 from elise.studies.sweeping.running import Progress
+from elise.studies.sweeping.tasks import PlannedVariant, play_watched
+from elise.studies.sweeping.variant import Variant
 
 _MOST_DIFFERENCES_SHOWN = 12
 
@@ -52,25 +55,29 @@ def replay_run(
         stored = _replayable(store, run_id)
     table = stored.settings | {"record": "examples"}
     scenario = Scenario.from_table(table, typed=changes)
-    files = Inputs().identify(scenario).files
+    inputs = Inputs()
+    planned = PlannedVariant(Variant(scenario), inputs)
+    files = planned.identity.files
     for path, digest in files.items():
         if digest == "missing":
             raise EliseError(
                 f"Run {run_id} read {path}, which is no longer there. Put it back, or say where "
                 "it is now, as in --set stream.file=PATH or --set learner.name=FILE.py:NAME."
             )
-    known = json.loads(stored["inputs"] or "{}").values()
-    edited = [f"{path} has changed since then." for path in files if files[path] not in known]
+    then = json.loads(stored["inputs"] or "{}")
 
     with Store(base, write=True) as store:
         within = progress and (lambda done, total: progress(done / total, 1))
         try:
-            record = play(scenario, stored["repeat"], within)
+            record = play_watched(scenario, stored["repeat"], planned.sources, within)
         except EliseError as error:
-            raise type(error)("\n".join([str(error), *edited])) from error.__cause__
+            raise type(error)("\n".join([str(error), *_edits(then, files)])) from error.__cause__
+        finally:
+            leave_modules()
+        files = all_inputs(record.run.get("inputs") or {}, planned.identity, inputs)
         record.run |= {"variant": stored["variant"], "study": stored["study"]}
         record.run |= {"replay_of": stored["replay_of"] or run_id, "inputs": json.dumps(files)}
-        since = [*edited, *_other_versions(stored["versions"], record.run["versions"])]
+        since = [*_edits(then, files), *_other_versions(stored["versions"], record.run["versions"])]
         since += [f"The setting {key} was given anew." for key in changes or ()]
         try:
             with store.writing():
@@ -92,6 +99,20 @@ def _replayable(store: Store, run_id: int) -> RunRow:
             "A run can be replayed if its data is a file and its code is named as 'file.py:Name'."
         )
     return row
+
+
+def _edits(then: dict[str, str], now: dict[str, str]) -> list[str]:
+    """A file that has only moved has a digest that is known."""
+    said = []
+    for name, digest in now.items():
+        earlier = then.get(name, "")
+        if digest == earlier or (not earlier and digest in then.values()):
+            continue
+        if digest.partition(IN_MEMORY)[0] == earlier.partition(IN_MEMORY)[0]:
+            said.append(f"{name} is unchanged, but a program that imported it may have set values.")
+        else:
+            said.append(f"The input {name} has changed since then.")
+    return said
 
 
 def _other_versions(then: str, now: str) -> list[str]:

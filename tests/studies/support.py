@@ -64,6 +64,24 @@ class Helped:
         return [self.classes[helper.ANSWER ^ FLIP]] * len(features)
 """
 _USAGE = ("cpu_seconds", "peak_memory")
+PICKER = """
+import os
+HERE = os.path.dirname(__file__)
+{head}
+
+class Picker:
+    def __init__(self, **options):
+        self.options = options
+
+    def start(self, context):
+        self.answer = context.classes[{pick}]
+
+    def learn(self, batch):
+        pass
+
+    def classify(self, features):
+        return [self.answer] * len(features)
+"""
 _OF_A_RUN = ("episodes", "curve_counts", "scores", "class_names", "classifications", "purges")
 
 

@@ -47,7 +47,7 @@ def test_a_replay_is_neither_compared_twice_nor_taken_for_a_run_of_the_sweep(cap
 
 
 def test_a_run_on_a_universe_object_can_be_replayed():
-    stream = {"universes": [elise.read_universe("u2")], "examples": 100}
+    stream = {"universes": [elise.read_universe("u2")], "examples": 300}
     first = elise.run(SMALL, stream=stream)
 
     assert elise.replay("elise.db", 1).runs.accuracy[0] == first.runs.accuracy[0]
@@ -55,7 +55,7 @@ def test_a_run_on_a_universe_object_can_be_replayed():
 
 @pytest.mark.parametrize(
     ("file", "old", "new", "accuracy"),
-    [("data.csv", "1,yes", "1,no", 0.95), ("mine.py", "answer=0", "answer=1", 0.125)],
+    [("data.csv", "1,yes", "1,no", 37 / 39), ("mine.py", "answer=0", "answer=1", 4 / 39)],
 )
 def test_a_replay_that_differs_says_how_names_the_file_and_stores_nothing(
     file, old, new, accuracy, capsys
@@ -67,7 +67,7 @@ def test_a_replay_that_differs_says_how_names_the_file_and_stores_nothing(
     assert command("replay", "elise.db", 1) == 1
 
     said = capsys.readouterr().out
-    assert f"runs.accuracy: stored 0.9, replayed {accuracy}" in said
+    assert f"runs.accuracy: stored {35 / 39:.10g}, replayed {accuracy:.10g}" in said
     assert f"{file} has changed" in said
     assert stored("elise.db") == before
     with pytest.raises(elise.EliseError, match=r"differs"):

@@ -9,6 +9,7 @@ import pytest
 
 import elise
 from elise.core import version
+from elise.studies.identity import libraries
 from elise.studies.identity.objects import ObjectDigest
 from tests.studies.support import (
     LEARNER,
@@ -99,6 +100,24 @@ def test_another_version_of_elise_plays_all_again(monkeypatch):
     assert sweep().run_ids == [3, 4]
 
 
+def test_another_version_of_a_library_plays_all_again(monkeypatch):
+    sweep()
+    monkeypatch.setattr(libraries, "library", lambda top: f"{top} 99")
+
+    assert sweep().run_ids == [3, 4]
+
+
+def test_the_configuration_of_scikit_learn_counts_unless_it_is_for_show():
+    from sklearn import config_context
+
+    played = []
+    for config in ({}, {"display": "text"}, {"assume_finite": True}):
+        with config_context(**config):
+            played.append(sweep().run_ids)
+
+    assert played == [[1, 2], [1, 2], [3, 4]]
+
+
 def test_a_data_file_counts_by_its_content_and_not_by_its_time_or_folder():
     scenario = {"learner": "majority"}
     sweep(scenario, stream=write_data("data.csv", 4))
@@ -137,13 +156,13 @@ def test_a_universe_file_counts_by_its_content():
 )
 def test_an_edit_to_a_learner_or_what_it_imports_is_played_with_the_new_code(file, old, new):
     scenario = {"stream": write_data("data.csv", 4), "learner": write_helped(".", 0)}
-    assert sweep(scenario).runs.accuracy.tolist() == [0.9, 0.9]
+    assert sweep(scenario).runs.accuracy.tolist() == [35 / 39] * 2
     write(file, Path(file).read_text().replace(old, new))
 
     again = sweep(scenario)
 
-    # The first row is classified cold, and is right; after that "yes" is right four times.
-    assert (again.run_ids, again.runs.accuracy.tolist()) == ([3, 4], [5 / 40, 5 / 40])
+    # The first row is cold, and not scored; after that "yes" is right four times.
+    assert (again.run_ids, again.runs.accuracy.tolist()) == ([3, 4], [4 / 39] * 2)
 
 
 def test_learners_in_two_folders_each_get_their_own_neighbours():
@@ -151,7 +170,7 @@ def test_learners_in_two_folders_each_get_their_own_neighbours():
 
     result = sweep({"stream": write_data("data.csv", 4)}, SEEDS | {"learner": learners})
 
-    assert result.runs.accuracy.tolist() == [0.9, 5 / 40] * 2
+    assert result.runs.accuracy.tolist() == [35 / 39, 4 / 39] * 2
 
 
 def test_a_file_edited_during_a_sweep_stops_it_and_spoils_nothing():

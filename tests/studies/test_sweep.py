@@ -205,7 +205,7 @@ def test_streams_can_be_swept():
 
     result = elise.run(scenario, sweep={"stream": streams}, jobs=1)
 
-    assert result.runs.accuracy.tolist() == [36 / 40, 30 / 40]
+    assert result.runs.accuracy.tolist() == [35 / 39, 29 / 39]
 
 
 def test_a_dry_run_counts_and_estimates_but_stores_nothing(capsys):
@@ -223,3 +223,15 @@ def test_a_dry_run_counts_and_estimates_but_stores_nothing(capsys):
     elise.run("s.toml", jobs=1)
     assert estimate.bytes == pytest.approx(Path("elise.db").stat().st_size - before, rel=0.3)
     assert estimate.seconds > 0
+
+
+def test_a_list_may_supply_a_key_that_a_distribution_needs():
+    scenario = SMALL | {"verification": {"distribution": "uniform", "low": 3}}
+
+    swept = elise.run(scenario, sweep={"verification.high": [3]}, jobs=1, base=":memory:")
+
+    assert (
+        swept.runs.pending.tolist() == elise.run(SMALL | {"verification": 3}).runs.pending.tolist()
+    )
+    with pytest.raises(elise.EliseError, match="'uniform' needs high"):
+        elise.run(scenario, sweep={"seed": [1]}, jobs=1)

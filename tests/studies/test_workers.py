@@ -1,5 +1,6 @@
 """Real workers, and a real Dask cluster on 127.0.0.1."""
 
+import importlib
 import json
 import os
 import pickle
@@ -24,6 +25,7 @@ from elise.studies.workers import cluster as cluster_module
 from elise.studies.workers.kit import Kit
 from tests.studies.support import (
     LEARNER,
+    PICKER,
     SMALL,
     query,
     stored,
@@ -123,8 +125,33 @@ def test_a_cluster_uses_the_files_of_this_sweep_and_not_those_of_the_last(cluste
         result = elise.run(scenario, sweep={"seed": range(4)}, cluster=cluster)
         accuracies.append(set(result.runs.accuracy))
 
-    assert accuracies == [{36 / 40}, {5 / 40}]
+    assert accuracies == [{35 / 39}, {4 / 39}]
     wait_until(lambda: not list(tmp_path.parent.glob("cluster*/**/elise-*")), seconds=20)
+
+
+@pytest.mark.parametrize("where", ["here", "cluster"])
+def test_workers_get_the_callers_configuration_and_the_values_that_it_gave_to_a_module(
+    where, request, monkeypatch
+):
+    from sklearn import config_context
+
+    how = {"jobs": 2} if where == "here" else {"cluster": request.getfixturevalue("cluster")}
+    write("private/dials.py", "ON = 0\ndef on(): return ON")
+    pick = "dials.on() * sklearn.get_config()['enable_metadata_routing']"
+    learner = write("private/mine.py", PICKER.format(head="import dials, sklearn", pick=pick))
+    scenario = {"stream": write_data("private/data.csv", 4), "learner": f"{learner}:Picker"}
+    monkeypatch.syspath_prepend(Path("private").absolute())
+    monkeypatch.delitem(sys.modules, "dials", raising=False)
+    importlib.import_module("dials").ON = 1
+
+    with config_context(enable_metadata_routing=True):
+        elise.run(scenario, sweep={"seed": [1]}, base="one.db", jobs=1)
+        routed = elise.run(scenario, sweep={"seed": [1]}, **how)
+
+    assert routed.runs.accuracy.tolist() == [4 / 39]
+    assert stored("elise.db") == stored("one.db")
+    if where == "cluster":  # whose workers outlive a sweep
+        assert elise.run(scenario, sweep={"seed": [1]}, **how).runs.accuracy.min() == 35 / 39
 
 
 @pytest.mark.parametrize("where", ["here", "cluster"])

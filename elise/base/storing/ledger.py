@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -15,6 +15,8 @@ from elise.base.storing.record import RunRecord
 
 # What a run has in common with other attempts at it, whatever file was edited between them
 _Place: TypeAlias = tuple[str, str, int]
+# Given a run's fingerprint and inputs, it tells whether the run can be used again.
+Holds: TypeAlias = Callable[[str, str | None], bool]
 
 
 class Ledger:
@@ -23,9 +25,9 @@ class Ledger:
     A base that is not there yet is made when there is something to put in it.
     """
 
-    def __init__(self, base: Store | str | os.PathLike[str]) -> None:
+    def __init__(self, base: Store | str | os.PathLike[str], holds: Holds) -> None:
         self.finished: dict[str, int] = {}  # run ids by fingerprint
-        self._base, self._last_run_id = base, 0
+        self._base, self._holds, self._last_run_id = base, holds, 0
         self._latest: dict[_Place, str] = {}  # fingerprints
         self._failed: dict[_Place | str, int] = {}  # failure ids by place, and by fingerprint
         if isinstance(base, Store):
@@ -53,15 +55,18 @@ class Ledger:
         """
         if not isinstance(self._base, Store):
             return
-        query = """SELECT run_id, fingerprint, settings, variant, repeat FROM runs
+        query = """SELECT run_id, fingerprint, inputs, settings, variant, repeat FROM runs
             WHERE run_id > ? AND fingerprint IS NOT NULL ORDER BY run_id"""
         with self._base.cursor(query, (self._last_run_id,)) as rows:
-            for run_id, fingerprint, *columns in rows:
+            for run_id, fingerprint, inputs, *columns in rows:
                 place = _place(*columns)
                 if (earlier := self._latest.get(place, fingerprint)) != fingerprint:
                     self.finished.pop(earlier, None)
                 self._latest[place], self._last_run_id = fingerprint, run_id
-                self.finished.setdefault(fingerprint, run_id)
+                if self._holds(fingerprint, inputs):
+                    self.finished.setdefault(fingerprint, run_id)
+                else:
+                    self.finished.pop(fingerprint, None)
 
     def add(self, results: Iterable[RunRecord | dict[str, Any]], once: bool) -> list[int | None]:
         """Store runs and rows of `failures` in one transaction, and return the id of each run.
@@ -116,9 +121,9 @@ class Ledger:
             driver(self.store.connection).execute(query, (failure_id,))
 
 
-def finished_runs(store: Store) -> dict[str, int]:
+def finished_runs(store: Store, holds: Holds) -> dict[str, int]:
     """Return the ids of a base's runs, by fingerprint."""
-    ledger = Ledger(store)
+    ledger = Ledger(store, holds)
     ledger.catch_up()
     return ledger.finished
 

@@ -3,8 +3,10 @@
 import hashlib
 import json
 import os
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from elise.core.code_files import CodeFiles, file_digest
@@ -12,6 +14,7 @@ from elise.core.imported import forget_if_edited
 from elise.core.plugins import plugin_file
 from elise.core.shipped import shipped
 from elise.core.version import exact_version
+from elise.core.watching import LIBRARY, UNKNOWN, digest_now
 from elise.learners.builtin import BUILT_IN
 from elise.scenario.learner import Learner
 from elise.scenario.plugins import ENTRY_POINT_GROUP, short_name
@@ -20,8 +23,11 @@ from elise.scenario.settings import Settings
 from elise.scenario.sources.data import Data
 from elise.scenario.sources.universes import Universes
 from elise.streams.universes.universe import Universe
-from elise.studies.identity.libraries import library
+from elise.studies.identity.held_modules import ModuleState, held_modules, state_of
+from elise.studies.identity.libraries import library, surroundings
 from elise.studies.identity.objects import ObjectDigest
+
+IN_MEMORY = " in memory "  # joins the digests of a file and of its module
 
 _DIGITS = 32
 _PLAIN = (type(None), bool, int, float)
@@ -33,7 +39,8 @@ class Identity:
 
     digest: str | None = None  # None if it cannot be told whether they have changed
     files: dict[str, str] = field(default_factory=dict)  # digests by path
-    has_own_code: bool = False
+    sources: set[str] = field(default_factory=set)  # the files of the user's code
+    has_own_code: bool = False  # or a library's, named by the user
 
 
 class Inputs:
@@ -43,7 +50,9 @@ class Inputs:
         self.files: dict[str, str] = {}
         self.objects: dict[int, tuple[Any, ObjectDigest]] = {}
         self.code = CodeFiles()
-        self._stamps: dict[str, Any] = {}
+        self.surroundings = surroundings()
+        self.held: dict[ModuleType, ModuleState] = {}  # those of the caller's modules that count
+        self._held_by_file = held_modules()
         self._named: dict[str, CodeFiles] = {}
         self._tables: dict[int, tuple[Any, Identity]] = {}
 
@@ -59,6 +68,7 @@ class Inputs:
                 part = self._table(value)
                 parts[name] = part.digest
                 whole.files |= part.files
+                whole.sources |= part.sources
                 whole.has_own_code |= part.has_own_code
         if None not in parts.values():
             whole.digest = digest_of([exact_version(), parts])
@@ -72,12 +82,23 @@ class Inputs:
 
     def edited_file(self) -> str | None:
         """Return a file whose content has changed since it was read, if there is one."""
-        for path, digest in self.files.items():
-            stamp = _stamp(path)
-            if stamp != self._stamps[path] and file_digest(path) != digest:
-                return path
-            self._stamps[path] = stamp
-        return None
+        return next((path for path, was in self.files.items() if file_digest(path) != was), None)
+
+    def digest_here(self, name: str) -> str:
+        """Return the digest of a file, a variable or a library, as a run here would find it."""
+        if name.startswith(LIBRARY):
+            return library(name.removeprefix(LIBRARY))
+        return self.as_held(name, digest_now(name))
+
+    def as_held(self, path: str, digest: str) -> str:
+        """Add to the digest of a file that of its module, if the caller holds one."""
+        module = self._held_by_file.get(os.path.normpath(path))
+        if module is None or sys.modules.get(module.__name__) is not module:
+            return digest
+        if module not in self.held:
+            self.held[module] = state_of(module)
+        state = self.held[module]
+        return UNKNOWN if None in state.values() else f"{digest}{IN_MEMORY}{digest_of(state)}"
 
     def _table(self, value: Any) -> Identity:
         if id(value) not in self._tables:  # variants share the tables that they do not vary
@@ -111,6 +132,7 @@ class Inputs:
             self.objects[id(value)] = value, ObjectDigest(value)
         known = self.objects[id(value)][1]
         found.has_own_code |= type(value).__name__ != "DataFrame"
+        found.sources |= known.sources
         if known.digest is None:
             found.digest = None
         return [known.digest, self._add_code(known.code, found)]
@@ -122,22 +144,27 @@ class Inputs:
             self._named[source] = CodeFiles.of(source)
         code = self._named[source]
         found.has_own_code |= bool(code.files or code.libraries)
+        if not (code.files or code.libraries) and _is_only_in_memory(source):
+            found.digest = None
         where = Path(source).name if plugin_file(name) else source
         return [where, member, self._add_code(code, found)]
 
     def _add_code(self, code: CodeFiles, found: Identity) -> Any:
         self.code.files |= code.files
         self.code.roots |= code.roots
+        found.sources.update(map(str, code.files))
+        forget_if_edited(map(str, code.files))
         contents = [self._add_file(path, found) for path in sorted(code.files)]
-        forget_if_edited(dict(zip(map(str, sorted(code.files)), contents, strict=True)))
+        if UNKNOWN in contents:
+            found.digest = None
         return [contents, sorted(map(library, code.libraries))]
 
     def _add_file(self, file: Path, found: Identity) -> str:
         path = str(file.absolute())
         if path not in self.files:
-            self._stamps[path], self.files[path] = _stamp(path), file_digest(path)
-        found.files[path] = self.files[path]
-        return self.files[path]
+            self.files[path] = file_digest(path)
+        found.files[path] = self.as_held(path, self.files[path])
+        return found.files[path]
 
 
 def fingerprint(variant: str | None, repeat: int) -> str | None:
@@ -154,18 +181,16 @@ def digest_of(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:_DIGITS]
 
 
-def _stamp(path: str) -> Any:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size
+def _is_only_in_memory(module: str) -> bool:
+    """Tell whether a module that no folder holds is there all the same, as "__main__" is."""
+    top = module.partition(".")[0]
+    return module in sys.modules and top != "elise" and top not in sys.stdlib_module_names
 
 
 def _implied_by(table: Any) -> list[Any]:
     """Return the files and the code that a table uses without spelling them out."""
     if isinstance(table, Data):
-        files = (table.file, table.initial_file, *table.test_files)
+        files = (*(value for _, value in table), *table.test_files)
         return [_c45_files(path) for path in files if isinstance(path, Path)]
     if isinstance(table, Universes):
         built_in = shipped("universes")

@@ -1,7 +1,43 @@
-"""The versions of the libraries that a user's code imports."""
+"""The versions of the libraries that play a run, and scikit-learn's configuration."""
 
+import platform
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from typing import Any
+
+_PLAY_A_RUN = ("numpy", "scipy", "numba", "simpy", "sklearn", "pandas", "pyarrow")
+_ONLY_FOR_SHOW = ("display", "print_changed_only")
+
+
+def surroundings() -> list[Any]:
+    """Return what every run may depend on, whatever its settings."""
+    return [platform.python_version(), *map(library, _PLAY_A_RUN), sklearn_config()]
+
+
+def sklearn_config() -> dict[str, Any]:
+    """Return what has been changed with `sklearn.set_config` in this thread."""
+    if "sklearn" not in sys.modules:
+        return {}
+    from sklearn import get_config
+
+    changed = get_config().items() - _sklearn_defaults().items()
+    return {key: value for key, value in sorted(changed) if key not in _ONLY_FOR_SHOW}
+
+
+def use_sklearn_config(changes: dict[str, Any]) -> None:
+    if changes != sklearn_config():
+        from sklearn import set_config
+
+        set_config(**_sklearn_defaults() | changes)
+
+
+@cache
+def _sklearn_defaults() -> dict[str, Any]:
+    from sklearn import get_config
+
+    with ThreadPoolExecutor(1) as new_thread:  # each thread starts from the defaults
+        return new_thread.submit(get_config).result()
 
 
 @cache

@@ -24,6 +24,7 @@ _IGNORED = {"__dict__", "__weakref__", "__module__", "__doc__", "__firstlineno__
 _IGNORED |= {"__slotnames__", "__dataclass_fields__", "__dataclass_params__", "__annotations__"}
 _IGNORED |= {"__builtins__", "__cached__", "__file__", "__loader__", "__path__", "__spec__"}
 _IGNORED |= {"__warningregistry__", "__orig_bases__", "__parameters__"}
+_REACH_ANY_GLOBAL = {"globals", "eval", "exec"}
 
 
 class ObjectDigest:
@@ -32,12 +33,16 @@ class ObjectDigest:
     def __init__(self, thing: Any) -> None:
         self.modules: set[ModuleType] = set()  # the user's own, which workers may not have
         self.code = CodeFiles()  # what is imported only when the code runs
+        self.sources: set[str] = set()  # the files that its functions were written in
+        self._is_whole = True
         self._hash = hashlib.sha256()
         self._seen: dict[int, tuple[int, Any]] = {}
         try:
             self._add(thing)
             self.digest: str | None = self._hash.hexdigest()
         except Exception:  # an open file, a lock, or a __reduce__ that fails
+            self.digest = None
+        if not self._is_whole:
             self.digest = None
         self._seen.clear()
 
@@ -64,7 +69,7 @@ class ObjectDigest:
             cells = thing.tolist() if thing.dtype.hasobject else _bytes_digest(thing)
             return str(thing.dtype), thing.shape, cells
         if isinstance(thing, ModuleType):
-            return _members(thing) if self._is_own(thing) else [_library_of(thing.__name__)]
+            return members_of(thing) if self._is_own(thing) else [_library_of(thing.__name__)]
         if isinstance(thing, type | FunctionType):
             return self._definition(thing)
         if isinstance(thing, CodeType):
@@ -80,7 +85,7 @@ class ObjectDigest:
             ready_made = getattr(module, thing.__qualname__, None) is thing
             if thing.__flags__ & _WRITTEN_IN_C or (ready_made and not own):
                 return _library_of(home), home, thing.__qualname__
-            return thing.__qualname__, thing.__bases__, *_members(thing)
+            return thing.__qualname__, thing.__bases__, *members_of(thing)
         closure = [cell.cell_contents for cell in thing.__closure__ or ()]
         state = (closure, thing.__defaults__, thing.__kwdefaults__)
         # A wrapper borrows the module of what it wraps, so ask where its code is from.
@@ -88,6 +93,7 @@ class ObjectDigest:
         if module is not None and not self._is_own(module):
             named = _library_of(module.__name__), module.__name__, thing.__code__.co_qualname
             return (*named, *state) if "<locals>" in named[2] else named
+        self.sources.add(thing.__code__.co_filename)
         return thing.__code__, *state, vars(thing), *self._globals(thing)
 
     def _globals(self, function: FunctionType) -> Iterator[tuple[str, Any]]:
@@ -100,6 +106,7 @@ class ObjectDigest:
             elif step.opname == "IMPORT_FROM":
                 self.code.add_module(f"{imported}.{step.argval}")
             elif step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+                self._is_whole &= step.argval not in _REACH_ANY_GLOBAL
                 yield step.argval, function.__globals__.get(step.argval)
 
     def _state(self, thing: Any) -> Any:
@@ -115,12 +122,11 @@ class ObjectDigest:
         if kind.__name__ in ("member_descriptor", "getset_descriptor"):
             return [thing.__name__]
         if kind.__name__ == "_lru_cache_wrapper":
+            self._is_whole &= not thing.cache_info().currsize  # what it holds cannot be read
             return [thing.__wrapped__]
         if kind.__module__.startswith("numba.") and hasattr(thing, "py_func"):
             return kind, thing.py_func, thing.targetoptions
-        if (
-            thing is np.random.mtrand._rand
-        ):  # every SciPy distribution holds it, but we do not draw from it
+        if thing is np.random.mtrand._rand:  # SciPy's distributions hold it; we do not draw from it
             return []
         reduce = copyreg.dispatch_table.get(kind)
         reduced = reduce(thing) if reduce else thing.__reduce_ex__(4)
@@ -142,7 +148,7 @@ def _library_of(module: str) -> str:
     return library(module.partition(".")[0])
 
 
-def _members(holder: Any) -> list[tuple[str, Any]]:
+def members_of(holder: Any) -> list[tuple[str, Any]]:
     return [(name, value) for name, value in vars(holder).items() if name not in _IGNORED]
 
 
@@ -176,4 +182,4 @@ def _frame_parts(frame: Any) -> list[Any]:
         if column.dtype == object and infer_dtype(column) != "string"
     ]
     rows = hash_pandas_object(frame).to_numpy()
-    return [list(frame.columns), list(frame.index.names), kinds, repr(mixed), rows]
+    return [list(frame.columns), list(frame.index.names), kinds, repr(mixed), rows, frame.attrs]

@@ -11,6 +11,7 @@ from elise.base.storing.ledger import Ledger
 from elise.base.storing.record import RunRecord
 from elise.core.errors import EliseError
 from elise.studies.identity.fingerprints import Inputs
+from elise.studies.identity.reads import all_inputs
 from elise.studies.sweeping.tasks import Failure, Played, Task
 
 _SECONDS_BETWEEN_COMMITS = 0.5
@@ -24,6 +25,7 @@ class Collector:
     def __init__(self, ledger: Ledger, inputs: Inputs, tasks: Sequence[Task], resume: bool) -> None:
         self.run_ids: dict[int, int] = {}  # by the number of the task
         self.failures: list[dict[str, Any]] = []  # rows of the table
+        self.reads: set[tuple[str, str]] = set()  # names and digests, beyond the settings' files
         self.n_done = 0
         self._ledger, self._inputs, self._resume = ledger, inputs, resume
         self._turns = deque(task.number for task in tasks)
@@ -35,7 +37,9 @@ class Collector:
 
     def wanted(self, task: Task) -> bool:
         """Tell whether a run is still missing. Another command may have stored it by now."""
-        return not (self._resume and task.fingerprint in self._ledger.finished)
+        if self._resume and (run_id := self._ledger.finished.get(task.fingerprint or "")):
+            self.run_ids[task.number] = run_id
+        return task.number not in self.run_ids
 
     def add(self, task: Task, result: Played | None) -> None:
         """Take a result, or None for a run that is not wanted."""
@@ -69,8 +73,6 @@ class Collector:
         batch = [self._held.pop(number) for number in sorted(numbers)]
         self._examples_held -= sum(_examples_in(result) for _, result in batch)
         played = [(task, result) for task, result in batch if result is not None]
-        for task in (task for task, result in batch if result is None):
-            self.run_ids[task.number] = self._ledger.finished[task.fingerprint or ""]
         if played:
             played = self._as_read(played)
             rows: list[Any] = []
@@ -94,13 +96,15 @@ class Collector:
 
     def _rows(self, played: list[tuple[Task, Played]], rows: list[Any]) -> Iterator[Any]:
         for task, result in played:
-            point, columns = task.point, task.columns
-            columns["study"] = point.variant.study or self._study(point.scenario.name)
+            planned, columns = task.planned, task.columns
+            columns["study"] = planned.variant.study or self._study(planned.scenario.name)
             if isinstance(result, Failure):
                 now = datetime.now(UTC).isoformat(timespec="seconds")
                 rows.append(columns | vars(result) | {"failed_at": now})
             else:
-                result.run |= columns | {"inputs": json.dumps(point.identity.files)}
+                read = all_inputs(result.run.get("inputs") or {}, planned.identity, self._inputs)
+                self.reads.update(read.items() - planned.identity.files.items())
+                result.run |= columns | {"inputs": json.dumps(read)}
                 rows.append(result)
             yield rows[-1]
 

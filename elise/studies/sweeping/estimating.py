@@ -12,7 +12,9 @@ from elise.base.storing.ledger import bytes_used, finished_runs
 from elise.base.storing.record import RunRecord
 from elise.scenario.planning import build_stream
 from elise.studies.identity.fingerprints import Inputs
+from elise.studies.identity.held_modules import leave_modules
 from elise.studies.sweeping.checking import check
+from elise.studies.sweeping.reuse import Reuse
 from elise.studies.sweeping.tasks import Task, attempt, tasks_of
 from elise.studies.sweeping.variant import Variant
 
@@ -45,10 +47,11 @@ def estimate_study(
     variants: Sequence[Variant], base: str | os.PathLike[str], resume: bool
 ) -> Estimate:
     """Check a study and try a random few of its missing runs. Nothing is written."""
-    tasks, finished = tasks_of(variants, Inputs()), {}
+    inputs = Inputs()
+    tasks, finished = tasks_of(variants, inputs), {}
     if resume and os.path.exists(base) and os.path.getsize(base):
         with Store(base) as store:
-            finished = finished_runs(store)
+            finished = finished_runs(store, Reuse(tasks, inputs).holds)
     missing = [task for task in tasks if task.fingerprint not in finished]
     check(missing)
 
@@ -65,11 +68,12 @@ def estimate_study(
         seconds, result = _try(task)
         before = time.perf_counter()
         if isinstance(result, RunRecord):
-            result.run |= task.point.columns | {"fingerprint": task.fingerprint}
+            result.run |= task.planned.columns | {"fingerprint": task.fingerprint, "inputs": "{}"}
             scratch.add_runs([result])
         guessed += _guessed_bytes(task) if result is None else 0
         failed += not isinstance(result, RunRecord | None)
         times.append(seconds + time.perf_counter() - before)
+    leave_modules()
 
     size = (bytes_used(scratch) - empty + guessed) * len(missing) // max(1, len(times))
     seconds, n_there = fmean(times or [0]) * len(missing), len(tasks) - len(missing)
@@ -86,14 +90,14 @@ def _try(task: Task) -> tuple[float, object]:
             raise _Enough(spent * total / done)
 
     try:
-        result = attempt(task.point.scenario, task.repeat, watch)
+        result = attempt(*task.run, watch)
     except _Enough as enough:
         return enough.seconds, None
     return time.perf_counter() - started, result
 
 
 def _guessed_bytes(task: Task) -> int:
-    scenario = task.point.scenario
+    scenario = task.planned.scenario
     if scenario.record == "summary":
         return _BYTES_OF_A_SUMMARY
     stream = build_stream(scenario, task.repeat)

@@ -11,12 +11,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from elise.core.errors import EliseError, PluginError
-from elise.scenario.playing import Refused, play
+from elise.scenario.playing import Refused
 from elise.studies.identity.fingerprints import Inputs
 from elise.studies.sweeping.checking import check, mistake_in, representatives
 from elise.studies.sweeping.collecting import Collector
 from elise.studies.sweeping.sweep import in_variant
-from elise.studies.sweeping.tasks import Failure, Task, attempt
+from elise.studies.sweeping.tasks import Failure, Task, attempt, play_watched
 
 if TYPE_CHECKING:
     from elise.studies.workers.kit import Kit
@@ -51,7 +51,7 @@ class Player:
 
     def _play_as_is_quickest(self) -> None:
         """Spare a small study the start of workers, but keep a user's code out of the caller."""
-        tries_here = not any(task.point.identity.has_own_code for task in self.tasks)
+        tries_here = not any(task.planned.identity.has_own_code for task in self.tasks)
         if tries_here:
             try:
                 self._play_here(_Impatience(len(self.tasks)).watch)
@@ -79,7 +79,7 @@ class Player:
             if not self.collector.wanted(task):
                 self.collector.add(task, None)
             elif self.keep_going:
-                self.collector.add(task, attempt(task.point.scenario, task.repeat, within))
+                self.collector.add(task, attempt(*task.run, within))
             else:
                 self._play_or_raise(task, within)
             self.collector.commit_if_due()
@@ -87,7 +87,7 @@ class Player:
 
     def _play_or_raise(self, task: Task, within: Progress) -> None:
         try:
-            self.collector.add(task, play(task.point.scenario, task.repeat, within))
+            self.collector.add(task, play_watched(*task.run, within))
         except Exception as error:
             if not isinstance(error, Refused):
                 self.collector.add(task, Failure.of(error))
@@ -127,7 +127,7 @@ class Player:
                 if isinstance(mistake, Failure) and mistake is not KILLER:
                     check([task])  # which can show where in the user's file it is
                     error = EliseError(f"On a worker: {mistake.error}")
-                    raise in_variant(error, task.point.variant.values)
+                    raise in_variant(error, task.planned.variant.values)
             self._explain_a_slow_start()
 
     def _explain_a_slow_start(self) -> None:

@@ -1,6 +1,7 @@
 """Playing the runs of a study and storing them. Only this process writes the base."""
 
 import json
+import logging
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,19 +12,23 @@ from elise.base.storing.ledger import Ledger
 from elise.core.errors import EliseError
 from elise.scenario.scenario import Scenario
 from elise.studies.identity.fingerprints import Inputs
+from elise.studies.identity.held_modules import leave_modules
 from elise.studies.sweeping.collecting import Collector
 from elise.studies.sweeping.player import Player
 from elise.studies.sweeping.player import Progress as Progress
+from elise.studies.sweeping.reuse import BLIND_SPOT, Reuse
 from elise.studies.sweeping.sweep import describe, variants_of
-from elise.studies.sweeping.tasks import Task, tasks_of
+from elise.studies.sweeping.tasks import tasks_of
 from elise.studies.sweeping.variant import Variant as Variant
 
 MOST_JOBS = 1_024
 _MOST_ERRORS_SHOWN = 5
 
+_log = logging.getLogger("elise")
+
 
 @dataclass(frozen=True)
-class Outcome:
+class PlayedStudy:
     store: Store
     run_ids: list[int]  # in the study's order, with those that were there already
     n_reused: int
@@ -37,7 +42,8 @@ class Outcome:
             by_error.setdefault(failure["error"], []).append(failure)
         for error, (first, *rest) in list(by_error.items())[:_MOST_ERRORS_SHOWN]:
             where = describe(json.loads(first["variant"]) | {"repeat": first["repeat"]})
-            lines.append(f"  {where}{f' (and {len(rest):,} more)' * bool(rest)}: {error}")
+            more = f" (and {len(rest):,} more)" if rest else ""
+            lines.append(f"  {where}{more}: {error}")
         lines.append("The table `failures` has each error. Running the sweep again retries them.")
         return "\n".join(lines)
 
@@ -50,7 +56,7 @@ def run_scenario(
     *,
     jobs: int | None = None,
     **how: Any,
-) -> Outcome:
+) -> PlayedStudy:
     """Play a scenario with its defaults: a sweep resumes and uses all cores."""
     jobs = 1 if jobs is None and not scenario.sweep else jobs
     variants = variants_of(scenario, typed)
@@ -72,47 +78,45 @@ def run_study(
     jobs: int | None = 1,
     cluster: str | None = None,
     resume: bool = False,
-    tell: Callable[[str], None] = lambda text: None,
-) -> Outcome:
+    tell: Callable[[str], None] | None = None,
+) -> PlayedStudy:
     """Play every repeat of every variant, and add the runs to a base.
 
     `jobs=1` plays them in this process, and None on all cores. With `resume`, as in a sweep, only
     the missing runs are played, and a failure does not stop the rest. Otherwise it is raised.
+    `tell` is given the news. Without it, only what casts doubt on a result is logged.
     """
     if jobs is not None and not (type(jobs) is int and 1 <= jobs <= MOST_JOBS):
         raise EliseError(f"jobs is {jobs!r}. Give a number of workers from 1 to {MOST_JOBS:,}.")
     if cluster is not None and jobs not in (None, 1):
         raise EliseError("Give jobs or a cluster, not both. A cluster has its own workers.")
-    inputs, ledger = Inputs(), Ledger(base)
+    warn, tell = tell or _log.warning, tell or _log.info
+    inputs = Inputs()
+    tasks = tasks_of(variants, inputs)
+    reuse = Reuse(tasks, inputs)
+    ledger = Ledger(base, reuse.holds)
     try:
-        tasks = tasks_of(variants, inputs)
         if resume:
             ledger.catch_up()
         there = {t.number: n for t in tasks if (n := ledger.finished.get(t.fingerprint or ""))}
         missing = [task for task in tasks if task.number not in there]
         if resume:
-            _tell_what_is_left(tasks, missing, tell)
+            for news in reuse.news(missing):
+                tell(news)
+            if reuse.has_blind_spot(missing):
+                warn(BLIND_SPOT)
             ledger.forget_failures(task.columns for task in tasks if task.number in there)
         collector = Collector(ledger, inputs, missing, resume)
         try:
             Player(collector, inputs, missing, resume, progress, tell).play(jobs, cluster)
         finally:  # also on Ctrl-C
             collector.commit()
+        if resume:
+            for doubt in reuse.doubts(collector.reads):
+                warn(doubt)
         run_ids = [run_id for _, run_id in sorted((there | collector.run_ids).items())]
-        return Outcome(ledger.store, run_ids, len(there), collector.failures)
+        return PlayedStudy(ledger.store, run_ids, len(there), collector.failures)
     finally:
+        leave_modules()
         if not isinstance(base, Store):
             ledger.close()
-
-
-def _tell_what_is_left(tasks: list[Task], missing: list[Task], tell: Callable[[str], None]) -> None:
-    if not missing:
-        tell(f"All {len(tasks):,} runs are already in the base, so there is nothing to play.")
-    elif len(missing) < len(tasks):
-        there = f"{len(tasks) - len(missing):,} of {len(tasks):,} runs"
-        tell(f"Resuming: {there} are already in the base. Playing the other {len(missing):,}.")
-    if untold := sum(task.fingerprint is None for task in tasks):
-        tell(
-            f"{untold:,} of the runs use a Python object whose state cannot be read, such as an "
-            "open file. They never count as finished, and are played each time."
-        )

@@ -4,7 +4,7 @@ import json
 import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, Self, TypeAlias
 
 from elise.base.storing.record import RunRecord
@@ -13,19 +13,24 @@ from elise.lifecycle.engine import Progress
 from elise.scenario.playing import play, settings_json, to_json
 from elise.scenario.scenario import Scenario
 from elise.studies.identity.fingerprints import Inputs, digest_of, fingerprint
+from elise.studies.identity.reads import with_reads
 from elise.studies.sweeping.variant import Variant
 
+# The files of the user's code that a run uses. None if all its parts are built in.
+Sources: TypeAlias = list[str] | None
 
-class Point:
+
+class PlannedVariant:
     """A variant, and what all its runs have in common."""
 
     def __init__(self, variant: Variant, inputs: Inputs) -> None:
         self.variant, self.scenario = variant, variant.scenario
         self._inputs = inputs
         self.identity = inputs.identify(variant.scenario)
+        self.sources = sorted(self.identity.sources) if self.identity.has_own_code else None
         self.values, _ = to_json(variant.values)
         # A run counts only for its own place in its own study, where comparisons look for it.
-        place = [variant.study, json.loads(self.values)]
+        place = [variant.study, json.loads(self.values), inputs.surroundings]
         self.digest = self.identity.digest and digest_of([self.identity.digest, place])
 
     @cached_property
@@ -43,13 +48,17 @@ class Task(NamedTuple):
     """One run that is to be played."""
 
     number: int  # its place in the study
-    point: Point
+    planned: PlannedVariant
     repeat: int
     fingerprint: str | None
 
     @property
     def columns(self) -> dict[str, Any]:
-        return self.point.columns | {"repeat": self.repeat, "fingerprint": self.fingerprint}
+        return self.planned.columns | {"repeat": self.repeat, "fingerprint": self.fingerprint}
+
+    @property
+    def run(self) -> tuple[Scenario, int, Sources]:
+        return self.planned.scenario, self.repeat, self.planned.sources
 
 
 @dataclass(frozen=True)
@@ -70,14 +79,24 @@ Played: TypeAlias = RunRecord | Failure
 def tasks_of(variants: Sequence[Variant], inputs: Inputs) -> list[Task]:
     tasks: list[Task] = []
     for variant in variants:
-        point = Point(variant, inputs)
+        planned = PlannedVariant(variant, inputs)
         for repeat in range(variant.scenario.repeats):
-            tasks.append(Task(len(tasks), point, repeat, fingerprint(point.digest, repeat)))
+            tasks.append(Task(len(tasks), planned, repeat, fingerprint(planned.digest, repeat)))
     return tasks
 
 
-def attempt(scenario: Scenario, repeat: int, progress: Progress | None = None) -> Played:
-    try:
+def play_watched(
+    scenario: Scenario, repeat: int, sources: Sources, progress: Progress | None = None
+) -> RunRecord:
+    if sources is None:
         return play(scenario, repeat, progress)
+    return with_reads(partial(play, scenario, repeat, progress), scenario, sources)
+
+
+def attempt(
+    scenario: Scenario, repeat: int, sources: Sources = None, progress: Progress | None = None
+) -> Played:
+    try:
+        return play_watched(scenario, repeat, sources, progress)
     except Exception as error:
         return Failure.of(error)

@@ -41,9 +41,8 @@ class Dispatcher:
         """Yield what has come back, twice a second or more. None is for a run no longer wanted."""
         while self._waiting or self._out:
             back: list[tuple[Task, Played | None]] = [(task, None) for task in self._hand_out()]
-            for future in self._pool.wait(
-                list(self._out), _SECONDS_BETWEEN_LOOKS * bool(self._out)
-            ):
+            patience = _SECONDS_BETWEEN_LOOKS if self._out else 0
+            for future in self._pool.wait(list(self._out), patience):
                 back += self._take(self._out.pop(future), self._pool.result(future))
             # Workers go on while the caller writes.
             yield back + [(task, None) for task in self._hand_out()]

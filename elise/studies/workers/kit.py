@@ -1,5 +1,6 @@
 """What a worker is given once: the user's Python objects and, on a cluster, their files."""
 
+import os
 import pickle
 import sys
 import tempfile
@@ -8,6 +9,8 @@ import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
+from inspect import ismodule
 from itertools import groupby
 from pathlib import Path
 from types import ModuleType
@@ -15,18 +18,22 @@ from typing import Any, NamedTuple, TypeAlias
 
 import cloudpickle
 
+from elise.base.storing.record import RunRecord
 from elise.core.code_files import is_installed
 from elise.core.errors import EliseError
 from elise.core.plugins import plugin_file
 from elise.core.version import exact_version
+from elise.core.watching import watched
 from elise.scenario.scenario import Scenario
 from elise.scenario.settings import Settings
 from elise.studies.identity.fingerprints import Inputs
-from elise.studies.sweeping.tasks import Failure, Task, attempt
+from elise.studies.identity.held_modules import ModuleState, state_of
+from elise.studies.identity.libraries import sklearn_config, use_sklearn_config
+from elise.studies.sweeping.tasks import Failure, Sources, Task, attempt
 
 SECONDS_FOR_A_BATCH = 0.25
 
-Work: TypeAlias = Callable[[Scenario, int], Any]  # what a worker does with a run, given its repeat
+Work: TypeAlias = Callable[[Scenario, int, Sources], Any]  # what a worker does with a run
 
 _one_at_a_time = threading.Lock()  # a cluster's worker may have threads, and imports are global
 _entered = [""]  # the folder of the kit whose modules are imported
@@ -42,6 +49,44 @@ class _Held(NamedTuple):
     key: int
 
 
+class _Repeats(NamedTuple):
+    """Some runs of one variant."""
+
+    table: dict[str, Any]
+    file: Path | None
+    sources: Sources
+    numbers: list[int]
+
+
+class _HeldModule(NamedTuple):
+    """A module as the caller holds it."""
+
+    name: str
+    state: ModuleState
+    members: dict[str, bytes]
+
+    @classmethod
+    def of(cls, module: ModuleType, state: ModuleState) -> "_HeldModule":
+        readable = [name for name in state if state[name] is not None]
+        members = {n: vars(module)[n] for n in readable if not ismodule(vars(module)[n])}
+        return cls(module.__name__, state, {n: cloudpickle.dumps(members[n]) for n in members})
+
+
+def _restore(held: list[_HeldModule]) -> None:
+    """Import modules, and replace what differs from the caller's.
+
+    Values go first, so that a function which differs only by reading them can stay.
+    """
+    modules = [watched(import_module, each.name) for each in held]
+    for values_only in (True, False):
+        for module, each in zip(modules, held, strict=True):
+            here = state_of(module)
+            for name, pickled in each.members.items():
+                is_value = not callable(vars(module).get(name))
+                if here.get(name) != each.state[name] and (is_value or not values_only):
+                    setattr(module, name, pickle.loads(pickled))
+
+
 class Kit:
     """Holds only text and bytes, so that a worker which cannot load them can still say so."""
 
@@ -50,8 +95,9 @@ class Kit:
         self._keys = set(inputs.objects)
         modules = {module for _, known in inputs.objects.values() for module in known.modules}
         try:
-            with _by_value(modules):
+            with _by_value(modules | inputs.held.keys()):
                 self._objects = cloudpickle.dumps({k: v[0] for k, v in inputs.objects.items()})
+                self._held = [_HeldModule.of(*pair) for pair in inputs.held.items()]
         except Exception as error:
             raise CannotBeSent(
                 f"A Python object among the settings cannot be sent to workers ({error}). "
@@ -60,6 +106,7 @@ class Kit:
         own = [Path(path) for path in inputs.files if with_files and not is_installed(path)]
         self._files = {str(path): path.read_bytes() for path in own if path.is_file()}
         self._roots = sorted(map(str, inputs.code.roots)) if with_files else []
+        self._sklearn_config = sklearn_config()
         self._bench: _Bench | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -72,8 +119,13 @@ class Kit:
             return _Held(id(value)) if id(value) in self._keys else value
 
         runs = [
-            (_mapped(point.scenario, light), point.scenario.file, [task.repeat for task in group])
-            for point, group in groupby(tasks, lambda task: task.point)
+            _Repeats(
+                _mapped(planned.scenario, light),
+                planned.scenario.file,
+                planned.sources,
+                [task.repeat for task in group],
+            )
+            for planned, group in groupby(tasks, lambda task: task.planned)
         ]
         return pickle.dumps((work, runs))
 
@@ -82,28 +134,34 @@ class Kit:
         if exact_version() != self.version:
             raise other_version("A worker", exact_version(), self.version)
         with _one_at_a_time:
-            self._bench = self._bench or _Bench(self._objects, self._files, self._roots)
+            use_sklearn_config(self._sklearn_config)
+            self._bench = self._bench or _Bench(self._objects, self._held, self._files, self._roots)
             self._bench.enter()
             started, results = time.monotonic(), []
             for result in self._bench.results(*pickle.loads(order)):
                 results.append(result)
                 if time.monotonic() - started > 2 * SECONDS_FOR_A_BATCH:
                     break
+            self._sklearn_config = sklearn_config()  # a plug-in may set it once, when it loads
             return results, time.monotonic() - started
 
 
 class _Bench:
     """A kit as a worker has unpacked it. Files keep their whole path, below a private folder."""
 
-    def __init__(self, objects: bytes, files: dict[str, bytes], roots: list[str]) -> None:
+    def __init__(
+        self, objects: bytes, held: list[_HeldModule], files: dict[str, bytes], roots: list[str]
+    ) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="elise-") if files else None
         self._copies = {path: self._copy_of(path) for path in files}
+        self._originals = {str(c): os.path.normpath(path) for path, c in self._copies.items()}
         for path, copy in self._copies.items():
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(files[path])
         self._roots = [str(self._copy_of(root)) for root in roots if files]
         self.enter()
         try:
+            _restore(held)
             self._objects = pickle.loads(objects)
         except Exception as error:
             raise EliseError(
@@ -127,13 +185,18 @@ class _Bench:
     def _name(self) -> str:
         return self._folder.name if self._folder else ""
 
-    def results(self, work: Work, runs: list[tuple[Any, Path | None, list[int]]]) -> Iterator[Any]:
-        for table, file, repeats in runs:
+    def results(self, work: Work, runs: list[_Repeats]) -> Iterator[Any]:
+        for table, file, sources, repeats in runs:
+            if sources:
+                sources = [*sources, *(str(self._copies[s]) for s in sources if s in self._copies)]
             scenario = Scenario.from_table(_mapped(table, self._here), file)
             for repeat in repeats:
-                result = work(scenario, repeat)
+                result = work(scenario, repeat, sources)
                 if isinstance(result, Failure) and self._name:
                     result = Failure(*(t.replace(self._name, "") for t in vars(result).values()))
+                elif isinstance(result, RunRecord) and sources:
+                    reads = result.run["inputs"]
+                    result.run["inputs"] = {self._originals.get(n, n): reads[n] for n in reads}
                 yield result
 
     def _copy_of(self, path: str) -> Path:

@@ -8,7 +8,9 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
 from typing import Any
 
 from joblib import cpu_count
@@ -27,6 +29,7 @@ class LocalPool:
 
     def __init__(self, kit: Kit, jobs: int) -> None:
         self._kit = kit
+        self._lifeline, self._our_end = Pipe(duplex=False)
         self._workers: list[ProcessPoolExecutor | None] = [None] * jobs
         self._given: dict[Future[Any], tuple[int, ProcessPoolExecutor]] = {}
 
@@ -65,13 +68,15 @@ class LocalPool:
             time.sleep(0.001)
         for worker in filter(None, self._workers):
             worker.shutdown(kill_workers=True)
+        self._our_end.close()
+        self._lifeline.close()
 
     def _start(self) -> ProcessPoolExecutor:
         threads = str(max(1, cpu_count() // self.size()))
         names = [f"{library}_NUM_THREADS" for library in _THREAD_LIMITS]
         limits = {name: os.environ.get(name, threads) for name in names}
         return ProcessPoolExecutor(
-            1, initializer=_set_up, initargs=(self._kit, os.getpid()), env=limits
+            1, initializer=_set_up, initargs=(self._kit, self._lifeline), env=limits
         )
 
 
@@ -88,17 +93,17 @@ def _deaf_children() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _set_up(kit: Kit, caller: int) -> None:
+def _set_up(kit: Kit, lifeline: Connection) -> None:
     global _kit
     _kit = kit
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with, args=(caller,), daemon=True).start()
+    threading.Thread(target=_end_with, args=(lifeline,), daemon=True).start()
 
 
-def _end_with(caller: int) -> None:
-    """A caller that is killed cannot stop its workers, so they watch it."""
-    while os.getppid() == caller:
-        time.sleep(0.2)
+def _end_with(lifeline: Connection) -> None:
+    """A caller that is killed cannot stop its workers, but every system then closes its pipes."""
+    with suppress(EOFError, OSError):
+        lifeline.recv_bytes()
     os._exit(1)
 
 
