@@ -35,6 +35,7 @@ _made: set[str] = set()  # the files and folders that it began from nothing, whi
 _watchers: list[object] = []
 _plain: list[Any] = []  # the two functions that import, as they were
 _busy = threading.local()
+_LOOK_AROUND = ("linecache", "importlib.metadata")  # for a traceback, or a version
 _PLAIN_ENVIRON: Any = type(os.environ)
 
 
@@ -156,7 +157,7 @@ def _askers(through_libraries: bool) -> set[str]:
             top = module.partition(".")[0]
             plain = top in sys.stdlib_module_names and "importlib" not in top
             starting = frame.f_code.co_name == "<module>"
-            if starting or top == "linecache" or not (plain or through_libraries):
+            if starting or module.startswith(_LOOK_AROUND) or not (plain or through_libraries):
                 break
         frame = frame.f_back
     return sources

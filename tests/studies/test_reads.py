@@ -19,7 +19,6 @@ import pytest
 
 import elise
 from elise.core.plugins import load
-from elise.scenario.sources.data import Data
 from elise.studies.identity.fingerprints import Inputs
 from elise.studies.identity.objects import ObjectDigest
 from tests.studies.support import PICKER, SMALL_TOML, command, write, write_data
@@ -130,6 +129,34 @@ def test_a_file_that_an_option_names_counts_even_if_python_never_opens_it():
     write("model.bin", "x")
 
     assert sweep(name, model="model.bin") == ([3, 4], RIGHT[1])
+
+
+def test_each_variant_depends_on_the_file_of_its_own_option():
+    name = picker("int(pathlib.Path(self.options['pick']).read_text())", "import pathlib")
+    scenario = {"stream": write_data("data.csv", 4), "learner": name, "repeats": 2}
+    write("a", "0")
+    played = []
+    for pick in RIGHT:
+        write("b", str(pick))
+        played.append(elise.run(scenario, sweep={"learner.pick": ["a", "b"]}, jobs=1).run_ids)
+
+    assert played == [[1, 2, 3, 4], [1, 2, 5, 6]]
+
+
+def test_a_file_that_one_variant_names_and_the_code_keeps_counts_for_the_next():
+    head = (
+        "import functools, pathlib\nread = functools.cache(lambda f: pathlib.Path(f).read_text())"
+    )
+    name = picker("int(read('a')) + int(read(self.options['more']))", head)
+    scenario = {"stream": write_data("data.csv", 4), "learner": name}
+    write("a", "0")
+    write("second", "0")
+    elise.run(scenario, sweep={"learner.more": ["a", "second"]}, jobs=1)
+
+    write("a", "1")
+
+    runs = elise.run(scenario, sweep={"learner.more": ["second"]}, jobs=1).runs
+    assert runs.accuracy.tolist() == [RIGHT[1]]
 
 
 def test_scratch_files_are_no_inputs():
@@ -246,13 +273,12 @@ def test_the_attrs_of_a_dataframe_count():
 
 
 @pytest.mark.parametrize("kind", ["file", "frame"])
-def test_any_further_table_of_a_stream_counts_by_its_content(kind):
+def test_the_table_of_labels_counts_by_its_content(kind):
     digests = []
     for n_yes in (4, 4, 5):
         path = Path(write_data("labels.csv", n_yes))
         labels = path if kind == "file" else pd.read_csv(path)
-        stream = Data(file=write_data("data.csv", 4)).model_copy(update={"labels": labels})
-        scenario = elise.Scenario().model_copy(update={"stream": stream})
-        digests.append(Inputs().identify(scenario).digest)
+        stream = {"file": write_data("data.csv", 4), "labels": labels, "on": "x"}
+        digests.append(Inputs().identify(elise.Scenario(stream=stream)).digest)
 
     assert digests[0] == digests[1] != digests[2]

@@ -3,13 +3,26 @@
 import json
 import os
 from collections.abc import Callable, Collection, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 from elise.base.storing.record import RunRecord
 from elise.core.code_files import file_digest
-from elise.core.watching import LIBRARY, UNKNOWN, path_name, reads_of, watched, written
+from elise.core.errors import EliseError
+from elise.core.watching import (
+    LIBRARY,
+    UNKNOWN,
+    path_name,
+    reads_by_source,
+    reads_of,
+    watched,
+    written,
+)
+from elise.scenario.plugins import find_learner
 from elise.scenario.scenario import Scenario
 from elise.studies.identity.fingerprints import Identity, Inputs
+from elise.studies.identity.objects import ObjectDigest
+
+T = TypeVar("T")
 
 _outputs: set[str] = set()  # a log may be opened in one run, and stay open for the others
 
@@ -20,11 +33,39 @@ def with_reads(
     """Play a run of a user's code, and leave under "inputs" the digests of what it read."""
     # Compiled code opens a file unseen, so one that an option names is taken to be read.
     options = {path: file_digest(path) for path in _files_among(scenario.learner.model_extra)}
-    record = watched(play)
+    record = watch_run(play, scenario)
     _outputs.update(written)
-    named = {path: options[path] for path in options if os.path.abspath(path) not in _outputs}
+    named = {path: options[path] for path in options if _is_input(path)}
     record.run["inputs"] = named | reads_of(sources)
     return record
+
+
+def watch_run(call: Callable[[], T], scenario: Scenario) -> T:
+    """Watch a run, or its building.
+
+    What it reads counts for later runs too, as the code may keep it. But the file of one
+    variant's option is nothing to the next, if the learner's code is just as it was before.
+    """
+    new = {path for path in _files_among(scenario.learner.model_extra) if _is_input(path)}
+    if not new:
+        return watched(call)
+    before = _state_of_code(scenario)
+    new -= {name for reads in reads_by_source.values() for name in reads}
+    result = watched(call)
+    _outputs.update(written)
+    if before is not None and before == _state_of_code(scenario):
+        for reads in reads_by_source.values():
+            for name in filter(_is_input, new):
+                reads.pop(name, None)
+    return result
+
+
+def _state_of_code(scenario: Scenario) -> str | None:
+    try:
+        walked = ObjectDigest(find_learner(scenario.learner.name))
+    except EliseError:  # the run will say so
+        return None
+    return None if walked.code.files else walked.digest  # it has not seen what is imported late
 
 
 def all_inputs(reads: dict[str, str], identity: Identity, inputs: Inputs) -> dict[str, str]:
@@ -61,6 +102,10 @@ def in_words(name: str) -> str:
     if name.startswith(LIBRARY):
         return f"the library {name.removeprefix(LIBRARY)}"
     return name[1:-1] if name.startswith("<") else name
+
+
+def _is_input(path: str) -> bool:
+    return os.path.abspath(path) not in _outputs
 
 
 def _files_among(options: Any) -> Iterator[str]:

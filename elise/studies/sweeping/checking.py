@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from elise.core.errors import EliseError, PluginError
-from elise.core.watching import watched
 from elise.scenario.playing import plan_of
 from elise.scenario.plugins import find_learner
 from elise.scenario.scenario import Scenario
+from elise.studies.identity.reads import watch_run
 from elise.studies.sweeping.sweep import in_variant
 from elise.studies.sweeping.tasks import Failure, Sources, Task
 
@@ -37,7 +38,7 @@ def _build(scenario: Scenario, sources: Sources) -> None:
     if sources is None:
         _plan(scenario)
     else:  # what the user's code reads now, it may keep for its runs
-        watched(_plan, scenario)
+        watch_run(partial(_plan, scenario), scenario)
 
 
 def _plan(scenario: Scenario) -> None:
