@@ -9,10 +9,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from elise.api.result import Result
 from elise.api.running import DEFAULT_BASE
 from elise.base.store import Store
 from elise.metrics.tally import METRICS, PER_CLASS
+from elise.studies.evaluation.answers import answers, unmet
 from elise.studies.evaluation.design import Design, design
 from elise.studies.evaluation.outcome import outcomes
 from elise.studies.evaluation.scenario_file import write_scenario
@@ -33,7 +36,10 @@ class Evaluation(Result):
         self.strongest_columns = design.strongest
         self.maturity = design.maturity
         self.outcomes = outcomes(store, design.entries, run_ids)
-        self.verdict = "\n\n".join(verdict(design, self.outcomes))
+        self.positive = design.positive
+        self.answers = answers(store, design, self.outcomes)
+        self.verdict = "\n\n".join(verdict(design, self.answers))
+        self.unmet = unmet(design.requirements, self.answers)
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -58,7 +64,10 @@ class Evaluation(Result):
             "strongest_columns": [asdict(column) for column in self.strongest_columns],
             "maturity": self.maturity and asdict(self.maturity),
             "results": [outcome.as_dict() for outcome in self.outcomes],
+            "positive": self.positive,
+            "answers": [answer.as_dict() for answer in self.answers],
             "verdict": self.verdict,
+            "unmet": self.unmet,
         }
 
     def __str__(self) -> str:
@@ -71,11 +80,26 @@ def evaluate(
     class_: str | None = None,
     time: str | None = None,
     label_time: str | None = None,
+    positive_time: str | None = None,
+    reported: Any = None,
+    label_delay: str | None = None,
+    delay_unit: str | None = None,
+    labels: Any = None,
+    on: str | None = None,
+    horizon: Any = None,
+    as_of: Any = None,
+    open: Any = (),
+    id: str | None = None,
+    score: str | None = None,
     ignore: str | Sequence[str] = (),
     keep: str | Sequence[str] = (),
     learner: Any = None,
     every: Any = None,
     delay: Any = None,
+    metric: str | None = None,
+    threshold: float | None = None,
+    require: str | Sequence[str] = (),
+    out: str | os.PathLike[str] | None = None,
     base: str | os.PathLike[str] = DEFAULT_BASE,
     set: dict[str, Any] | None = None,
     scenario_file: str | os.PathLike[str] | None = None,
@@ -83,38 +107,61 @@ def evaluate(
 ) -> Evaluation:
     """Replay a log with its delays, beside the same learner with instant labels and two baselines.
 
-    `data` is a path or a DataFrame. `learner` is a name, a class, an instance or a [learner] table,
-    or a list of those. `every` is the time between episodes. Without `label_time`, `delay` is
-    simulated: a length of time, a [verification] table or a function. `set` changes any other
-    setting by its dotted key. The scenario is only written down if `scenario_file` is given.
+    `data` and `labels` are paths, or tables of pandas, Polars or Arrow. The arguments up to `keep`
+    are the keys of [stream] that docs/logs.md describes. `learner` is a name, a class, an instance
+    or a [learner] table, or a list of those. `every` is the time between episodes. Without label
+    times, `delay` is simulated: a length of time, a [verification] table or a function.
+    `metric` is the one that the verdict speaks of. `require` takes tests such as "roc_auc>=0.7",
+    and `.unmet` lists those that fail. `out` is a page to write. `set` changes any other setting
+    by its dotted key. The scenario is only written down if `scenario_file` is given.
     """
-    columns = {"class": class_, "time": time, "label_time": label_time}
-    planned = prepare(data, columns | {"ignore": ignore, "keep": keep}, learner, every, delay, set)
+    planned = prepare(
+        data,
+        {"class": class_, "time": time, "label_time": label_time, "id": id, "score": score}
+        | {"positive_time": positive_time, "reported": reported, "open": open}
+        | {"label_delay": label_delay, "delay_unit": delay_unit, "labels": labels, "on": on}
+        | {"horizon": horizon, "as_of": as_of, "ignore": ignore, "keep": keep},
+        learner=learner,
+        every=every,
+        delay=delay,
+        metric=metric,
+        threshold=threshold,
+        require=[require] if isinstance(require, str) else require,
+        changes=set or {},
+    )
     if scenario_file is not None:
         write_scenario(planned.scenario, Path(scenario_file))
     with Store(base, write=True) as store:
-        return carry_out(planned, store, progress)
+        evaluation = carry_out(planned, store, progress)
+    if out is not None:
+        evaluation.report(out)
+    return evaluation
 
 
 def prepare(
     data: Any,
-    columns: dict[str, Any],
+    log: dict[str, Any],
+    *,
     learner: Any,
     every: Any,
     delay: Any,
-    changes: dict[str, Any] | None,
+    metric: str | None,
+    threshold: float | None,
+    require: Sequence[str],
+    changes: dict[str, Any],
 ) -> Design:
-    """Read the data and check the settings. Nothing is written."""
-    file = Path(data) if isinstance(data, str | os.PathLike) else data
-    stream = {"file": file} | {
-        key: value if isinstance(value, str) or key not in ("ignore", "keep") else list(value)
-        for key, value in columns.items()
-        if value is not None and (key not in ("ignore", "keep") or len(value))
-    }
-    learners = learner if type(learner) in (list, tuple) else [learner] * (learner is not None)
+    """Read the data and check the settings. `log` holds keys of [stream]. Nothing is written."""
+    stream = {"file": Path(data) if isinstance(data, str | os.PathLike) else data}
+    for key, value in log.items():
+        if key in ("ignore", "keep", "open") and value is not None:
+            value = [value] if np.isscalar(value) else list(value) or None
+        if value is not None:
+            stream[key] = value
+    learners = list(learner) if type(learner) in (list, tuple) else [learner]
     given = {"episodes.every": every, "verification": delay}
+    given |= {"metrics.headline": metric, "metrics.threshold": threshold}
     given = {key: value for key, value in given.items() if value is not None}
-    return design(stream, learners, given | (changes or {}))
+    return design(stream, [] if learner is None else learners, given | changes, require)
 
 
 def carry_out(planned: Design, store: Store, progress: Progress | None = None) -> Evaluation:

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from elise.cli.evaluate import ClassOption, IgnoreOption
+from elise.cli.log_options import ClassOption, IgnoreOption
 from elise.cli.options import SetOption, changes_from
 from elise.cli.terminal import JsonOption, say, say_json
 

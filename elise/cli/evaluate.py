@@ -3,56 +3,60 @@
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from elise.cli import log_options as log
+from elise.cli.log_options import number_or_text, option
 from elise.cli.options import DEFAULT_BASE, BaseOption, SetOption, changes_from
-from elise.cli.terminal import JsonOption, say, say_json
-
-
-def _option(name: str, metavar: str, text: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=text)
-
-
-ClassOption = Annotated[
-    str | None, _option("--class", "COL", "The column to predict. By default, the last.")
-]
-IgnoreOption = Annotated[
-    list[str] | None,
-    _option("--ignore", "COL", "A column not known at the event time. Repeatable."),
-]
+from elise.cli.terminal import JsonOption, note, say, say_json
 
 
 def command(
-    data: Annotated[
-        Path, typer.Argument(metavar="DATA", help="A CSV, Parquet, xlsx, ARFF or C4.5 file.")
-    ],
-    class_: ClassOption = None,
-    time: Annotated[
-        str | None, _option("--time", "COL", "When each event happened. By default, row order.")
-    ] = None,
-    label_time: Annotated[
-        str | None, _option("--label-time", "COL", "When each label became known.")
-    ] = None,
+    data: log.LogArgument,
+    class_: log.ClassOption = None,
+    time: log.TimeOption = None,
+    label_time: log.LabelTimeOption = None,
+    positive_time: log.PositiveTimeOption = None,
+    reported: log.ReportedOption = None,
+    label_delay: log.LabelDelayOption = None,
+    delay_unit: log.DelayUnitOption = None,
+    labels: log.LabelsOption = None,
+    on: log.OnOption = None,
+    horizon: log.HorizonOption = None,
+    as_of: log.AsOfOption = None,
+    open_: log.OpenOption = None,
+    id_: log.IdOption = None,
+    score: log.ScoreOption = None,
+    ignore: log.IgnoreOption = None,
+    keep: log.KeepOption = None,
     delay: Annotated[
-        str | None, _option("--delay", "SPAN", "Without label times: a delay, such as 30d or 500.")
-    ] = None,
-    ignore: IgnoreOption = None,
-    keep: Annotated[
-        list[str] | None, _option("--keep", "COL", "Use a column that was left out. Repeatable.")
+        str | None, option("--delay", "SPAN", "Without label times: a delay, such as 30d or 500.")
     ] = None,
     learners: Annotated[
         list[str] | None,
-        _option("--learner", "NAME", "Built in, file.py:Name or module:Name. Repeatable."),
+        option("--learner", "NAME", "Built in, file.py:Name or module:Name. Repeatable."),
     ] = None,
     every: Annotated[
-        str | None, _option("--every", "PERIOD", "How often to learn: such as 7d, 500 or label.")
+        str | None,
+        option("--every", "PERIOD", "How often to learn: 7d, 1mo, monday, 500 or label."),
     ] = None,
+    metric: Annotated[
+        str | None, option("--metric", "NAME", "The metric of the verdict, such as recall:fraud.")
+    ] = None,
+    threshold: Annotated[
+        float | None, option("--threshold", "P", "Predict the positive class from this chance up.")
+    ] = None,
+    require: Annotated[
+        list[str] | None,
+        option("--require", "TEST", "Exit with 1 unless it holds: 'roc_auc>=0.7'. Repeatable."),
+    ] = None,
+    out: Annotated[Path | None, option("--out", "FILE", "Write the result as a page.")] = None,
     base: BaseOption = DEFAULT_BASE,
     scenario_file: Annotated[
         Path | None,
-        _option("--scenario", "FILE", "The scenario file to write. By default, beside the base."),
+        option("--scenario", "FILE", "The scenario file to write. By default, beside the base."),
     ] = None,
     assignments: SetOption = None,
     as_json: JsonOption = False,
@@ -64,11 +68,22 @@ def command(
     from elise.cli.progress import progress_bar
     from elise.studies.evaluation.scenario_file import write_scenario
 
-    columns: dict[str, Any] = {"class": class_, "time": time, "label_time": label_time}
-    columns |= {"ignore": ignore, "keep": keep}
-    changes = changes_from(assignments)
     with redirect_stdout(sys.stderr):  # what a learner prints is no result
-        planned = prepare(data, columns, learners, _span(every), _span(delay), changes)
+        planned = prepare(
+            data,
+            {"class": class_, "time": time, "label_time": label_time, "id": id_, "score": score}
+            | {"positive_time": positive_time, "reported": reported, "open": open_}
+            | {"label_delay": label_delay, "delay_unit": delay_unit, "labels": labels, "on": on}
+            | {"horizon": number_or_text(horizon), "as_of": number_or_text(as_of)}
+            | {"ignore": ignore, "keep": keep},
+            learner=learners,
+            every=number_or_text(every),
+            delay=number_or_text(delay),
+            metric=metric,
+            threshold=threshold,
+            require=require or (),
+            changes=changes_from(assignments),
+        )
     with Store(base, write=True) as store:
         name = planned.scenario.name.replace("/", "-")
         path = scenario_file or base.parent / f"{name}.toml"
@@ -79,15 +94,16 @@ def command(
             evaluation = carry_out(planned, store, progress)
     if as_json:
         say_json({"scenario_file": path} | evaluation.as_dict())
-        return
-    tables.show_evaluation(evaluation)
-    if store.path is not None:
+    else:
+        tables.show_evaluation(evaluation)
+    if out is not None:
+        evaluation.report(out)
+    if store.path is not None and not as_json:
         first, last = min(evaluation.run_ids or [0]), max(evaluation.run_ids or [0])
-        say(f"Runs {first} to {last} are in {base}. `elise report` draws them over time.")
-
-
-def _span(text: str | None) -> float | str | None:
-    try:
-        return None if text is None else float(text)
-    except ValueError:
-        return text
+        runs = f"Run {first} is" if first == last else f"Runs {first} to {last} are"
+        page = "`elise report` draws them." if out is None else f"The page is {out}."
+        say(f"{runs} in {base}. {page}")
+    for sentence in evaluation.unmet:
+        note(sentence)
+    if evaluation.unmet:
+        raise typer.Exit(1)

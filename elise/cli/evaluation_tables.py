@@ -23,8 +23,8 @@ _HEADINGS = {
     "cost": "cost",
 }
 _READINGS = {
-    "true": "True: every row whose class is known",
-    "observed": "Observed: only the labels back when the log ends",
+    "true": "True: the rows of known class that are old enough, after the start-up",
+    "observed": "Observed: only the labels back at the last event",
     "weighted": "Weighted: those labels, by the inverse of their chance",
 }
 
@@ -82,15 +82,15 @@ def _show_scores(outcomes: list[Outcome], reading: str, title: str, undefined: d
 def _show_classes(evaluation: Evaluation, undefined: dict) -> None:
     counts = evaluation.reading.classes
     names = sorted(counts, key=lambda name: -counts[name])[:_MOST_CLASSES]
-    positive = evaluation.scenario.metrics.positive
+    positive = evaluation.positive
     rows = [
-        [outcome.learner, name + " (positive)" * (name == positive)]
+        [outcome.learner, f"{name} (positive)" if name == positive else name]
         + [_cell(outcome.score(metric, "true", name), None, undefined) for metric in PER_CLASS]
         for outcome in evaluation.outcomes
         if outcome.role == "asked"
         for name in names
     ]
-    title = "By class" + f", the {_MOST_CLASSES} commonest" * (len(counts) > _MOST_CLASSES)
+    title = f"By class, the {_MOST_CLASSES} commonest" if len(counts) > len(names) else "By class"
     say_table(["learner", "class", "precision", "recall", "F1"], rows, title)
     say()
 

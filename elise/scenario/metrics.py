@@ -18,6 +18,7 @@ class Metrics(Settings):
     """`costs[true][predicted]` is a number or the name of a column. A cell left out costs 0."""
 
     positive: str | bool | int | None = None
+    headline: str | None = None  # the metric of the verdict; by default, the one that matters
     threshold: Share | None = None
     score_from: Moment | None = None
     costs: dict[str, dict[str, float | str]] | None = None

@@ -20,7 +20,7 @@ from pydantic import (
 
 from elise.core.errors import EliseError, suggest
 from elise.core.plugins import plugin_file
-from elise.core.time import parse_duration
+from elise.core.time import format_moment, parse_duration
 
 _BRANCH = re.compile(r"\[|^(constrained-)?(int|float|str|bool)$")
 
@@ -156,7 +156,8 @@ def span(value: float | str, dated: bool, key: str) -> float:
     if isinstance(value, str) and not dated:
         raise EliseError(
             f"{key} is the duration {value!r}, but the stream's times are plain numbers. "
-            "Give a number in the same units."
+            "Give a number in the same units or, if they are dates, set stream.date_format to "
+            '"unix", "unix_ms" or "excel".'
         )
     if not isinstance(value, str) and dated and value != 0:
         raise EliseError(
@@ -175,3 +176,12 @@ def moment(value: float | str, dated: bool, key: str) -> float:
         return value
     parsed = datetime.fromisoformat(value)
     return parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
+
+
+def moment_setting(time: float, dated: bool) -> float | str:
+    """Return a point in the stream's time as a setting. A date-time goes up to a whole second.
+
+    >>> moment_setting(86_400, dated=True), moment_setting(90_000.5, dated=True)
+    ('1970-01-02', '1970-01-02 01:00:01')
+    """
+    return format_moment(math.ceil(time), dated) if dated else time

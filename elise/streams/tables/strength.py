@@ -32,7 +32,10 @@ def strongest_columns(stream: FileStream, n: int = 5) -> list[Strength]:
     on one half of the rows and tested on the other, so that many values are no advantage.
     Classes too rare to measure are left out.
     """
-    labelled = np.flatnonzero(stream.classes != UNKNOWN)
+    known = stream.classes != UNKNOWN
+    if stream.times is not None and stream.true_until >= stream.times[0]:
+        known &= stream.times <= stream.true_until  # among younger rows, age tells the class
+    labelled = np.flatnonzero(known)
     picked = np.random.default_rng(0).permutation(labelled)[:_MOST_ROWS]
     counts = np.bincount(stream.classes[picked], minlength=1)
     picked = picked[counts[stream.classes[picked]] >= _FEWEST_IN_A_CLASS]

@@ -22,7 +22,7 @@ class Outcome:
     role: Role
     run_ids: list[int]
     scored: int  # rows of known class in one run
-    cold_share: float  # of the rows scored: those classified before anything was learned
+    cold: int  # rows of that run without a prediction, scored or not
     scores: dict[str, list[Score]]  # by reading
 
     def score(self, metric: str, reading: str = "true", class_name: str | None = None) -> Score:
@@ -55,19 +55,11 @@ def outcomes(store: Store, entries: Sequence[Entry], run_ids: Sequence[int]) -> 
         if own := [run for run in runs if json.loads(run["variant"]) == entry.variant.values]:
             ids = [run["run_id"] for run in own]
             scores = _mean_scores(table_rows(store, "metrics", ids))
-            coverage = next(s.coverage for s in scores["true"] if s.metric == "accuracy")
-            scored, cold = own[0]["scored"], fmean(_cold_share(run, coverage) for run in own)
+            scored, cold = own[0]["scored"], own[0]["cold"]
             found.append(
                 Outcome(entry.learner, entry.labels, entry.role, ids, scored, cold, scores)
             )
     return found
-
-
-def _cold_share(run: dict[str, Any], coverage: float) -> float:
-    if not run["scored"]:
-        return 0.0
-    n_rows = round(run["scored"] / coverage)  # from metrics.score_from on, of any class or none
-    return max(0, run["cold"] - (run["examples"] - n_rows)) / n_rows
 
 
 def _mean_scores(rows: list[dict[str, Any]]) -> dict[str, list[Score]]:

@@ -1,124 +1,199 @@
-"""The result of an evaluation in plain words."""
+"""The result of an evaluation in plain words: the answer first, and then what it rests on."""
 
+import math
 from collections.abc import Iterator
 
+from elise.metrics.tally import LOWER_IS_BETTER
+from elise.results.wording import SHARES, difference, figure, percent
+from elise.studies.evaluation.answers import RANKING, Answer, Gap
+from elise.studies.evaluation.caveats import (
+    about_the_log,
+    about_the_rows,
+    too_few_rows,
+    why_no_score,
+)
 from elise.studies.evaluation.design import Design
-from elise.studies.evaluation.outcome import Outcome
 
-_NOTABLE_COLD_SHARE = 0.02
+_RARELY_NAMED = 0.1  # a recall below which the threshold is worth a word
 
 
-def verdict(design: Design, outcomes: list[Outcome]) -> list[str]:
+def verdict(design: Design, answers: list[Answer]) -> list[str]:
     """Return short paragraphs: one for each learner, then what holds for all."""
-    asked = [outcome for outcome in outcomes if outcome.role == "asked"]
-    if not asked or asked[0].value("accuracy") is None:
-        return ["No scored row has a known class, so nothing can be said."]
-    paragraphs = [" ".join(_about(outcome, outcomes)) for outcome in asked]
-    if len(asked) > 1:
-        best, second = sorted(asked, key=_accuracy, reverse=True)[:2]
-        gap = _gap(_accuracy(best), _accuracy(second))
-        paragraphs.append(f"The most accurate is {best.learner}: {gap} {second.learner}.")
-    return [*paragraphs, *_about_delays(design, outcomes)]
+    scored = [answer for answer in answers if not math.isnan(answer.score.value)]
+    parts = [too_few_rows(design, scored), _winner(scored)]
+    for answer in answers:
+        parts.append(_about(design, answer) if answer in scored else why_no_score(design, answer))
+    if scored:
+        parts.append(about_the_rows(design, scored))
+    parts += [_waiting(design, scored), about_the_log(design)]
+    return [text for part in parts if (text := " ".join(part))]
 
 
-def _about(outcome: Outcome, outcomes: list[Outcome]) -> Iterator[str]:
-    accuracy, coverage = _accuracy(outcome), outcome.score("accuracy").coverage
-    rows = f"{outcome.scored:,} rows" + " whose class is known" * (coverage < 1)
-    how = "With its labels delayed" if outcome.labels == "delayed" else "With instant labels"
-    yield f"{how}, {outcome.learner} is right on {accuracy:.1%} of the {rows}."
-    if coverage < 1:
-        low, high = outcome.value("accuracy_low"), outcome.value("accuracy_high")
-        yield f"Over all rows, its accuracy lies between {low:.1%} and {high:.1%}."
-    if twin := _relative(outcome, "twin", outcomes):
-        yield from _against_twin(outcome, twin)
-    if baselines := [other for other in outcomes if other.role == "baseline"]:
-        yield from _against_baseline(outcome, max(baselines, key=_accuracy))
-    if (cost := outcome.value("cost")) is not None:
-        others = [("with instant labels", twin)] + [(f"for {b.learner}", b) for b in baselines]
-        costs = [
-            f"{o.value('cost'):,.3f} {how}"
-            for how, o in others
-            if o and o.value("cost") is not None
-        ]
-        yield f"It costs {cost:,.3f} a row" + f", against {', '.join(costs)}" * bool(costs) + "."
-    observed = outcome.score("accuracy", "observed")
-    if observed.value is not None and abs(observed.value - accuracy) >= 0.005:
-        yield f"From the labels back when the log ends, you would measure {observed.value:.1%}."
-    if (cold := outcome.cold_share) >= _NOTABLE_COLD_SHARE:
+def _winner(answers: list[Answer]) -> Iterator[str]:
+    if len(answers) < 2:
+        return
+    sign = -1 if answers[0].measure.metric in LOWER_IS_BETTER else 1
+    first = max(answers, key=lambda answer: sign * answer.score.value)
+    if first.best is None:
+        return
+    name, gap, second = first.outcome.learner, first.best, first.best.other.learner
+    if _is_level(first, gap):
+        yield f"{name} and {second} are level in {first.measure}."
+    elif gap.beyond_chance:
+        yield f"{name} has the best {first.measure}, ahead of {second} by {_size(first, gap)}."
+    else:
         yield (
-            f"It had learned nothing yet for {cold:.0%} of the rows; "
-            "set metrics.score_from to leave that start out."
+            f"No learner is clearly the best in {first.measure}: {name} leads {second} by "
+            f"{_size(first, gap)}, {_doubt(gap)}."
         )
 
 
-def _against_twin(outcome: Outcome, twin: Outcome) -> Iterator[str]:
-    points = _points(_accuracy(twin), _accuracy(outcome))
-    effect = "the delay makes no difference to accuracy"
-    if points > 0:
-        effect = f"an ordinary evaluation flatters it by {points:.1f} points"
-    elif points < 0:
-        effect = f"an ordinary evaluation understates it by {-points:.1f} points"
-    yield f"With instant labels it would score {_accuracy(twin):.1%}, so {effect}."
-    delayed, instant = outcome.value("roc_auc"), twin.value("roc_auc")
-    if delayed is not None and instant is not None and abs(instant - delayed) >= 0.005:
-        yield f"Its ROC AUC is {delayed:.3f}, against {instant:.3f} with instant labels."
+def _about(design: Design, answer: Answer) -> Iterator[str]:
+    yield _score(design, answer)
+    yield from _decisions(design, answer)
+    if answer.twin is not None:
+        yield _cost_of_delay(
+            answer, answer.twin, bool(design.start_up and design.start_up.worn_off)
+        )
+    elif design.start_up is not None and answer.outcome.labels == "delayed":
+        yield "The delay costs nothing, as every label is back before the next refit."
+    if answer.baseline is not None:
+        yield _against_baseline(answer, answer.baseline)
+    shares = design.left_in_window.get(answer.outcome.learner, {})
+    if shares and min(shares.values()) < 0.5:
+        name = min(shares, key=shares.__getitem__)
+        yield (
+            f"Its window starves it: only {shares[name]:.0%} of the labels of {name!r} come in "
+            "time to be learned. Make learner.window longer."
+        )
 
 
-def _against_baseline(outcome: Outcome, best: Outcome) -> Iterator[str]:
-    gap = _gap(_accuracy(outcome), _accuracy(best))
-    yield f"It is {gap} the best baseline, {best.learner} ({_accuracy(best):.1%})."
-    ours, theirs = (o.value("balanced_accuracy") or 0.0 for o in (outcome, best))
-    if _accuracy(outcome) <= _accuracy(best) and ours > theirs + 0.01:
-        yield f"In balanced accuracy it is ahead, with {ours:.1%} against {theirs:.1%}."
+def _score(design: Design, answer: Answer) -> str:
+    metric, (value, low, high) = answer.measure.metric, answer.score[:3]
+    shown = figure(metric, value)
+    if not math.isnan(low):
+        shown_range = f" (95% interval {figure(metric, low)} to {figure(metric, high)})"
+    else:
+        shown_range = ""
+    if design.start_up is None:
+        subject = f"The model behind {design.stream.reading.score!r}"
+    elif answer.outcome.labels == "delayed":
+        subject = f"With its labels delayed, {answer.outcome.learner}"
+    else:
+        subject = f"With instant labels, {answer.outcome.learner}"
+
+    if metric == "accuracy":
+        return f"{subject} is right on {shown} of the rows{shown_range}."
+    if metric == "cost":
+        return f"{subject} costs {shown} a row{shown_range}."
+    if metric not in RANKING:
+        return f"{subject} scores {shown} in {answer.measure}{shown_range}."
+    what = "the classes" if design.positive is None else f"the class {design.positive!r}"
+    text = f"{subject} ranks {what} with {'a' if metric == 'roc_auc' else 'an'} {answer.measure}"
+    text += f" of {shown}{shown_range}"
+    if metric != "roc_auc":
+        return f"{text}."
+    if low <= 0.5 or value <= 0.5:
+        return f"{text}, which is not clearly better than the 0.5 of a guess."
+    return f"{text}, where a guess gets 0.5 and the best is 1."
 
 
-def _about_delays(design: Design, outcomes: list[Outcome]) -> Iterator[str]:
-    if all(outcome.labels == "instant" for outcome in outcomes):
+def _decisions(design: Design, answer: Answer) -> Iterator[str]:
+    """Say what a ranking or a cost comes to, in cases found and alarms raised."""
+    if design.positive is None or answer.measure.metric == "accuracy":
+        return
+    recall, precision = (
+        answer.outcome.score(metric, "true", design.positive).value
+        for metric in ("recall", "precision")
+    )
+    if recall is None:
+        return
+    if precision is None:
+        yield f"It never predicts {design.positive!r}."
+    else:
+        yield (
+            f"It finds {percent(recall)} of the {design.positive!r} rows, and "
+            f"{percent(precision)} of those that it flags are right."
+        )
+    ranks = answer.outcome.value("roc_auc") is not None
+    if recall < _RARELY_NAMED and ranks and design.scenario.metrics.threshold is None:
+        yield "A --threshold below one half would flag more."
+
+
+def _cost_of_delay(answer: Answer, twin: Gap, started: bool) -> str:
+    if _is_level(answer, twin):
+        return f"Instant labels would make no difference to its {answer.measure}."
+    opening = f"With instant labels it would score {figure(answer.measure.metric, twin.value)}"
+    effect = "flatters" if twin.lead.value > 0 else "understates"
+    if not started and twin.lead.value > 0:
+        return (
+            f"{opening}, but the log is too short to tell how much of that gap is the cost of "
+            "delay, and how much that of starting with no labels."
+        )
+    if twin.beyond_chance:
+        return f"{opening}, so an ordinary evaluation {effect} it by {_size(answer, twin)}."
+    if math.isnan(twin.lead.low):
+        return (
+            f"{opening}, so on these rows an ordinary evaluation {effect} it by "
+            f"{_size(answer, twin)}, {_doubt(twin)}."
+        )
+    return f"{opening}: a gap of {_size(answer, twin)}, so the delay has no clear cost."
+
+
+def _against_baseline(answer: Answer, baseline: Gap) -> str:
+    name = f"the best baseline, {baseline.other.learner}"
+    if _is_level(answer, baseline):
+        return f"It does no better than {name}."
+    name += f" ({figure(answer.measure.metric, baseline.value)})"
+    ahead = baseline.lead.value < 0
+    if baseline.beyond_chance or math.isnan(baseline.lead.low):
+        return f"It {'beats' if ahead else 'loses to'} {name}, by {_size(answer, baseline)}."
+    return f"It is not clearly {'better' if ahead else 'worse'} than {name}."
+
+
+def _waiting(design: Design, answers: list[Answer]) -> Iterator[str]:
+    if design.start_up and answers and all(a.outcome.labels == "instant" for a in answers):
         yield (
             "No delay was given. Name the column of label times, or a delay to simulate, to see "
             "what late labels cost."
         )
-    if design.maturity is None:
+    gaps = [(answer, answer.mature) for answer in answers if answer.mature is not None]
+    if design.maturity is None or not gaps:
         return
-    unfair = "Delays differ by class, so the first labels back are not a fair sample."
-    pairs = [(o, _relative(o, "mature", outcomes)) for o in outcomes if o.role == "asked"]
-    results = [
-        f"{asked.learner} scores {_accuracy(mature):.1%} in place of {_accuracy(asked):.1%}"
-        for asked, mature in pairs
-        if mature
-    ]
-    if (age := design.maturity.mature_after) is None:
-        yield f"{unfair} The log is too short to wait until they are."
-    elif first := pairs[0][1]:
-        price = (
-            f" Waiting so long leaves {first.cold_share:.0%} of the rows to a learner that has "
-            "learned nothing."
-        ) * (first.cold_share - pairs[0][0].cold_share >= _NOTABLE_COLD_SHARE)
-        yield (
-            f"{unfair} With learner.mature_after = {age}, which withholds younger examples, "
-            f"{', and '.join(results)}.{price}"
-        )
+    yield (
+        "Delays differ by class, so the first labels back are not a fair sample. "
+        f"learner.mature_after = {design.maturity.mature_after} waits until they are."
+    )
+    for answer, gap in gaps:
+        name, shown = answer.outcome.learner, figure(answer.measure.metric, gap.value)
+        if _is_level(answer, gap):
+            yield f"That makes no difference to {name}."
+        elif gap.beyond_chance:
+            effect = "helps" if gap.lead.value > 0 else "hurts"
+            yield f"That {effect} {name}, which then scores {shown}."
+        else:
+            yield f"{name} then scores {shown}, a change {_doubt(gap)}."
 
 
-def _relative(outcome: Outcome, role: str, outcomes: list[Outcome]) -> Outcome | None:
-    return next((o for o in outcomes if (o.learner, o.role) == (outcome.learner, role)), None)
+def _is_level(answer: Answer, gap: Gap) -> bool:
+    """Tell whether a gap is too small to show in the figures as they are printed."""
+    metric = answer.measure.metric
+    vanishes = difference(metric, abs(gap.lead.value)) in ("0", "0.0", "0.00", "0.000")
+    return vanishes or figure(metric, gap.value) == figure(metric, answer.score.value)
 
 
-def _accuracy(outcome: Outcome) -> float:
-    return outcome.value("accuracy") or 0.0
+def _size(answer: Answer, gap: Gap) -> str:
+    """Return the size of a gap, with its interval if it has one."""
+    metric, (lead, low, high) = answer.measure.metric, gap.lead[:3]
+    if lead < 0:
+        lead, low, high = -lead, -high, -low
+    text = difference(metric, lead) + (" points" if metric in SHARES else "")
+    if math.isnan(low):
+        return text
+    return f"{text} ({difference(metric, low)} to {difference(metric, high)})"
 
 
-def _points(accuracy: float, other: float) -> float:
-    """Return the difference of two accuracies as they are printed, so that a sentence adds up.
-
-    >>> _points(0.7493, 0.7486), _points(0.7496, 0.7484)
-    (0.0, 0.2)
-    """
-    return round(round(100 * accuracy, 1) - round(100 * other, 1), 1)
-
-
-def _gap(accuracy: float, other: float) -> str:
-    points = _points(accuracy, other)
-    if points == 0:
-        return "level with"
-    return f"{abs(points):.1f} points {'above' if points > 0 else 'below'}"
+def _doubt(gap: Gap) -> str:
+    if math.isnan(gap.lead.low):
+        return "which this log cannot tell from chance"
+    return "which may be chance"
