@@ -32,6 +32,7 @@ imported_by_plugins: WeakSet[ModuleType] = WeakSet()
 written: set[str] = set()  # in the latest watch
 
 _made: set[str] = set()  # the files and folders that it began from nothing, which are no inputs
+_imports_noted: set[tuple[Any, ...]] = set()  # a function may import for every example
 _watchers: list[object] = []
 _plain: list[Any] = []  # the two functions that import, as they were
 _busy = threading.local()
@@ -178,6 +179,7 @@ def _noting_lookups() -> Iterator[None]:
         os.environ.__class__ = _NotedEnviron
         written.clear()
         _made.clear()
+        _imports_noted.clear()
         _first_digest.cache_clear()
     _watchers.append(None)
     before = set(sys.modules)
@@ -198,7 +200,9 @@ def _import(
     name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
 ) -> ModuleType:
     module = _plain[0](name, globals, locals, fromlist, level)
-    if not is_installed(sys._getframe(1).f_code.co_filename):
+    statement = sys._getframe(1).f_code.co_filename, level, name, *(fromlist or ())
+    if not is_installed(statement[0]) and statement not in _imports_noted:
+        _imports_noted.add(statement)
         whole = module.__name__ if level else name
         _note_modules([whole, *(f"{whole}.{member}" for member in fromlist or ())])
     return module
