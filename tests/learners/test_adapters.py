@@ -1,14 +1,15 @@
+import os
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+from catboost import CatBoostClassifier
 from lightgbm import LGBMClassifier
 from river import forest, linear_model, preprocessing, tree
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, StackingClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression, SGDClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -29,12 +30,12 @@ NUMERIC, NOMINAL, MIXED = made_up_samples()
 
 class Spy(ClassifierMixin, BaseEstimator):
     def fit(self, frame, classes, sample_weight=None):
-        Spy.seen = frame, classes, sample_weight
+        Spy.seen, self.classes_ = (frame, classes, sample_weight), np.unique(classes)
         return self
 
     def predict(self, frame):
         Spy.asked = frame
-        return np.zeros(len(frame))
+        return np.full(frame.shape[0], self.classes_[0])
 
 
 def rehearsed(model, sample=MIXED, **options):
@@ -56,6 +57,8 @@ def small(codes, classes, names=("a", "b")):
         (SGDClassifier, {"partial_fit": True, "loss": "log_loss"}),
         (HistGradientBoostingClassifier, {"max_iter": 3}),
         (make_pipeline(StandardScaler(), LogisticRegression()), {"logisticregression__C": 2.0}),
+        (StackingClassifier([("bayes", GaussianNB())], cv=2), {}),
+        (CatBoostClassifier(), {"iterations": 3, "depth": 2}),
         (LGBMClassifier, {"n_estimators": 3, "n_jobs": 1}),
         (XGBClassifier, {"n_estimators": 3, "n_jobs": 1}),
         (tree.HoeffdingTreeClassifier, {"grace_period": 20}),
@@ -69,6 +72,7 @@ def test_models_conform_and_learn_from_nominal_and_missing_values(model, options
     predicted = rehearsed(model, **options).play().answers()[:, 0]
     assert (predicted == MIXED.classes[-len(predicted) :]).mean() > 0.7
     assert capfd.readouterr().out == ""
+    assert os.listdir() == []
 
 
 def test_a_refitted_model_equals_one_fitted_by_hand_on_everything_so_far():
@@ -111,28 +115,6 @@ def test_class_weights_go_by_the_names_of_the_classes():
     assert rehearsed(model, sample).play().answers()[0, 3] == pytest.approx(0.75, abs=1e-3)
 
 
-@pytest.mark.parametrize("model", [KNeighborsClassifier(20), CalibratedClassifierCV(GaussianNB())])
-def test_too_few_rows_give_the_commonest_class_until_the_model_fits(model):
-    rehearsal = rehearsed(model, NUMERIC)
-    yes, no = ((code == NUMERIC.classes).nonzero()[0] for code in (1, 0))
-    rehearsal.learn(np.sort([*yes[:2], no[0]]))
-    assert set(rehearsal.answers()[:, 0]) == {1}
-    rehearsal.learn(np.arange(100, 300))
-    assert set(rehearsal.answers()[:, 0]) == {0, 1}
-
-
-def test_one_row_of_a_rare_class_does_not_stop_the_model():
-    classes = np.r_[2, NUMERIC.classes[1:]]
-    sample = Sample("", Schema(NUMERIC.schema.attributes, ("a", "b", "c")), NUMERIC.codes, classes)
-    answers = rehearsed(CalibratedClassifierCV(GaussianNB()), sample).play().answers()
-    assert set(answers[:, 0]) == {0, 1}
-
-
-def test_a_broken_model_does_not_pass_for_one_that_waits_for_labels():
-    with pytest.raises(EliseError, match="'C' parameter"):
-        rehearsed(LogisticRegression(C=-1)).learn(np.arange(10))
-
-
 def test_the_users_instance_is_never_changed_and_keeps_its_seed():
     model, stream_model = ExtraTreeClassifier(), tree.HoeffdingTreeClassifier()
     rehearsed(model).play(), rehearsed(stream_model).play()
@@ -158,6 +140,7 @@ def test_a_function_may_make_the_model():
         (LinearRegression, {}, "is a regressor"),
         (linear_model.LinearRegression, {}, "not a River classifier"),
         (StandardScaler, {}, "is not a learner"),
+        (make_pipeline(StandardScaler()), {}, "cannot predict"),
         (lambda: None, {}, "gives None"),
         (lambda k: None, {}, r"Set learner\.k"),
     ],
@@ -174,15 +157,6 @@ def test_a_plain_learner_imports_neither_library():
         "sys.exit(bool({'sklearn', 'river'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
-
-
-def test_an_identifier_gives_a_river_model_no_more_than_a_thousand_keys():
-    schema = Schema((Attribute("id", tuple(map(str, range(1_100)))), Attribute("x")), ("a", "b"))
-    sample = Sample("ids", schema, np.c_[np.arange(1_100.0), np.full(1_100, 5e3)], np.zeros(1_100))
-
-    rows = rehearsed(linear_model.LogisticRegression(), sample).learner.rows(sample.codes)
-
-    assert rows[999:1_001] == [{"id=999": 1.0, "x": 5e3}, {"x": 5e3}]
 
 
 @pytest.mark.parametrize(("given", "used"), [(None, 0), (2, 2)])

@@ -5,7 +5,8 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from elise.core.errors import EliseError, plugin_failed, suggest
+from elise.core.errors import EliseError, plugin_failed
+from elise.learners.adapters.options import refuse_unknown
 
 _ADAPTER_OPTIONS = ("encode", "partial_fit")
 
@@ -34,19 +35,13 @@ def adapt(thing: Any, options: dict[str, Any]) -> Any:
         if not isinstance(value, bool):
             raise EliseError(f"learner.{key} is {value!r}. Give true or false.")
     if library == "river":
-        from elise.learners.adapters.river import river_learner
+        from elise.learners.adapters.river.learner import river_learner
 
         refuse_unknown(ours, ["encode"], name)
         return river_learner(model, {} if is_maker else theirs, ours.get("encode"))
-    from elise.learners.adapters.sklearn import sklearn_learner
+    from elise.learners.adapters.sklearn.learner import sklearn_learner
 
     return sklearn_learner(model, {} if is_maker else theirs, **ours)
-
-
-def refuse_unknown(options: dict[str, Any], valid: Any, name: str) -> None:
-    for key in options:
-        if key not in valid:
-            raise EliseError(f"learner.{key} is not a setting of {name}. {suggest(key, valid)}")
 
 
 def _library(model: Any) -> str | None:
@@ -56,7 +51,8 @@ def _library(model: Any) -> str | None:
         "sklearn": ("fit", "predict"),
     }
     for library, names in methods.items():
-        if all(callable(getattr(model, name, None)) for name in names):
+        # A scikit-learn wrapper may hide `predict` until it is fitted, so its class counts too.
+        if all(callable(getattr(model, n, None) or getattr(type(model), n, None)) for n in names):
             return None if isinstance(model, type) else library
     return None
 

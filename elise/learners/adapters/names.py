@@ -1,0 +1,62 @@
+"""Matching what a model's owner calls a class with the text that ELISE keeps."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from elise.core.arrays import Array
+from elise.core.errors import EliseError
+from elise.learners.protocol import Context
+
+_TRUTH = {"false": False, "true": True}
+_WHOLE = re.compile(r"[+-]?(0|[1-9]\d{0,17})(\.0+)?")
+
+
+def as_written(names: Sequence[str]) -> Array:
+    """Return names as a DataFrame would hold them.
+
+    >>> [as_written(names).tolist() for names in (["-1", "1"], ["TRUE", "FALSE"], ["01", "2"])]
+    [[-1, 1], [True, False], ['01', '2']]
+    """
+    values = [_value(name) for name in names]
+    if len(set(values)) == len(names) and {type(value) for value in values} in ({int}, {bool}):
+        return np.array(values)
+    return np.array(names, dtype=object)
+
+
+def class_one(context: Context) -> int:
+    """Return the code of the class that a model with two classes knows as 1."""
+    return 1 if context.positive is None else context.positive
+
+
+def codes_named(labels: Iterable[Any], context: Context, where: str) -> list[int]:
+    """Return the classes that a model or its settings name.
+
+    Where neither of two classes goes by 0 or 1, these mean the negative and the positive class.
+    """
+    labels, classes = list(labels), context.classes
+    found = [_position(str(label), classes) for label in labels]
+    if None not in found:
+        return [code for code in found if code is not None]
+    zero_or_one_is_a_name = any(_value(name) in (0, 1) for name in classes)
+    if len(classes) == 2 and not zero_or_one_is_a_name and set(labels) <= {0, 1}:
+        return [class_one(context) if label else 1 - class_one(context) for label in labels]
+    raise EliseError(
+        f"{where} has the class {str(labels[found.index(None)])!r}, but the classes of the "
+        f"stream are {', '.join(classes)}. Make the two agree."
+    )
+
+
+def _position(name: str, names: tuple[str, ...]) -> int | None:
+    if name in names:
+        return names.index(name)
+    values = [_value(known) for known in names]
+    return values.index(_value(name)) if values.count(_value(name)) == 1 else None
+
+
+def _value(name: str) -> bool | int | str:
+    if _WHOLE.fullmatch(name):
+        return int(name.partition(".")[0])
+    return _TRUTH.get(name.lower(), name)

@@ -1,0 +1,195 @@
+"""Any River classifier as a learner."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from river import base, tree
+
+from elise.base.running.batch import Batch
+from elise.core.arrays import Array, Floats, Ints
+from elise.core.errors import EliseError, plugin_failed
+from elise.learners.adapters.names import class_one, codes_named
+from elise.learners.adapters.options import refuse_unknown
+from elise.learners.adapters.river import parts
+from elise.learners.adapters.river.rows import fitted_to
+from elise.learners.protocol import Context
+from elise.learners.steps import COLD, Stretch
+
+_PICK_THE_LIKELIEST = (base.Classifier.predict_one, tree.HoeffdingTreeClassifier.predict_one)
+
+
+def river_learner(model: Any, options: dict[str, Any], encode: bool | None = None) -> "River":
+    name = type(parts.last_step(model)).__name__
+    if not isinstance(parts.last_step(model), base.Classifier):
+        raise EliseError(f"{name} is not a River classifier. Give a river.base.Classifier.")
+    if options:
+        refuse_unknown(options, model._get_params(), type(model).__name__)
+    return River(model.clone(options), encode)
+
+
+class River:
+    """Gives a River classifier one example at a time."""
+
+    form = "codes"
+    incremental = True
+    uses_examples = uses_sql = False
+
+    def __init__(self, model: Any, encode: bool | None = None) -> None:
+        self.model = model
+        last = parts.last_step(model)
+        self.model_name = type(last).__name__
+        self._encode, self._as_given = encode, model
+        self._decides_itself = type(last).predict_one not in _PICK_THE_LIKELIEST
+        if parts.gives_probabilities(model):  # the engine looks for these methods
+            self.classify_with_probabilities = self._classify_with_probabilities
+            self.probabilities = self._probabilities
+
+    @cached_property
+    def uses_weights(self) -> bool:
+        return parts.uses_weights(self._as_given)
+
+    def start(self, context: Context) -> None:
+        if context.window is not None or context.window_examples is not None:
+            raise EliseError(
+                f"The learner has a window, but River's {self.model_name} cannot unlearn. "
+                "Remove the window, or choose a model that is refitted."
+            )
+        model = self._as_given.clone()
+        self._name_the_classes(model, context)
+        for part in parts.all_parts(model):
+            if getattr(part, "seed", 0) is None:
+                part.seed = int(context.rng.integers(2**31 - 1))
+        model, self._rows = fitted_to(model, context.schema, self._encode)
+        self.model = model.clone()  # built anew from the settings just made
+        self._answers = False
+        self._fallback = context.tie_order[0]  # a guess, which the engine makes cold if it must
+
+    def can_classify(self) -> bool:
+        return self._answers
+
+    def learn(self, batch: Batch) -> None:
+        for example in self.examples(batch.features, batch.classes, batch.weights):
+            self.learn_one(*example)
+
+    def classify(self, features: Array) -> Ints:
+        return np.array([self.classify_one(row) for row in self.rows(features)], int)
+
+    def steps(self, stretch: Stretch) -> "_Steps":
+        return _Steps(self, stretch)
+
+    def rows(self, codes: Array) -> list[dict[str, Any]]:
+        return self._rows.of(codes)
+
+    def examples(self, codes: Array, classes: Ints, weights: Floats) -> list[tuple]:
+        return list(zip(self.rows(codes), classes.tolist(), weights.tolist(), strict=True))
+
+    def learn_one(self, row: dict[str, Any], code: int, weight: float) -> None:
+        label = self._labels[code]
+        if label is None:
+            label = self._new_label(code)
+        if weight == 1:
+            self.model.learn_one(row, label)
+        elif self.uses_weights:
+            self.model.learn_one(row, label, w=weight)
+        else:
+            raise EliseError(
+                f"The examples have weights, but {self.model_name} does not use them throughout. "
+                "Choose a model that does, or leave the weights off."
+            )
+        if not self._answers:  # a sampler may have passed nothing on yet
+            self._answers = self.model.predict_one(row) is not None
+        self._fallback = code if self._answers else COLD
+
+    def classify_one(self, row: dict[str, Any], out: Any = None, at: int = 0) -> int:
+        """Return a row's class. Its probabilities go to `out`, which is zero from `at`."""
+        codes = self._codes
+        if out is None:
+            # A model that has just reset itself gives None, and the latest label stands in.
+            label = self.model.predict_one(row) if self._answers else None
+            return self._fallback if label is None else codes[label]
+        chances = self.model.predict_proba_one(row) if self._answers else {}
+        total = sum(chances.values())
+        if not total > 0:
+            for code in range(len(self._labels)):
+                out[at + code] = 1 / len(self._labels)
+            return self.classify_one(row)
+        best = -1.0
+        for label, chance in chances.items():
+            out[at + codes[label]] = chance / total
+            if chance > best:
+                best, likeliest = chance, label
+        return self.classify_one(row) if self._decides_itself else codes[likeliest]
+
+    def failed(self, method: str, error: Exception) -> EliseError:
+        return plugin_failed(f"{self.model_name}.{method}", error)
+
+    def _classify_with_probabilities(self, features: Array) -> tuple[Ints, Floats]:
+        chances = np.zeros((len(features), len(self._labels)))
+        out, width = chances.ravel().data, len(self._labels)
+        rows = enumerate(self.rows(features))
+        return np.array([self.classify_one(row, out, at * width) for at, row in rows], int), chances
+
+    def _probabilities(self, features: Array) -> Floats:
+        return self._classify_with_probabilities(features)[1]
+
+    def _name_the_classes(self, model: Any, context: Context) -> None:
+        """Two classes are False and True. More are numbered as they come, so names break no tie."""
+        n_classes = len(context.classes)
+        self._labels: list[Any] = [None] * n_classes
+        self._codes: dict[Any, int] = {}
+        if n_classes == 2:
+            self._labels = [code == class_one(context) for code in (0, 1)]
+            self._codes = {label: code for code, label in enumerate(self._labels)}
+        elif n_classes > 2 and not parts.last_step(model)._multiclass:
+            raise EliseError(
+                f"River's {self.model_name} takes two classes, but the stream has {n_classes}. "
+                "Wrap it in river.multiclass.OneVsRestClassifier."
+            )
+        for part in parts.all_parts(model):
+            if shares := getattr(part, "desired_dist", None):
+                codes = codes_named(shares, context, "The learner's desired_dist")
+                labels = [
+                    self._new_label(code) if self._labels[code] is None else self._labels[code]
+                    for code in codes
+                ]
+                part.desired_dist = dict(zip(labels, shares.values(), strict=True))
+
+    def _new_label(self, code: int) -> int:
+        label = self._labels[code] = len(self._codes)
+        self._codes[label] = code
+        return label
+
+
+class _Steps:
+    """A stretch with its rows made into dicts at once, so that a step touches no array."""
+
+    def __init__(self, learner: River, stretch: Stretch) -> None:
+        labels = stretch.labels
+        self._learner = learner
+        self._rows = learner.rows(stretch.codes)
+        self._examples = learner.examples(labels.codes, labels.classes, labels.weights)
+        self._taken, self._predicted = stretch.taken.data, stretch.predicted.data
+        self._chances, self._width = None, 0
+        if stretch.probabilities is not None:
+            stretch.probabilities[:] = 0
+            self._chances = stretch.probabilities.reshape(-1).data  # whole rows, so a view
+            self._width = stretch.probabilities.shape[1]
+
+    def learn(self, now: float, first: int, last: int) -> None:
+        try:
+            for label in self._taken[first:last]:
+                self._learner.learn_one(*self._examples[label])
+        except Exception as error:
+            raise self._learner.failed("learn_one", error) from error
+
+    def classify(self, start: int, stop: int) -> None:
+        classify_one = self._learner.classify_one
+        try:
+            for at in range(start, stop):
+                self._predicted[at] = classify_one(self._rows[at], self._chances, at * self._width)
+        except Exception as error:
+            raise self._learner.failed("predict_one", error) from error
+
+    def observe(self, start: int, stop: int) -> None:
+        """River's classifiers learn from labels only."""

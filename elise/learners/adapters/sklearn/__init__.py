@@ -1,0 +1,1 @@
+"""scikit-learn's classifiers, and those built like them, as learners."""
