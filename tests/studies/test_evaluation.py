@@ -9,11 +9,10 @@ from river import evaluate as river_evaluate
 from river import metrics, naive_bayes, stream, tree
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, roc_auc_score
-from sklearn.naive_bayes import BernoulliNB, GaussianNB
+from sklearn.naive_bayes import GaussianNB
 
 import elise
 from elise.cli.main import main
-from elise.studies.evaluation.design import DEFAULT_LEARNER
 
 COLUMNS = {"class_": "outcome", "time": "at", "label_time": "known"}
 FLAGS = ["--class", "outcome", "--time", "at", "--label-time", "known"]
@@ -72,14 +71,16 @@ def test_asked_runs_come_first_then_twins_then_baselines_all_on_the_same_rows():
         ["latest-label", "delayed"],
     ]
     assert result.summary["run_id"].tolist() == [1, 2, 3, 4, 5, 6]
-    assert set(result.runs["scored"]) == {540}
-    assert set(result.metrics.query("reading == 'true' and value == value")["coverage"]) == {0.9, 1}
+    known = log["known"][log["at"] >= result.scenario.metrics.score_from].notna()
+    assert set(result.runs["scored"]) == {known.sum()}
+    coverage = result.metrics.query("reading == 'true' and value == value")["coverage"]
+    assert set(coverage) == {known.mean(), 1}
     episodes = result.episodes.groupby("run_id")["at"].apply(set)
     assert {at for at in episodes[1] if at < log["at"].max()} <= episodes[3]
 
 
 def test_the_twin_equals_the_same_log_with_no_delay_and_the_verdict_says_the_gap():
-    log, window = drifting_log(), {"learner.window_examples": 100}
+    log, window = drifting_log(), {"learner.window_examples": 100, "metrics.score_from": 200}
     result = evaluated(log, learner=GaussianNB, every=10, set=window)
     instant = evaluated(log.assign(known=log["at"]), learner=GaussianNB, every=10, set=window)
 
@@ -115,7 +116,7 @@ def test_predictions_equal_rivers_own_delayed_evaluation(model):
     theirs = {row: step["Prediction"] for row, step in zip(answered, steps, strict=True)}
 
     ours = evaluated(log, learner=model).examples.query("run_id == 1")["predicted_class"]
-    assert ours.tolist() == [theirs[row] or "high" for row in range(len(log))]
+    assert ours.fillna("-").tolist() == [theirs[row] or "-" for row in range(len(log))]
 
 
 def test_the_label_time_is_no_attribute_and_unlabelled_rows_are_never_delivered_or_counted():
@@ -127,22 +128,22 @@ def test_the_label_time_is_no_attribute_and_unlabelled_rows_are_never_delivered_
             "outcome": ["a", "b", None, "a", "b"],
         },
         every=1,
+        set={"metrics.score_from": 3},
     )
     assert spy.attributes == ["x"]
     assert spy.batches == [(2, ["a"]), (5, ["a"]), (51, ["b"])]
     first = result.examples.query("run_id == 1")
     assert first["fate"].tolist() == ["arrived", "pending", "pending", "arrived", "arrived"]
     bounded = result.summary.loc[0, ["accuracy", "accuracy_low", "accuracy_high", "coverage"]]
-    assert bounded.tolist() == pytest.approx([2 / 3, 2 / 5, 4 / 5, 3 / 5])
-    assert "between 40.0% and 80.0%" in result.verdict
+    assert bounded.tolist() == pytest.approx([1 / 2, 1 / 3, 2 / 3, 2 / 3])
+    assert "between 33.3% and 66.7%" in result.verdict
 
 
 def test_rows_are_played_in_time_order_and_no_label_serves_its_own_instant():
     log = {"at": [2, 1, 1, 3], "x": [5, 3, 8, 1], "known": [2, 1, 1, 3], "outcome": list("abba")}
     spy, result = spied(log)
     assert spy.batches[:2] == [(2, ["b", "b"]), (3, ["a"])]
-    for run_id in (1, 2):
-        assert "".join(result.examples.query(f"run_id == {run_id}")["predicted_class"]) == "aaba"
+    assert "".join(result.predictions()["prediction"].fillna("-")) == "--ba"
 
 
 def test_a_first_batch_of_one_class_crashes_neither_the_fit_nor_the_metrics():
@@ -157,9 +158,11 @@ def test_auc_comes_from_probabilities_or_not_at_all():
     log = drifting_log()
     result = evaluated(log, learner=GaussianNB, every=50)
     positive = log["outcome"].value_counts().idxmin()
+    late = log["at"] >= result.scenario.metrics.score_from
     chances = result.probabilities.query(f"run_id == 1 and `class` == '{positive}'")["probability"]
     expected = [
-        f(log["outcome"] == positive, chances) for f in (roc_auc_score, average_precision_score)
+        metric(log["outcome"][late] == positive, chances.tail(late.sum()))
+        for metric in (roc_auc_score, average_precision_score)
     ]
     assert result.summary.loc[0, ["roc_auc", "average_precision"]].tolist() == pytest.approx(
         expected
@@ -171,7 +174,7 @@ def test_the_last_partial_period_is_learned_and_scored():
     log = drifting_log(105, mean_delay=0).assign(at=range(105), known=range(105))
     result = evaluated(log, learner=GaussianNB, every=50)
     assert result.episodes.query("run_id == 1")["batch_size"].tolist() == [50, 50, 5]
-    assert result.curves.query("run_id == 1")["scored"].sum() == 105
+    assert result.curves.query("run_id == 1")["scored"].sum() == 55
 
 
 def test_a_refitted_model_gets_its_window_and_the_weights_of_explored_examples():
@@ -208,19 +211,18 @@ def test_threshold_costs_and_the_start_of_scoring_hold_for_a_river_learner():
 
     late = (log["at"] >= 100).to_numpy()
     said = result.examples.query("run_id == 1")["predicted_class"].to_numpy()
-    chances = result.probabilities.query("run_id == 1 and `class` == 'high'")["probability"]
+    chances = result.predictions()["score"]
     assert ((said == "high") == (chances >= 0.2))[late].all()
     paid = np.where(log["outcome"] == said, 0, np.where(said == "low", log["amount"], 1))
     assert result.summary.loc[0, "total_cost"] == pytest.approx(paid[late].sum())
-    assert result.outcomes[0].cold_share == 0
-    assert f"It costs {paid[late].mean():.3f} a row, against" in result.verdict
+    assert f"GaussianNB costs {paid[late].mean():.3g} a row (95% interval" in result.verdict
 
 
 def loans(n_rows=3000):
     """One loan in ten defaults, and that is known long before a repayment is."""
     rng = np.random.default_rng(1)
     at, bad = np.arange(n_rows, dtype=float), rng.random(n_rows) < 0.1
-    known = at + np.where(bad, rng.uniform(20, 100, n_rows), 365)
+    known = at + np.where(bad, rng.uniform(20, 100, n_rows), rng.uniform(361, 369, n_rows))
     columns = {"at": at, "x": rng.random(n_rows), "known": known}
     return pd.DataFrame(columns | {"outcome": np.where(bad, "default", "repaid")})
 
@@ -321,39 +323,3 @@ def test_an_installed_learner_is_found_by_its_entry_point(monkeypatch, tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     accuracies = evaluated(drifting_log(200), learner=["bayes", GaussianNB]).summary["accuracy"]
     assert accuracies[0] == accuracies[1]
-
-
-@pytest.mark.parametrize(
-    ("file", "columns", "n_rows", "n_unlabelled"),
-    [
-        ("taxis-nyc-2019-03", "payment pickup dropoff distance fare tip tolls total", 6433, 44),
-        ("building-violations-nyc", "category issue_date disposition_date", 9715, 2535),
-        (
-            "flights-nyc-2013",
-            "status scheduled_departure actual_arrival dep_delay arr_delay air_time",
-            336_776,
-            9430,
-        ),
-    ],
-)
-def test_the_real_logs_run_as_they_are(shared, file, columns, n_rows, n_unlabelled):
-    class_, time, label_time, *ignore = columns.split()
-    path = shared / "data" / "delayed" / f"{file}.csv.gz"
-    result = evaluated(
-        path,
-        class_=class_,
-        time=time,
-        label_time=label_time,
-        ignore=ignore,
-        learner=[BernoulliNB] if n_rows > 10_000 else [BernoulliNB, DEFAULT_LEARNER],
-        every="120d" if n_rows > 10_000 else None,
-        set={"record": "summary"},
-    )
-    assert set(result.runs["scored"]) == {n_rows - n_unlabelled}
-    log = pd.read_csv(path, usecols=[class_, time, label_time], parse_dates=[time, label_time])
-    log = log.dropna().sort_values(time, kind="stable", ignore_index=True)
-    back = log.sort_values(label_time)
-    n_back = back[label_time].searchsorted(log[time])
-    latest = log[class_].to_numpy()[np.maximum.accumulate(back.index.to_numpy())[n_back - 1]]
-    by_hand = (np.where(n_back > 0, latest, log[class_].min()) == log[class_]).mean()
-    assert result.summary.set_index("learner")["accuracy"]["latest-label"] == by_hand

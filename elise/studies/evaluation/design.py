@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
+from elise.core.arrays import Floats
 from elise.core.errors import EliseError
 from elise.core.time import format_span
 from elise.lifecycle.plan import Plan
@@ -75,15 +76,17 @@ def design(
     scenarios = _scenarios(stream, learners, changes or {})
     plans = [build_plan(scenario) for scenario in scenarios]
     first, data = plans[0], cast(FileStream, plans[0].stream)
-    labels = ["delayed" if _has_delays(scenario, data) else "instant" for scenario in scenarios]
     names = _distinct([scenario.learner.label() for scenario in scenarios])
-    entries = [Entry(n, "asked", *rest) for n, *rest in zip(names, labels, scenarios, strict=True)]
+    entries = [
+        Entry(name, "asked", "delayed" if _has_delays(scenario, data) else "instant", scenario)
+        for name, scenario in zip(names, scenarios, strict=True)
+    ]
 
     found, start, in_window = None, None, {}
     if data.score is None:  # logged scores depend on no label, so no other run could differ
         supply = Supply.of(first)
         in_window = {n: _left_in_window(supply, p) for n, p in zip(names, plans, strict=True)}
-        if labels[0] == "delayed" and data.silent is None:
+        if entries[0].labels == "delayed" and data.silent is None:
             found = maturity(data, supply, _is_simulated(scenarios[0]))
         entries, start = _with_companions(entries, plans, supply, found)
 
@@ -165,7 +168,7 @@ def _with_companions(
     return [entry.changed({"metrics.score_from": score_from}) for entry in entries], start
 
 
-def _can_differ(entry: Entry, learned_at: Any, twin: Entry, supply: Supply) -> bool:
+def _can_differ(entry: Entry, learned_at: Floats, twin: Entry, supply: Supply) -> bool:
     """Tell whether instant labels would put anything else into any episode."""
     scenario = entry.scenario
     if scenario.filters or scenario.review or scenario.provisional or scenario.repeats > 1:

@@ -3,8 +3,6 @@
 from copy import copy
 from dataclasses import dataclass
 
-import numpy as np
-
 from elise.core.time import format_span
 from elise.streams.tables.class_delays import delays_differ
 from elise.streams.tables.file_stream import FileStream
@@ -33,7 +31,8 @@ def maturity(stream: FileStream, supply: Supply, simulated: bool) -> Maturity | 
     if simulated:
         times = supply.classified_at, supply.arrived_at
         age = fit_horizon(*times, supply.classes, supply.arrived_at.max(), stream.dated).horizon
-    delays = np.subtract(stream.label_times, stream.times)
+    assert stream.times is not None and stream.label_times is not None
+    delays = stream.label_times - stream.times
     by_class = {
         name: found
         for code, name in enumerate(stream.schema.classes)
