@@ -132,12 +132,10 @@ def _cost_of_delay(answer: Answer, twin: Gap, started: bool) -> str:
         )
     if twin.beyond_chance:
         return f"{opening}, so an ordinary evaluation {effect} it by {_size(answer, twin)}."
-    if math.isnan(twin.lead.low):
-        return (
-            f"{opening}, so on these rows an ordinary evaluation {effect} it by "
-            f"{_size(answer, twin)}, {_doubt(twin)}."
-        )
-    return f"{opening}: a gap of {_size(answer, twin)}, so the delay has no clear cost."
+    return (
+        f"{opening}, so on these rows an ordinary evaluation {effect} it by "
+        f"{_size(answer, twin)}, {_doubt(twin)}."
+    )
 
 
 def _against_baseline(answer: Answer, baseline: Gap) -> str:
