@@ -21,7 +21,7 @@ copied and pickled, and `Tally.uncompiled(3)` runs the same methods as Python.
 
 Numba sees a part as a C structure of its numbers, and of the addresses and shapes of its arrays.
 Its `jitclass` cannot be cached, a `structref` counts references at every access to a field, and a
-tuple of arrays is unpacked at every call from Python.
+tuple has no fields to assign to, and takes microseconds to check at each call from Python.
 """
 
 from __future__ import annotations
@@ -59,8 +59,10 @@ class _Memory(ctypes.Structure):
     """A part's fields, as a kernel is given them."""
 
     numba_type: ClassVar[Any]
-    data: bytearray  # the same bytes. Numba finds them here, as in a NumPy record.
     objects: dict[str, Any]  # keeps alive all that it holds an address of
+
+    def __int__(self) -> int:
+        return ctypes.addressof(self)
 
 
 extending.typeof_impl.register(_Memory)(lambda memory, _: memory.numba_type)
@@ -96,9 +98,8 @@ class Part(Compiled):
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
         part = super().__new__(cls)
-        data = bytearray(ctypes.sizeof(cls._layout))
-        memory = part.__dict__["memory"] = cls._layout.from_buffer(data)
-        memory.data, memory.objects = data, {}
+        memory = part.__dict__["memory"] = cls._layout()
+        memory.objects = {}
         return part
 
     @classmethod
@@ -119,7 +120,7 @@ class Part(Compiled):
         elif kind is not None:
             if not isinstance(value, Part) or value.memory.numba_type != kind:
                 raise TypeError(f"expected {type(kind).__name__}, found {type(value).__name__}")
-            setattr(memory, f"{name}_address", ctypes.addressof(value.memory))
+            setattr(memory, f"{name}_address", int(value.memory))
         self.__dict__[name] = memory.objects[name] = value
 
     def __getstate__(self) -> dict[str, Any]:
@@ -141,18 +142,23 @@ class _Method:
     def __get__(self, part: Part | None, owner: type) -> Any:
         if part is None:
             return self
-        bound = part.__dict__[self._name] = partial(self._compiled, part.memory)
+        dispatcher = self._kernel.compiled_for(self._signature)
+        if all(kind in _C_TYPES for kind in self._signature[1:]):
+            # Numbers cannot be misread, and checking types would take most of a call.
+            bound = partial(dispatcher.get_overload(self._signature), int(part.memory))
+            bound.__dict__["keeps"] = part.memory
+        else:
+            bound = partial(_call_checked, dispatcher, part.memory)
+        part.__dict__[self._name] = bound
         return bound
 
     @cached_property
-    def _compiled(self) -> Any:
-        kinds = _annotated_types(self._kernel.function).values()
-        signature = (self._part._layout.numba_type, *kinds)
-        dispatcher = self._kernel.compiled_for(signature)
-        if all(kind in _C_TYPES for kind in kinds):
-            # Numbers cannot be misread, and checking types would take two thirds of a call.
-            return dispatcher.get_overload(signature)
-        return lambda *arguments: dispatcher(*map(as_argument, arguments))
+    def _signature(self) -> tuple[Any, ...]:
+        return self._part._layout.numba_type, *_annotated_types(self._kernel.function).values()
+
+
+def _call_checked(dispatcher: Any, *arguments: Any) -> Any:
+    return dispatcher(*map(as_argument, arguments))
 
 
 def floats(array: Any) -> Floats:
@@ -224,6 +230,13 @@ class _PartRecord(types.Record):
     def __repr__(self) -> str:
         """A kernel's cache is named after this, so an edit to the part makes it stale."""
         return f"{type(self).__name__}({source_digest(type(self).__module__)})"
+
+
+@extending.unbox(_PartRecord)
+def _unbox(kind: _PartRecord, memory: Any, c: Any) -> Any:
+    """Take a part's memory, or only its address, which is quicker."""
+    address = c.unbox(types.int64, memory).value
+    return extending.NativeValue(c.builder.inttoptr(address, c.context.get_value_type(kind)))
 
 
 def _declare_method(part: type[Part], name: str, kernel: Kernel) -> None:
