@@ -56,7 +56,7 @@ def test_budget_of_zero_buys_nothing(play, blobs, strategy):
     examples = play(blobs(), strategy=strategy, budget=0.0)
 
     assert set(examples.fate) == {"unselected"}
-    assert set(examples.predicted_class) == {"c0"}
+    assert examples.predicted_class.isna().all()
 
 
 @pytest.mark.parametrize("strategy", ["random", "pal"])

@@ -140,7 +140,7 @@ def test_priors_are_settings(play, blobs):
 def test_latency_at_or_above_the_window_leaves_the_learner_cold(play, blobs, latency):
     examples = play(blobs(), latency, forget=True, simulate="fuzzy")
 
-    assert set(examples.predicted_class) == {"c0"}
+    assert examples.predicted_class.isna().all()
     assert examples.queried.sum() == pytest.approx(80, abs=1)
 
 
@@ -153,7 +153,7 @@ def test_one_class_is_always_predicted_and_never_worth_a_label(play, blobs, stra
         simulate="bagging",
     )
 
-    assert set(examples.predicted_class) == {"c0"}
+    assert set(examples.predicted_class.dropna()) == {"c0"}
     assert set(examples.utility) == {0}
 
 

@@ -53,7 +53,8 @@ def plain_chance_of_b(frame, window=np.inf, window_examples=None, bandwidth=None
         seen = x[(now - window <= time) & (time < now)][latest]
         known = ((now - window <= time) & (time + LATENCY < now)).nonzero()[0][latest]
         if not len(known):
-            yield 0.5
+            if (time + LATENCY < now).any():  # before the first label there is no prediction
+                yield 0.5
             continue
         shares = np.unique(seen[~np.isnan(seen[:, 2]), 2], return_counts=True)[1]
         gini = 1 - (shares**2).sum() / shares.sum() ** 2
@@ -100,8 +101,8 @@ def test_duplicate_rows_vote_and_a_tie_goes_to_the_first_class():
 
     result = run(frame, {"verification": {"mean": 0}})
 
-    assert chance_of_b(result) == pytest.approx([1 / 2, 1, 1 / 2, 2 / 3, 3 / 4])
-    assert result.examples.predicted_class.tolist() == ["a", "b", "a", "b", "b"]
+    assert chance_of_b(result) == pytest.approx([1, 1 / 2, 2 / 3, 3 / 4])
+    assert result.examples.predicted_class[1:].tolist() == ["b", "a", "b", "b"]
 
 
 def test_scaling_finds_a_small_attribute_beside_a_large_one():
@@ -121,7 +122,7 @@ def test_correction_replaces_a_provisional_label():
 
     result = run(frame, {"provisional": {"after": 2, "assume": "a"}})
 
-    assert chance_of_b(result) == pytest.approx([1 / 2, 0, 1 / 2])
+    assert chance_of_b(result) == pytest.approx([0, 1 / 2])
 
 
 def test_classifier_stays_as_it_is_between_periodic_episodes():
@@ -129,7 +130,7 @@ def test_classifier_stays_as_it_is_between_periodic_episodes():
 
     result = run(frame, {"episodes": {"every": 50}}, window=20)
 
-    assert result.examples.predicted_class.tolist() == ["a"] * 50 + ["b"] * 50
+    assert result.examples.predicted_class.fillna("cold").tolist() == ["cold"] * 50 + ["b"] * 50
 
 
 def test_held_out_test_uses_the_window_and_changes_no_prediction():
