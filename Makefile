@@ -1,7 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv-lowest
+LOWEST_TESTS := tests/streams/readers tests/base/test_released_formats.py tests/cli/test_compare.py \
+	tests/core/test_parts.py tests/active/test_reference.py tests/studies/test_evaluation.py
 
-.PHONY: setup demo test lint benchmarks
+.PHONY: setup demo test test-lowest lint benchmarks
 
 setup: .venv/installed
 
@@ -14,12 +17,25 @@ setup: .venv/installed
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@
 
+$(LOWEST)/installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python -m pip install --quiet uv pytest hypothesis
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable .
+	@# Some tests need River: the latest one that leaves those versions as they are.
+	$(LOWEST)/bin/uv pip freeze --python $(LOWEST) --exclude-editable > $(LOWEST)/versions.txt
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) -c $(LOWEST)/versions.txt river
+	touch $@
+
 demo: .venv/installed
 	$(BIN)/elise run latency-cost --base demo.db
 	$(BIN)/elise report demo.db --out demo.html
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest -q -n 2 --dist loadfile
+
+# The lowest versions that pyproject.toml allows. They have no wheels for Python 3.13 and later.
+test-lowest: $(LOWEST)/installed
+	$(LOWEST)/bin/python -m pytest -q $(LOWEST_TESTS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
