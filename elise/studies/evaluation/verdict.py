@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from elise.metrics.tally import LOWER_IS_BETTER
+from elise.metrics.tally import FROM_COSTS, LOWER_IS_BETTER
 from elise.results.wording import SHARES, difference, figure, percent
 from elise.studies.evaluation.answers import RANKING, Answer, Gap
 from elise.studies.evaluation.caveats import (
@@ -185,6 +185,8 @@ def _size(answer: Answer, gap: Gap) -> str:
     metric, (lead, low, high) = answer.measure.metric, gap.lead[:3]
     if lead < 0:
         lead, low, high = -lead, -high, -low
+    if metric not in FROM_COSTS and gap.other.scored == answer.outcome.scored:
+        lead = abs(round(gap.value, 3) - round(answer.score.value, 3)) or lead  # so that it adds up
     text = difference(metric, lead) + (" points" if metric in SHARES else "")
     if math.isnan(low):
         return text
