@@ -11,6 +11,7 @@ TOPICS = {
     "active": "Active learning",
     "evaluate": "Your own models",
     "readers": "Reading files",
+    "logs": "Joining logs",
     "universes": "Universes",
     "sweeps": "Sweeps",
     "inspection": "Inspecting and exporting",

@@ -12,7 +12,7 @@ from elise.core.arrays import Array, Ints
 from elise.streams.readers.columns import Column, Numbers, Text, as_text, matches
 from elise.streams.tables.ordering import Rows
 
-_WHOLE_NUMBER = r"0*(\d+)(?:[.,]0+)?"
+_WHOLE_NUMBER = r"\d+(?:[., ']\d{3})*(?:[.,]00?)?"
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,4 +74,11 @@ def _index(words: pa.Array, among: pa.Array) -> Ints:
 
 
 def _as_whole_numbers(words: pa.Array) -> pa.Array:
-    return pc.replace_substring_regex(words, f"^{_WHOLE_NUMBER}$", r"\1")
+    """Return words with one spelling for each whole number.
+
+    >>> _as_whole_numbers(pa.array(["007", "7.0", "7.000", "0", "A-07"])).to_pylist()
+    ['7', '7', '7000', '0', 'A-07']
+    """
+    digits = pc.replace_substring_regex(words, r"[.,]00?$|\D", "")
+    plain = pc.replace_substring_regex(digits, r"^0+(\d+)$", r"\1")
+    return pc.if_else(matches(words, _WHOLE_NUMBER), plain, words)

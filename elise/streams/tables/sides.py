@@ -172,7 +172,8 @@ def _recognise(
             sides.reported, sides.silent = word, _add_opposite(sides, word)
     if len(classes) != 2:
         return
-    for silent, reported in (list(classes), list(classes)[::-1]):
+    rarer, commoner = sorted(classes, key=lambda word: classes[word].n_rows)
+    for silent, reported in ((commoner, rarer), (rarer, commoner)):
         if sign := _sign_of_silence(classes[silent], classes[reported], logged, layout):
             sides.reported, sides.silent = reported, silent
             notes.append(f"The log is one-sided: {sides.words[silent]!r} {sign}. {_OVERRULE}")

@@ -276,6 +276,7 @@ def test_outcomes_are_joined_by_id_and_later_rows_revise_earlier_ones(read):
         (["007", "008"], [8, 7]),
         (["7", "8"], [8.0, 7.0]),
         (["7.0", "8.0"], ["08", "07"]),
+        (["1", "1000"], ["1,000", "1"]),
         (["7", "007"], ["007", "7"]),
         (["1.1", "1.10"], ["1.10", "1.1"]),
         (["9007199254740992", "9007199254740993"], [2**53 + 1, 2**53]),
@@ -340,7 +341,7 @@ def test_a_second_table_is_read_again_when_it_changes(read):
 def by_the_rules(at, reports, as_of, horizon, one_sided):
     """Return an event's labels in order, from its reports as (delay, class) in file order."""
     at_each_time = {at + delay: name for delay, name in reports if at + delay <= as_of}
-    if one_sided:  # a report that is withdrawn at once still shows that the case was looked at
+    if one_sided:  # the silent class counts only where it reverses a report
         told = [(at + delay, name) for delay, name in sorted(reports, key=lambda pair: pair[0])]
         while told and told[0][1] == "b":
             told.pop(0)
