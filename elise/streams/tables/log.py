@@ -14,6 +14,7 @@ from elise.streams.tables.bad_rows import BadRow, find_bad_rows
 from elise.streams.tables.ids import Ids
 from elise.streams.tables.joining import first_rows, join
 from elise.streams.tables.layout import Layout
+from elise.streams.tables.ordering import Rows, chosen, length
 from elise.streams.tables.reports import BLANK, Reports
 from elise.streams.tables.settling import Settled, settle
 from elise.streams.tables.sides import Logged, Sides, find_sides
@@ -45,22 +46,21 @@ def read_log(
     times = None if timeline.times is None else timeline.times[:n_rows]
     name = layout.id or layout.on
     ids = None if name is None else Ids(table.columns[name])
-    lines: Ints = np.arange(n_rows)
+    lines: Ints = np.arange(n_rows, dtype=np.int32)
     events = lines if ids is None else first_rows(ids, times, n_rows, notes)
     played = events == lines
     if labels is not None:
         keys = ids if ids is not None and name == layout.on else Ids(table.columns[str(layout.on)])
         events, lines = join(table, labels, layout, keys, played, notes)
     column = _class_column(source, layout, timeline)
-    reports = Reports(
-        events, lines, column.codes[lines], _times(events, lines, timeline)
-    ).in_order()
+    own = slice(0, n_rows) if labels is None else lines
+    reports = Reports(events, lines, column.codes[own], _times(events, own, timeline)).in_order()
     words, label_times = reports.latest(n_rows)
 
     logged = None
     if times is not None and layout.label_column:
-        rows = played & np.isfinite(times)
-        logged = Logged(words[rows], times[rows], label_times[rows], timeline.grain, rows.sum())
+        rows = chosen(played & np.isfinite(times))
+        logged = Logged(words[rows], times[rows], label_times[rows], timeline.grain, length(rows))
     stated = layout if layout.class_ else replace(layout, reported=column.words[0].as_py())
     sides = find_sides(source.name, column.words.to_pylist(), logged, stated, notes)
     log = Log(column, sides, played, np.where(np.isin(words, sides.open), BLANK, words), ids=ids)
@@ -93,14 +93,14 @@ def read_log(
 def _class_column(table: Table, layout: Layout, timeline: Timeline) -> Text:
     if layout.class_ is not None:
         column = whole_numbers_merged(as_text(table.columns[layout.class_]))
-        return replace(column, codes=column.codes.astype(np.int32))
-    codes = np.zeros(table.n_rows, np.int32)
+        return replace(column, codes=column.codes.astype(np.result_type(column.codes, np.int16)))
+    codes = np.zeros(table.n_rows, np.int16)
     if layout.positive_time is not None and timeline.label_times is not None:
         codes[np.isnan(timeline.label_times)] = BLANK
     return Text(codes, pa.array([layout.reported or "1"], pa.large_string()))
 
 
-def _times(events: Ints, lines: Ints, timeline: Timeline) -> Floats:
+def _times(events: Ints, lines: Rows, timeline: Timeline) -> Floats:
     if timeline.times is not None and timeline.delays is not None:
         return np.asarray(later(timeline.times[events], timeline.delays[lines]))
     if timeline.label_times is not None:

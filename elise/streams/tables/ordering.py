@@ -11,6 +11,11 @@ from elise.streams.readers.table import Table
 Rows: TypeAlias = slice | Ints  # some rows of a table, in order
 
 
+def chosen(mask: Mask) -> Rows:
+    """Return the rows of a mask. If it has them all, taking them copies nothing."""
+    return slice(0, len(mask)) if mask.all() else np.flatnonzero(mask)
+
+
 def part(rows: Rows, start: int, stop: int) -> Rows:
     """Return those of some rows from position `start` up to `stop`."""
     if isinstance(rows, slice):
@@ -29,7 +34,7 @@ def at(rows: Rows, positions: Ints) -> Ints:
 
 def in_time_order(table: Table, times: Floats | None, played: Mask, n_apart: int) -> Rows:
     """Return some rows sorted stably. The first `n_apart`, of an initial file, must stay first."""
-    rows: Rows = slice(0, len(played)) if played.all() else np.flatnonzero(played)
+    rows = chosen(played)
     if times is None:
         return rows
     times = times[rows]

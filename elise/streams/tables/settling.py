@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from elise.core.arrays import Floats, Ints, Mask
+from elise.core.arrays import Ints, Mask
 from elise.core.errors import EliseError
 from elise.core.time import format_span, later
 from elise.streams.tables.horizon import fit_horizon
+from elise.streams.tables.ordering import chosen
 from elise.streams.tables.reports import BLANK, Reports
 from elise.streams.tables.sides import Sides
 from elise.streams.tables.timeline import Timeline
@@ -80,9 +81,9 @@ def _fit(
     if one_sided:
         reports = reports[~reports.repeats(reports.events)]
     words, label_times = reports.latest(len(played))
-    times: Floats = timeline.times[: len(played)][played]
-    label_times = np.where(words == BLANK, np.inf, label_times)[played]
-    fit = fit_horizon(times, label_times, words[played], timeline.as_of, timeline.dated, one_sided)
+    rows = chosen(played)
+    times, label_times = timeline.times[rows], np.where(words == BLANK, np.inf, label_times)[rows]
+    fit = fit_horizon(times, label_times, words[rows], timeline.as_of, timeline.dated, one_sided)
     if sides.reported is not None and fit.horizon is None:
         name, span = sides.words[sides.reported], timeline.as_of - times.min()
         found = "none has come yet"
