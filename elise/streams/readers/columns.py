@@ -15,9 +15,10 @@ from elise.core.arrays import Array, Floats, Ints, Mask
 
 @dataclass(frozen=True, eq=False)
 class Numbers:
-    """Numbers of any NumPy type, with NaN where one is missing."""
+    """Numbers of any NumPy type, with NaN where one is missing. Durations are `in_seconds`."""
 
     values: Array
+    in_seconds: bool = False
 
     def missing(self) -> Mask:
         return np.isnan(self.values)
@@ -115,9 +116,10 @@ def as_text(column: Column) -> Text:
 
 def concatenate(parts: Sequence[Column]) -> Column:
     """Return the columns of several files as one. Where their kinds differ, it is text."""
-    numbers = [part.values for part in parts if isinstance(part, Numbers)]
+    numbers = [part for part in parts if isinstance(part, Numbers)]
     if len(numbers) == len(parts):
-        return Numbers(np.concatenate(numbers))
+        in_seconds = any(part.in_seconds for part in numbers)
+        return Numbers(np.concatenate([part.values for part in numbers]), in_seconds)
     times = [part for part in parts if isinstance(part, Times)]
     if times and all(isinstance(part, Times) or part.missing().all() for part in parts):
         return _joined_times(parts, times[0].format)

@@ -102,7 +102,7 @@ def read_clock_times(text: Text) -> Numbers | None:
         full = pc.replace_substring_regex(text.words, r"^([^:]*:\d\d)$", r"\1:00")
         spans = pd.to_timedelta(full.to_pandas(), errors="coerce")
         seconds = spans.dt.total_seconds().to_numpy()
-    return None if np.isnan(seconds).any() else Numbers(text.spread(seconds))
+    return None if np.isnan(seconds).any() else Numbers(text.spread(seconds), in_seconds=True)
 
 
 def unix_seconds(moments: np.ndarray) -> Floats:

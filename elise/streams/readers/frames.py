@@ -102,7 +102,7 @@ def _column(series: pd.Series, missing: Collection[str]) -> Column:
         return column.tidied(missing)
     if isinstance(column, Numbers) and missing:
         gaps = pd.to_numeric(pd.Series(list(missing)), errors="coerce").to_numpy()
-        return Numbers(np.where(np.isin(column.values, gaps), np.nan, column.values))
+        return replace(column, values=np.where(np.isin(column.values, gaps), np.nan, column.values))
     return column
 
 
@@ -124,7 +124,7 @@ def _typed(series: pd.Series) -> Column:
             return encode(pa.array(series).cast(pa.string()))
         return Numbers(values)
     if dtype.kind == "m":
-        return Numbers(series.dt.total_seconds().to_numpy(float, na_value=np.nan))
+        return Numbers(series.dt.total_seconds().to_numpy(float, na_value=np.nan), in_seconds=True)
     if dtype.kind == "M":
         moments = pa.array(series)
         moments = moments.cast(pa.timestamp("s")) if pa.types.is_date(moments.type) else moments

@@ -9,6 +9,8 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from elise.core.errors import EliseError, suggest
 from elise.streams.readers.cells import CELLS_IN_A_BLOCK, Block, Lines
 from elise.streams.readers.columns import Text
@@ -64,7 +66,7 @@ def _rows(sheet: Any, decimal: str | None = None) -> Iterator[Row]:
 
 def _text(value: Any, decimal: str | None) -> str:
     if isinstance(value, timedelta):
-        value = value.total_seconds()
+        return str(pd.Timedelta(value))
     if isinstance(value, float):  # spelled like the numbers that are stored as text
         return repr(value).replace(".", decimal or ".")
     if isinstance(value, datetime):
