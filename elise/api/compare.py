@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pandas as pd
 
-    from elise.api.result import Result
+    from elise.api.bases import SomeRuns
     from elise.studies.statistics.comparison import Comparison
 
 
 def compare(
-    result: Result,
+    result: SomeRuns,
     by: str | Sequence[str] = (),
     metric: str = "accuracy",
     where: Mapping[str, Any] | None = None,
@@ -32,7 +32,7 @@ def compare(
         return compare_runs(store, by, metric, where, result.run_ids, against, alpha)
 
 
-def drifts(result: Result, share: float = 0.95) -> pd.DataFrame:
+def drifts(result: SomeRuns, share: float = 0.95) -> pd.DataFrame:
     """Return a row for each drift of each run: the lowest accuracy, the recovery and the losses.
 
     A run has recovered once it is back at `share` of its accuracy before the first drift.

@@ -7,7 +7,8 @@ from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from elise.api.inspection import Base, chosen_run, looking_at, store_of
+from elise.api.bases import Base, chosen_run, store_of
+from elise.api.inspection import looking_at
 from elise.base.store import Store
 from elise.core.errors import EliseError, suggest
 from elise.core.output import new_file

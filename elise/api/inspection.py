@@ -1,22 +1,16 @@
 """Looking into a base."""
 
-import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
+from elise.api.bases import Base, chosen_run, store_of
 from elise.base.querying import header
 from elise.base.reading.as_of import as_of
 from elise.base.reading.catalogue import check_names
-from elise.base.reading.run_row import RunRow
 from elise.base.store import Store
 from elise.core.errors import EliseError
-from elise.report.inspection.times import GivenMoment, Times
-
-if TYPE_CHECKING:  # it imports much that the commands do not need
-    from elise.api.result import Result
-
-Base: TypeAlias = "Result | str | os.PathLike[str]"
+from elise.report.inspection.times import GivenMoment, TimeScale
 
 ROWS_BY_DEFAULT = 1000
 
@@ -54,7 +48,7 @@ def inspect(
 
             return overview(store, study, limit)
         chosen = chosen_run(base, store, run)
-        now = Times(chosen["dated"]).parse(at)
+        now = TimeScale(chosen["dated"]).parse(at)
         if rules:
             from elise.report.inspection.rules import rules_at
 
@@ -89,15 +83,4 @@ def looking_at(
     if at is None:
         return nullcontext()
     chosen = chosen_run(base, store, run)
-    return as_of(store, chosen, Times(chosen["dated"]).parse(at))
-
-
-def store_of(base: Base) -> Store:
-    return Store(base) if isinstance(base, str | os.PathLike) else base.store
-
-
-def chosen_run(base: Base, store: Store, run: int | None) -> RunRow:
-    """Return the run that was asked for, or else the first of a result or of the latest study."""
-    if run is None and not isinstance(base, str | os.PathLike) and base.run_ids:
-        run = base.run_ids[0]
-    return RunRow(store, run)
+    return as_of(store, chosen, TimeScale(chosen["dated"]).parse(at))

@@ -13,7 +13,8 @@ from elise.base.reading.tables import attributes_frame, failures_frame, table_fr
 from elise.base.store import Store
 from elise.core.errors import EliseError
 from elise.core.words import counted, listed
-from elise.studies.stored_runs import matching, stored_runs
+from elise.results.runs import stored_runs
+from elise.studies.stored_runs import matching
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,6 +28,7 @@ class Result:
 
     def __init__(self, store: Store, run_ids: Sequence[int] | None = None) -> None:
         self.store, self.run_ids = store, run_ids
+        self.failed = ""  # in words, the runs of the sweep that failed
 
     @cached_property
     def runs(self) -> pd.DataFrame:

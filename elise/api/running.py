@@ -2,12 +2,14 @@
 
 import os
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 from elise.api.result import Result
 from elise.base.store import Store
 from elise.scenario.learner import Learner
 from elise.scenario.loading import ScenarioLike, load_scenario
+from elise.scenario.planning import build_stream
 from elise.scenario.scenario import Scenario
 from elise.studies.sweeping.estimating import Estimate, estimate_study
 from elise.studies.sweeping.running import Progress, run_scenario
@@ -27,6 +29,7 @@ def run(
     jobs: int | None = None,
     cluster: str | None = None,
     progress: Progress | None = None,
+    tell: Callable[[str], None] | None = None,
 ) -> Result:
     """Play a scenario and add its runs to a base. `base=":memory:"` writes no file.
 
@@ -37,13 +40,20 @@ def run(
     `sweep` takes the place of the table [sweep]. A sweep plays only the runs that the base lacks,
     and returns them all. If some fail it warns, and `.failures` has their errors.
     `jobs` is the number of workers, by default all cores for a sweep, and `cluster` is the
-    address of a Dask scheduler.
+    address of a Dask scheduler. `tell=print` shows what `elise run` says on the way: how a file
+    was read, and what is resumed. Failures are then left to the caller, in `.failed`.
     """
     loaded, changes = _loaded(scenario, learner, stream, set, sweep)
-    outcome = run_scenario(loaded, changes, base, progress, jobs=jobs, cluster=cluster)
+    _tell_how_the_file_is_read(loaded, tell)
+    outcome = run_scenario(
+        loaded, changes, base, progress, jobs=jobs, cluster=cluster, tell=tell or (lambda _: None)
+    )
+    result = Result(outcome.store, outcome.run_ids)
     if outcome.failures:
-        warnings.warn(outcome.failures_in_words(), RuntimeWarning, stacklevel=2)
-    return Result(outcome.store, outcome.run_ids)
+        result.failed = outcome.failures_in_words()
+        if tell is None:
+            warnings.warn(result.failed, RuntimeWarning, stacklevel=2)
+    return result
 
 
 def dry_run(
@@ -54,9 +64,11 @@ def dry_run(
     stream: Any = None,
     set: dict[str, Any] | None = None,
     sweep: dict[str, Any] | None = None,
+    tell: Callable[[str], None] | None = None,
 ) -> Estimate:
     """Check what `run` would play, count it, and estimate its time and disk. Nothing is stored."""
     loaded, changes = _loaded(scenario, learner, stream, set, sweep)
+    _tell_how_the_file_is_read(loaded, tell)
     return estimate_study(variants_of(loaded, changes), base, resume=bool(loaded.sweep))
 
 
@@ -64,6 +76,11 @@ def open(base: str | os.PathLike[str] = DEFAULT_BASE) -> Result:
     """Return all the runs of a base, for reading."""
     with Store(base) as store:
         return Result(store)
+
+
+def _tell_how_the_file_is_read(scenario: Scenario, tell: Callable[[str], None] | None) -> None:
+    if tell is not None and hasattr(scenario.stream, "file") and not scenario.sweep:
+        tell("\n".join(build_stream(scenario).reading.lines()) + "\n")  # type: ignore[attr-defined]
 
 
 def _loaded(

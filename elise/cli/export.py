@@ -54,7 +54,7 @@ def command(
         say_json({"file": out} | asdict(exported))
         return
     source = f" of run {exported.run_id}" if exported.run_id else ""
-    rows = f"{exported.rows:,} row{'s' * (exported.rows != 1)}{source}"
+    rows = f"{exported.rows:,} row{'s' if exported.rows != 1 else ''}{source}"
     if out is None:
         note(f"Printed {rows}.")
     else:

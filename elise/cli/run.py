@@ -38,38 +38,38 @@ def command(
 
     A sweep plays only the runs that the base lacks. If any of them fails, the exit status is 1.
     """
-    from elise.api.result import Result
+    from elise.api import running
     from elise.cli.progress import progress_bar
     from elise.cli.summary import show_result
     from elise.scenario.loading import load_scenario
-    from elise.scenario.planning import build_stream
-    from elise.studies.sweeping.estimating import estimate_study
-    from elise.studies.sweeping.running import run_scenario
-    from elise.studies.sweeping.sweep import variants_of
 
     changes = changes_from(assignments)
     loaded = load_scenario(scenario, changes)
-    if hasattr(loaded.stream, "file") and not loaded.sweep:
-        note("\n".join(build_stream(loaded).reading.lines()) + "\n")  # type: ignore[attr-defined]
     if dry_run:
         with progress_bar(loaded.name):
-            estimate = estimate_study(variants_of(loaded, changes), base, bool(loaded.sweep))
+            estimate = running.dry_run(scenario, base=base, set=changes, tell=note)
         _show_estimate(estimate, as_json, jobs or (None if loaded.sweep else 1))
         return
     try:
         with progress_bar(loaded.name) as progress:
-            outcome = run_scenario(
-                loaded, changes, base, progress, jobs=jobs, cluster=cluster, tell=note
+            result = running.run(
+                scenario,
+                base=base,
+                set=changes,
+                jobs=jobs,
+                cluster=cluster,
+                progress=progress,
+                tell=note,
             )
     except KeyboardInterrupt:
-        resumes = " The same command plays the rest." * bool(loaded.sweep)
+        resumes = " The same command plays the rest." if loaded.sweep else ""
         note(f"Stopped. The runs that had finished are stored.{resumes}")
         raise
-    with Result(outcome.store, outcome.run_ids) as result:
-        if outcome.run_ids or as_json:
+    with result:
+        if result.run_ids or as_json:
             show_result(result, as_json)
-    if outcome.failures:
-        note(outcome.failures_in_words())
+    if result.failed:
+        note(result.failed)
         raise typer.Exit(1)
 
 
@@ -87,10 +87,10 @@ def _show_estimate(estimate: "Estimate", as_json: bool, jobs: int | None) -> Non
     say(f"To play:              {left:,}")
     if left:
         workers = min(jobs or cpu_count(), left)
-        shared = f", {_roughly(estimate.seconds / workers)} on {workers}" * (workers > 1)
+        shared = f", {_roughly(estimate.seconds / workers)} on {workers}" if workers > 1 else ""
         say(f"Time:                 about {_roughly(estimate.seconds)} on one worker{shared}")
         say(f"Disk:                 about {decimal(estimate.bytes)}")
-        failed = f", of which {estimate.failed} failed" * bool(estimate.failed)
+        failed = f", of which {estimate.failed} failed" if estimate.failed else ""
         say(f"Estimated from {estimate.tried} of the runs{failed}. Nothing was stored.")
 
 

@@ -9,15 +9,21 @@ from typing import Any, TypeAlias
 from elise.api.result import Result
 from elise.base.reading.tables import table_rows
 from elise.base.storing.record import FATES
-from elise.cli.terminal import percent, say, say_json, say_table
+from elise.cli.terminal import percent, say, say_json, say_notes, say_table
 from elise.core.time import format_moment
+from elise.results.findings import answer, findings, why_unscored
+from elise.results.repeats import Repeats
+from elise.results.wording import count, difference, figure
+from elise.studies.sweeping.sweep import describe
 
 Rows: TypeAlias = list[dict[str, Any]]
 
 _MOST_VARIANTS_LISTED = 40
 _BARS = "▁▂▃▄▅▆▇█"
 _BARS_IN_A_CURVE = 50
-_JSON_COLUMNS = ("variant", "classes", "drift_points", "settings", "versions", "inputs")
+_JSON_COLUMNS = (
+    "variant", "classes", "drift_points", "settings", "versions", "inputs", "costs", "blocks",
+)  # fmt: skip
 
 
 def show_result(result: Result, as_json: bool) -> None:
@@ -32,11 +38,11 @@ def show_result(result: Result, as_json: bool) -> None:
     for run in runs:
         variants[run["variant"]].append(run)
     if len(variants) == 1:
-        _show_one_variant(result, runs)
+        _show_one_variant(result, [run["run_id"] for run in runs])
     else:
         _show_variants(result, list(variants.values()))
     if len(runs) > len(variants):
-        say("Figures are means over repeats, ± their standard error.")
+        say("\nFigures are means over repeats, ± their standard error.")
     if result.store.path is not None:
         ids = [run["run_id"] for run in runs]
         which = f"Run {ids[0]} is" if len(ids) == 1 else f"The {len(ids):,} runs are"
@@ -44,63 +50,64 @@ def show_result(result: Result, as_json: bool) -> None:
         say(f"\n{which} in {result.store.path.name}. See more with elise {commands} or sql.")
 
 
-def _show_one_variant(result: Result, runs: Rows) -> None:
-    first, ids = runs[0], [run["run_id"] for run in runs]
+def _show_one_variant(result: Result, ids: list[int]) -> None:
+    whole = Repeats(result.store, ids)
+    runs, first = whole.rows, whole.first
     learner = " with ".join(filter(None, (first["learner"], first["strategy"])))
-    repeats = f", {len(runs)} repeats" * (len(runs) > 1)
+    repeats = f", {len(runs)} repeats" if len(runs) > 1 else ""
     say(f"{first['scenario']}: {learner} on {first['stream']}{repeats}\n")
 
-    scores = [row for row in table_rows(result.store, "metrics", ids) if row["class"] is None]
+    def shown(metric: str, reading: str = "true") -> str:
+        return _mean([row["value"] for row in whole.scores(metric, reading)], metric)
 
-    def scored(reading: str, metric: str, column: str = "value") -> list[Any]:
-        return [s[column] for s in scores if (s["reading"], s["metric"]) == (reading, metric)]
-
-    cold = f", {_count(runs, 'cold')} of them before any label" * any(r["cold"] for r in runs)
-    back = percent(fmean(scored("observed", "accuracy", "coverage")))
-    end = "`until`" if "until" in json.loads(runs[0]["settings"]) else "the last example"
-    lines = {
-        "Accuracy": f"{_share(runs, 'accuracy')} of {_count(runs, 'scored')} examples{cold}",
-        "As observed": f"{_share(runs, 'observed_accuracy')}, from the {back} labelled by {end}",
-    }
-    if weighted := scored("weighted", "accuracy"):
-        reason = next(filter(None, scored("weighted", "accuracy", "reason")), None)
-        lines["Weighted"] = f"undefined: {reason}" if reason else _mean(weighted, "{:.1%}")
-    lines["Balanced"] = _mean(scored("true", "balanced_accuracy"), "{:.1%}")
-    if costs := scored("true", "cost"):
-        lines["Cost"] = f"{_mean(costs, '{:.4g}')} an example"
+    lines = {}
+    if whole.mean("scored"):
+        if whole.metric == "roc_auc":
+            lines["ROC AUC"] = shown("roc_auc")
+        if whole.scores("cost"):
+            lines["Cost"] = f"{shown('cost')} an example"
+        lines["Accuracy"] = f"{shown('accuracy')} of {count(whole.mean('scored'))} examples"
+        lines["Balanced"] = shown("balanced_accuracy")
+    if back := whole.coverage("observed"):
+        end = "`until`" if "until" in json.loads(first["settings"]) else "the last example"
+        seen = shown("accuracy", "observed")
+        lines["As observed"] = f"{seen} accurate, from the {percent(back)} labelled by {end}"
+        if weighted := whole.scores("accuracy", "weighted"):
+            reason = next(filter(None, (row["reason"] for row in weighted)), None)
+            lines["Weighted"] = f"undefined: {reason}" if reason else shown("accuracy", "weighted")
     if first["test_accuracy"] is not None:
         episodes = table_rows(result.store, "episodes", ids[:1])
         last = [episode for episode in episodes if episode["test_accuracy"] is not None][-1]
         best = f"; the Bayes rate is {percent(last['bayes_rate'])}" if last["bayes_rate"] else ""
         lines["Last test"] = _share(runs, "test_accuracy") + best
-    lines["Over time"] = _curve(table_rows(result.store, "curves", ids), first)
-    fates = [f"{_count(runs, fate)} {fate}" for fate in FATES if any(run[fate] for run in runs)]
+    if whole.mean("scored"):
+        lines["Over time"] = _curve(table_rows(result.store, "curves", ids), first)
+    fates = [f"{count(whole.mean(fate))} {fate}" for fate in FATES if whole.mean(fate)]
     lines["Labels"] = ", ".join(fates)
     if first["budget"] is not None:
-        lines["Spent"] = (
-            f"{_count(runs, 'spent')} of {_count(runs, 'offered')} offered: {_spent(runs)}"
-        )
+        spent, offered = (count(whole.mean(name)) for name in ("spent", "offered"))
+        lines["Spent"] = f"{spent} of {offered} offered: {_spent(runs)}"
     for name, text in lines.items():
         say(f"{name:<13}{text}".replace("\n", "\n" + " " * 13))
+    say_notes([answer(whole, learner), *findings(whole)])
 
 
 def _show_variants(result: Result, variants: list[Rows]) -> None:
     listed = variants[:_MOST_VARIANTS_LISTED]
-    scores = table_rows(result.store, "metrics", [r["run_id"] for runs in listed for r in runs])
-    costs = {
-        s["run_id"]: s["value"] for s in scores if (s["reading"], s["metric"]) == ("true", "cost")
-    }
+    repeats = [Repeats(result.store, [run["run_id"] for run in runs]) for runs in listed]
+    metrics = dict.fromkeys([*(whole.metric for whole in repeats), "accuracy"])
     rows = []
-    for runs in listed:
+    for whole in repeats:
+        runs = whole.rows
         row = {key: str(value) for key, value in json.loads(runs[0]["variant"]).items()}
+        row[" runs"] = str(len(runs))  # the spaces keep these apart from swept keys of their names
+        for metric in metrics:
+            row[f" {metric}"] = _mean([score["value"] for score in whole.scores(metric)], metric)
         row |= {
-            " runs": str(len(runs)),
-            " accuracy": _share(runs, "accuracy"),
             " observed": _share(runs, "observed_accuracy"),
             " last test": _share(runs, "test_accuracy"),
-            " cost": _mean([costs.get(run["run_id"]) for run in runs], "{:.4g}"),
             " labels spent": "-" if runs[0]["budget"] is None else _spent(runs),
-        }  # the spaces keep these apart from swept keys of the same name
+        }
         rows.append(row)
     columns = [
         key for key in {k: 0 for row in rows for k in row} if {r.get(key) for r in rows} != {"-"}
@@ -108,25 +115,28 @@ def _show_variants(result: Result, variants: list[Rows]) -> None:
     say_table([key.strip() for key in columns], [[r.get(key, "") for key in columns] for r in rows])
     if len(variants) > len(listed):
         say(f"... and {len(variants) - len(listed):,} more variants.")
+    notes = [
+        why_unscored(whole, describe(json.loads(whole.first["variant"])))
+        for whole in repeats
+        if not whole.mean("scored")
+    ]
+    if positives := dict.fromkeys(filter(None, (whole.first["positive"] for whole in repeats))):
+        notes.append(f"The positive class is {' or '.join(map(repr, positives))}.")
+    say_notes(notes)
 
 
-def _mean(values: list[float | None], pattern: str) -> str:
+def _mean(values: list[float | None], metric: str) -> str:
     known = [value for value in values if value is not None]
     if not known:
         return "-"
-    text = pattern.format(fmean(known))
+    text = figure(metric, fmean(known))
     if len(known) > 1:
-        error = stdev(known) / math.sqrt(len(known))
-        text += f" ± {error * 100:.1f}" if "%" in pattern else f" ± {error:.2g}"
+        text += f" ± {difference(metric, stdev(known) / math.sqrt(len(known)))}"
     return text if len(known) == len(values) else f"{text} (in {len(known)} runs)"
 
 
 def _share(runs: Rows, column: str) -> str:
-    return _mean([run[column] for run in runs], "{:.1%}")
-
-
-def _count(runs: Rows, column: str) -> str:
-    return f"{fmean(run[column] for run in runs):,.1f}".removesuffix(".0")
+    return _mean([run[column] for run in runs], "accuracy")
 
 
 def _spent(runs: Rows) -> str:

@@ -17,11 +17,11 @@ from elise.report.naming import joined
 from elise.report.provenance import Provenance, provenance
 from elise.report.sentences import sentences
 from elise.report.study import MOST_WORLDS, NothingToShow, Study
-from elise.report.tables import Table
-from elise.results.wording import NONE
+from elise.report.tables import PageTable
+from elise.results.wording import NONE, metric_title
 from elise.studies.papers.findings import Findings
 
-_MOST_RESCORED = 300_000  # examples; scoring them all again takes longer than the whole report
+_MOST_RESCORED = 1_000_000  # examples; scoring them all again takes longer than the whole report
 _MOST_SETTINGS = 3  # against which ranks are drawn
 
 
@@ -29,7 +29,7 @@ _MOST_SETTINGS = 3  # against which ranks are drawn
 class Section:
     heading: str
     plots: list[Plot] = field(default_factory=list)
-    tables: list[Table] = field(default_factory=list)
+    tables: list[PageTable] = field(default_factory=list)
     note: str = ""
 
 
@@ -42,11 +42,12 @@ class Chapter:
     sentences: list[str]
     sections: list[Section]
     provenance: Provenance | None = None
+    more: list[str] = field(default_factory=list)  # sentences that open on a click
 
 
 def subtitle(study: Study) -> str:
     streams = listed(dict.fromkeys(variant.row["stream"] for variant in study.variants), "; ")
-    variants = f" of {len(study.variants):,} variants" * (len(study.variants) > 1)
+    variants = f" of {len(study.variants):,} variants" if len(study.variants) > 1 else ""
     return f"{counted(len(study.runs), 'run')}{variants} on {streams}"
 
 
@@ -68,23 +69,27 @@ def _sections(study: Study) -> Iterator[Section]:
                 plots.append(figure(study))
         return list(filter(None, plots))
 
-    def filled(*found: Table) -> list[Table]:
+    def filled(*found: PageTable) -> list[PageTable]:
         return [tables.folded_if_long(table) for table in found if table.rows]
 
     n_worlds = len(study.worlds)
     curves = [partial(accuracy.accuracy, world=world) for world in range(n_worlds)[:MOST_WORLDS]]
+    figures: list[Callable[[Study], Plot | None]]
+    figures = [*curves, accuracy.observed, accuracy.readings, _costs_if_they_differ]
+    if study.metric != "accuracy":
+        figures.insert(0, _metric_over_time)
     yield Section(
-        "Accuracy",
-        drawn(
-            *curves, accuracy.observed, accuracy.readings, _costs_if_they_differ, _cost_over_time
-        ),
+        metric_title(study.metric),
+        drawn(*figures),
         filled(
             tables.variants_table(study), tables.drifts_table(study), *tables.metric_tables(study)
         ),
-        f"The first {MOST_WORLDS} of {n_worlds:,} streams are drawn." * (n_worlds > MOST_WORLDS),
+        f"The first {MOST_WORLDS} of {n_worlds:,} streams are drawn."
+        if n_worlds > MOST_WORLDS
+        else "",
     )
     if (comparison := study.comparison) is not None:
-        metric = "total_cost" if study.costed else "accuracy"
+        metric = study.metric
         settings = ranks.swept_settings(study, comparison)[:_MOST_SETTINGS]
         against = [
             partial(ranks.rank_against, setting=setting, metric=metric) for setting in settings
@@ -92,23 +97,30 @@ def _sections(study: Study) -> Iterator[Section]:
         against += [
             partial(ranks.score_against, setting=setting, metric=metric) for setting in settings[:1]
         ]
-        figures = drawn(ranks.means, ranks.critical_difference, *against)
+        overall = [
+            partial(figure, metric=metric) for figure in (ranks.means, ranks.critical_difference)
+        ]
         reason = comparison.friedman.reason if len(comparison.methods) > 2 else None
         note = f"Friedman's test and its critical-difference diagram are not possible: {reason}."
-        yield Section("Comparison", figures, list(tables.rank_tables(study)), note * bool(reason))
+        yield Section(
+            "Comparison",
+            drawn(*overall, *against),
+            list(tables.rank_tables(study)),
+            note if reason else "",
+        )
     bought = [plot for plot, _ in active.lives_of_labels(study)]
     yield Section("Active learning", drawn(active.spending) + bought)
     summaries = all(run.row["record"] != "examples" for run in study.runs)
+    replay = (
+        "These runs were stored as summaries. For latencies, batches and single labels, "
+        f"play one again with all its examples: elise replay BASE {study.lead.ids[0]}."
+    )
     yield Section(
         "Labels",
         drawn(labels.latency, _latency_if_it_changes, labels.in_flight, labels.fates)
         + drawn(feedback.reviews, feedback.provisional, feedback.noise),
         [] if summaries else [tables.labels_table(study)],
-        summaries
-        * (
-            "These runs were stored as summaries. For latencies, batches and single labels, "
-            f"play one again with all its examples: elise replay BASE {study.lead.ids[0]}."
-        ),
+        replay if summaries else "",
     )
     yield Section(
         "Learning", drawn(_concepts_if_mixed, batches.batches, batches.retained, batches.cut)
@@ -119,9 +131,9 @@ def _costs_if_they_differ(study: Study) -> Plot | None:
     return accuracy.costs(study) if len(study.variants) > 1 else None
 
 
-def _cost_over_time(study: Study) -> Plot | None:
+def _metric_over_time(study: Study) -> Plot | None:
     quick = study.lead.row["examples"] <= _MOST_RESCORED
-    return accuracy.metric_over_time(study, "cost") if study.costed and quick else None
+    return accuracy.metric_over_time(study, study.metric) if quick else None
 
 
 def _latency_if_it_changes(study: Study) -> Plot | None:
@@ -135,10 +147,10 @@ def _concepts_if_mixed(study: Study) -> Plot | None:
 
 def paper_chapter(findings: Findings, line: Study | None = None) -> Chapter:
     exhibits = findings.exhibits.values()
-    claims = [_of_frame("The paper's claims", findings.claims)] * bool(len(findings.claims))
+    claims = [_of_frame("The paper's claims", findings.claims)] if len(findings.claims) else []
     plots = list(paper_figures(findings, line))
     beside = [_beside_published(*exhibit) for exhibit in exhibits if _is_table(exhibit.table)]
-    headed: list[Plot | Table] = [*plots, *beside]
+    headed: list[Plot | PageTable] = [*plots, *beside]
     shown = joined([*dict.fromkeys(each.heading.partition(":")[0] for each in headed)])
     sections = [Section("", tables=claims), Section("Figures and tables", plots, beside)]
     return Chapter(
@@ -153,7 +165,7 @@ def _is_table(frame: pd.DataFrame) -> bool:
     return "published" in frame and "bayes_rate" not in frame
 
 
-def _beside_published(title: str, frame: pd.DataFrame) -> Table:
+def _beside_published(title: str, frame: pd.DataFrame) -> PageTable:
     if "data_set" not in frame:
         return _of_frame(title, frame)
     rows: dict[str, dict[str, str]] = {}
@@ -165,7 +177,7 @@ def _beside_published(title: str, frame: pd.DataFrame) -> Table:
     return tables.table(title, rows.values(), "Ours, with the published rank in brackets.")
 
 
-def _of_frame(title: str, frame: pd.DataFrame) -> Table:
+def _of_frame(title: str, frame: pd.DataFrame) -> PageTable:
     def cells(row: dict[Any, Any]) -> dict[str, str]:
         digits = int(any(not isinstance(value, str) and value % 1 for value in row.values()))
         return {

@@ -9,7 +9,7 @@ from scipy import special
 from elise.base.reading.aggregates import curve_columns, tested_episodes
 from elise.base.store import Store
 from elise.core.arrays import Floats, Ints
-from elise.report.variant import Variant
+from elise.report.variant import StoredVariant
 from elise.scenario.planning import TEST_EXAMPLES_BY_DEFAULT
 from elise.studies.statistics.paired import FEWEST_FOR_INTERVAL
 
@@ -24,7 +24,7 @@ OVER_REPEATS = "Bands are 95% intervals of the mean over repeats."
 WITHIN_RUN = "Bands are 95% Wilson intervals for the examples behind each point."
 
 
-class Course(NamedTuple):
+class MeanCurve(NamedTuple):
     at: Floats
     mean: Floats
     low: Floats
@@ -33,7 +33,7 @@ class Course(NamedTuple):
     band: str  # a sentence on what the band is, or "" if there is none
 
 
-def held_out(store: Store, variant: Variant) -> Course:
+def held_out(store: Store, variant: StoredVariant) -> MeanCurve:
     """A run that ends before the others keeps its last classifier, and so its last accuracy."""
     runs = tested_episodes(store, variant.ids)
     at, _, bayes_rate = max(runs, key=lambda run: run.shape[1])
@@ -49,7 +49,7 @@ def held_out(store: Store, variant: Variant) -> Course:
     return held_until(course, variant.drift_points) if sudden else course
 
 
-def held_until(course: Course, drift_points: Sequence[float]) -> Course:
+def held_until(course: MeanCurve, drift_points: Sequence[float]) -> MeanCurve:
     """Let the last test hold up to each sudden drift. A sloping line would foresee the drift."""
     drifts = [point for point in drift_points if course.at[0] < point <= course.at[-1]]
     if len(drifts) > len(course.at) / 4:  # so many steps would look like noise
@@ -57,10 +57,10 @@ def held_until(course: Course, drift_points: Sequence[float]) -> Course:
     at = np.sort(np.concatenate([course.at, np.nextafter(drifts, -np.inf)]))
     rows = course.at.searchsorted(at, "right") - 1
     mean, low, high, bayes_rate = (values[rows] for values in course[1:5])
-    return Course(at, mean, low, high, bayes_rate, course.band)
+    return MeanCurve(at, mean, low, high, bayes_rate, course.band)
 
 
-def prequential(store: Store, variant: Variant, observed: bool = False) -> Course:
+def prequential(store: Store, variant: StoredVariant, observed: bool = False) -> MeanCurve:
     """Intervals are joined until each holds enough examples. One with none is left out."""
     names = ("observed_correct", "observed") if observed else ("correct", "scored")
     columns = curve_columns(store, variant.ids, (*names, "since", "at", "bayes_rate"))
@@ -80,7 +80,7 @@ def prequential(store: Store, variant: Variant, observed: bool = False) -> Cours
     return _course(at[used], accuracy[:, used], sizes[used], bayes_rate[used])
 
 
-def mean_curve(store: Store, variant: Variant, *names: str) -> list[Floats]:
+def mean_curve(store: Store, variant: StoredVariant, *names: str) -> list[Floats]:
     """Return the end of each interval, and the means of some counts there."""
     columns = curve_columns(store, variant.ids, ("at", *names))
     return [np.nanmean(table, axis=0) for table in columns.values()]
@@ -98,17 +98,17 @@ def wilson(share: Floats, size: Floats) -> tuple[Floats, Floats]:
     return (centre - margin) / scale, (centre + margin) / scale
 
 
-def _course(at: Floats, accuracy: Floats, sizes: Floats, bayes_rate: Floats) -> Course:
+def _course(at: Floats, accuracy: Floats, sizes: Floats, bayes_rate: Floats) -> MeanCurve:
     repeats = np.ma.masked_invalid(accuracy)
     mean, counts = repeats.mean(axis=0).filled(np.nan), repeats.count(axis=0)
     if len(accuracy) < FEWEST_FOR_INTERVAL or not (len(at) and repeats.ptp(axis=0).any()):
-        band = WITHIN_RUN * bool(np.isfinite(sizes).any())
-        return Course(at, mean, *wilson(mean, sizes), bayes_rate, band)
+        band = WITHIN_RUN if np.isfinite(sizes).any() else ""
+        return MeanCurve(at, mean, *wilson(mean, sizes), bayes_rate, band)
     errors = repeats.std(axis=0, ddof=1).filled(np.nan) / np.sqrt(counts)
     margins = special.stdtrit(counts - 1, 0.975) * errors
     margins[counts < FEWEST_FOR_INTERVAL] = np.nan
     low, high = (mean - margins).clip(0), (mean + margins).clip(max=1)
-    return Course(at, mean, low, high, bayes_rate, OVER_REPEATS)
+    return MeanCurve(at, mean, low, high, bayes_rate, OVER_REPEATS)
 
 
 def _starts(counts: Floats) -> Ints:

@@ -1,26 +1,39 @@
-"""What latency and drift cost each variant, over its repeats."""
+"""Each variant's score, and what latency and drift cost it, over its repeats."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from elise.base.store import Store
 from elise.core.arrays import Floats
-from elise.report.variant import Variant
-from elise.studies.drift import drift_measures, runs_and_twins
+from elise.metrics.tally import FROM_COSTS, LOWER_IS_BETTER
+from elise.report.variant import StoredVariant
+from elise.results.runs import StoredRun
+from elise.results.twins import Loss, losses, runs_and_twins
+from elise.studies.drift import drift_measures
+from elise.studies.statistics.blocks import block_interval
 from elise.studies.statistics.paired import mean_interval, without_noise
 
 _WITHHOLDING = ("filters", "review", "provisional")
 
 
-class LatencyCost(NamedTuple):
-    """The accuracy lost against twins with instant labels, with its 95% interval."""
+class Uncertain(NamedTuple):
+    """A figure with its 95% interval, which is NaN where there is none."""
 
     mean: float
     low: float
     high: float
-    late: float  # the accuracy of the runs that have a twin
-    n_pairs: int
+    over_time: bool  # it comes from blocks of time, as the repeats of a log have the same rows
+
+
+class LatencyCost(NamedTuple):
+    """By how much the twins with instant labels were better."""
+
+    lost: Uncertain
+    twins: dict[StoredRun, StoredRun]  # of the repeats that have one
+    narrowed: bool  # as in `Loss`
+    unlike: bool
     also_missing: bool  # the twin also got labels that these runs never got
 
 
@@ -36,28 +49,55 @@ class Recovery(NamedTuple):
     lost_to_bayes: float
 
 
-def latency_costs(store: Store, variants: list[Variant]) -> dict[Variant, LatencyCost]:
-    twins = {run.id: twin for run, twin in runs_and_twins(store, None)[1].items()}
+def score_of(store: Store, variant: StoredVariant, metric: str, values: Floats) -> Uncertain:
+    """Return the mean of a metric's `values`, which the variant has in every repeat."""
+    if variant.runs[0].has_fixed_rows:
+        return Uncertain(*block_interval(store, variant.ids, metric)[:3], over_time=True)
+    mean, low, high = mean_interval(values)
+    if metric not in FROM_COSTS:
+        low, high = np.clip([low, high], 0, 1).tolist()
+    return Uncertain(mean, low, high, over_time=False)
+
+
+def latency_costs(
+    store: Store, variants: list[StoredVariant], metric: str
+) -> dict[StoredVariant, LatencyCost]:
+    by_id = {run.id: twin for run, twin in runs_and_twins(store, None)[1].items()}
+    runs = [run for variant in variants if not variant.instant for run in variant.runs]
+    twins = {run: twin for run in runs if (twin := by_id.get(run.id)) and twin.flat != run.flat}
+    lost = losses(store, twins, metric)
     costs = {}
     for variant in variants:
-        pairs = [
-            (run.row["accuracy"], twin.row["accuracy"], twin)
-            for run in variant.runs
-            if (twin := twins.get(run.id)) and twin.flat != run.flat and not variant.instant
-            if None not in (run.row["accuracy"], twin.row["accuracy"])
-        ]
-        if pairs:
-            late, instant = np.array([pair[:2] for pair in pairs]).T
-            mean, low, high = mean_interval(without_noise(instant - late, scale=instant))
-            missing = "instant" in pairs[0][2].settings and variant.has(*_WITHHOLDING)
-            costs[variant] = LatencyCost(mean, low, high, late.mean(), len(pairs), missing)
+        own = {run: lost[run] for run in variant.runs if run in lost}
+        if own := {run: loss for run, loss in own.items() if not math.isnan(loss.value)}:
+            pairs = {run: twins[run] for run in own}
+            costs[variant] = LatencyCost(
+                _mean_loss(store, pairs, list(own.values()), metric),
+                pairs,
+                any(loss.narrowed for loss in own.values()),
+                any(loss.unlike for loss in own.values()),
+                any(twin.instant for twin in pairs.values()) and variant.has(*_WITHHOLDING),
+            )
     return costs
 
 
-def recoveries(store: Store, variants: list[Variant]) -> dict[Variant, list[Recovery]]:
+def _mean_loss(
+    store: Store, twins: dict[StoredRun, StoredRun], lost: list[Loss], metric: str
+) -> Uncertain:
+    values = without_noise(np.array([loss.value for loss in lost]))
+    if not next(iter(twins)).has_fixed_rows:
+        return Uncertain(*mean_interval(values), over_time=False)
+    late, instant = ([run.id for run in runs] for runs in (twins, twins.values()))
+    first, second = (late, instant) if metric in LOWER_IS_BETTER else (instant, late)
+    gap = block_interval(store, first, metric, minus=second)
+    mean = float(values.mean()) if math.isnan(gap.low) else gap.value
+    return Uncertain(mean, gap.low, gap.high, over_time=True)
+
+
+def recoveries(store: Store, variants: list[StoredVariant]) -> dict[StoredVariant, list[Recovery]]:
     places = {run_id: place for place, v in enumerate(variants) for run_id in v.ids}
     table = drift_measures(store, list(places))
-    found: dict[Variant, list[Recovery]] = {}
+    found: dict[StoredVariant, list[Recovery]] = {}
     columns = {
         name: table[name].to_numpy(float, na_value=np.nan) for name in table if name != "basis"
     }

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from elise.core.time import format_span
+from elise.results.runs import ABSENT, StoredRun, Value, under
 from elise.results.wording import number
 from elise.studies.statistics.design import DATA_SET_KEYS, SPENDING, read_design
-from elise.studies.stored_runs import ABSENT, StoredRun, Value, under
 
 
 def method_names(runs: Sequence[StoredRun]) -> Iterator[tuple[str, dict[str, Value]]]:

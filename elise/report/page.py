@@ -62,17 +62,21 @@ def write_report(
     run_ids: Sequence[int] | None,
     path: str | os.PathLike[str],
     overwrite: bool = False,
+    opening: Sequence[str] = (),
 ) -> Report:
     if store.path is not None and os.path.exists(path) and store.path.samefile(path):
         raise EliseError(f"{path} is the base itself. Give the report another name.")
     if not (overwrite or _is_report(Path(path))):
         refuse_to_overwrite(Path(path))
-    report = build_report(store, run_ids)
+    report = build_report(store, run_ids, opening)
     report.save(path, overwrite)
     return report
 
 
-def build_report(store: Store, run_ids: Sequence[int] | None = None) -> Report:
+def build_report(
+    store: Store, run_ids: Sequence[int] | None = None, opening: Sequence[str] = ()
+) -> Report:
+    """Return the page. Paragraphs of `opening` stand first, in place of the first chapter's own."""
     studies = read_studies(store, run_ids)
     names = {runs[0].row["scenario"] for runs in studies}
     failures = [
@@ -99,6 +103,8 @@ def build_report(store: Store, run_ids: Sequence[int] | None = None) -> Report:
         )
     headings = distinct(chapter.heading for chapter in chapters)
     chapters = [replace(c, heading=heading) for c, heading in zip(chapters, headings, strict=True)]
+    if opening and chapters:
+        chapters[0] = replace(chapters[0], sentences=list(opening), more=chapters[0].sentences)
     html = _render(
         "page.html", chapters=chapters, notes=notes, failures=tables.failures_table(failures)
     )
@@ -116,10 +122,11 @@ def notebook_html(store: Store, run_ids: Sequence[int] | None) -> str:
     except NothingToShow:
         plot = None
     others = [runs[0].row["scenario"] for runs in studies[:-1]]
+    also = f". It also holds {listed(others)}" if others else ""
     return _render(
         "notebook.html",
         heading=study.name,
-        subtitle=subtitle(study) + f". It also holds {listed(others)}" * bool(others),
+        subtitle=subtitle(study) + also,
         sentences=sentences(study),
         plot=plot,
         results=tables.variants_table(study, most=12),

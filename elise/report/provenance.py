@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import tomli_w
 
+from elise.base import strict_json
 from elise.core.words import counted
 from elise.report.naming import varying
 from elise.report.study import Study
-from elise.report.tables import Table, ranges, table
-from elise.studies.stored_runs import ABSENT
+from elise.report.tables import PageTable, ranges, table
+from elise.results.runs import ABSENT
 
 _MOST_VALUES = 24
 _LONGEST_SETTINGS = 20_000  # letters; a universe given as an object is stored whole
@@ -19,7 +20,7 @@ _LONGEST_SETTINGS = 20_000  # letters; a universe given as an object is stored w
 class Provenance(NamedTuple):
     run_id: int
     settings: str  # of that run, as a scenario file
-    facts: Table
+    facts: PageTable
     notes: list[str]
 
 
@@ -30,7 +31,7 @@ def provenance(study: Study) -> Provenance:
     for key in varying(settings):
         values = [*dict.fromkeys(str(each.get(key, ABSENT))[:200] for each in settings)]
         shown = ["(not set)" if value == ABSENT else value for value in values[:_MOST_VALUES]]
-        facts[key] = "; ".join(shown + ["…"] * (len(values) > _MOST_VALUES))
+        facts[key] = "; ".join([*shown, "…"] if len(values) > _MOST_VALUES else shown)
     facts["seed"] = ranges((row["seed"] for row in rows), _MOST_VALUES)
     facts["repeat"] = ranges((row["repeat"] for row in rows), _MOST_VALUES)
     versions: dict[str, dict[str, None]] = defaultdict(dict)
@@ -45,7 +46,7 @@ def provenance(study: Study) -> Provenance:
             f"{counted(n_fixed, 'run')} used a DataFrame or another Python object, which the base "
             "only names. To run those again takes the code that made them."
         )
-    text = tomli_w.dumps(_without_nulls(json.loads(run.row["settings"])))
+    text = tomli_w.dumps(_without_nulls(strict_json.loads(run.row["settings"])))
     if len(text) > _LONGEST_SETTINGS:
         text = text[:_LONGEST_SETTINGS] + "\n…"
         notes.append("The settings are cut short here. The column runs.settings has them whole.")

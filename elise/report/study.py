@@ -16,14 +16,23 @@ from elise.base.reading.tables import table_rows
 from elise.base.store import Store
 from elise.core.arrays import Floats
 from elise.core.errors import EliseError
-from elise.report.measures import LatencyCost, Recovery, latency_costs, recoveries
+from elise.metrics.tally import LOWER_IS_BETTER
+from elise.report.measures import (
+    LatencyCost,
+    Recovery,
+    Uncertain,
+    latency_costs,
+    recoveries,
+    score_of,
+)
 from elise.report.naming import differences, distinct, method_names, varying
-from elise.report.variant import WORLD, Variant, without_twins
+from elise.report.variant import WORLD, StoredVariant, without_twins
+from elise.results.repeats import Repeats
+from elise.results.runs import StoredRun, Value, current, stored_runs, under
 from elise.results.stored_lives import StoredLives
 from elise.studies.statistics.comparison import Comparison
 from elise.studies.statistics.design import data_set_of
 from elise.studies.statistics.stored import compare_runs
-from elise.studies.stored_runs import StoredRun, Value, stored_runs, under
 
 T = TypeVar("T")
 
@@ -41,25 +50,24 @@ class Study:
 
     def __init__(self, store: Store, runs: Sequence[StoredRun]) -> None:
         self.store, self.name = store, runs[0].row["scenario"]
-        self.runs = _once_each(runs)
-        self.n_superseded = len(runs) - len(self.runs)
-        self.n_changed = len({(r.flat, r.draw, r.row["accuracy"]) for r in runs}) - len(self.runs)
+        self.current = current(runs)
+        self.runs = self.current.runs
         repeats = grouped(self.runs, lambda run: run.flat)
         self.variants = [
-            Variant(group, *named)
+            StoredVariant(group, *named)
             for group, named in zip(repeats, method_names([g[0] for g in repeats]), strict=True)
         ]
         self._comparisons: dict[tuple[str, ...], Comparison | None] = {}
         self._lives: dict[int, StoredLives] = {}
 
     @cached_property
-    def names(self) -> dict[Variant, str]:
+    def names(self) -> dict[StoredVariant, str]:
         """Names that can stand in a sentence."""
         return self.names_among(self.variants, with_method=True)
 
     def names_among(
-        self, variants: Sequence[Variant], with_method: bool = False
-    ) -> dict[Variant, str]:
+        self, variants: Sequence[StoredVariant], with_method: bool = False
+    ) -> dict[StoredVariant, str]:
         """Name variants by as little as tells them from each other."""
         keys = varying([variant.others for variant in variants])
         with_method |= not keys or len({variant.method for variant in variants}) > 1
@@ -69,13 +77,15 @@ class Study:
         ):
             stream = [part for part in parts if part == variant.row["stream"] and with_method]
             parts = [part for part in parts if part not in stream]
-            rest = ", ".join(parts + ["instant labels"] * variant.instant)
-            name = " with ".join(filter(None, [variant.method * with_method, rest]))
+            if variant.instant:
+                parts.append("instant labels")
+            method = variant.method if with_method else ""
+            name = " with ".join(filter(None, [method, ", ".join(parts)]))
             names.append(" on ".join([name or "default", *stream]))
         return dict(zip(variants, distinct(names), strict=True))
 
     @cached_property
-    def worlds(self) -> dict[str, list[Variant]]:
+    def worlds(self) -> dict[str, list[StoredVariant]]:
         """The variants that face the same stream, under its name. Most drifts come first."""
         worlds = grouped(self.variants, lambda variant: _part(variant.settings, WORLD))
         worlds.sort(key=lambda world: -len(world[0].drift_points))
@@ -85,7 +95,7 @@ class Study:
         titles = (", ".join(parts) or run.row["stream"] for parts, run in said)
         return dict(zip(distinct(titles), worlds, strict=True))
 
-    def world(self, which: int | str = 0) -> tuple[str, list[Variant]]:
+    def world(self, which: int | str = 0) -> tuple[str, list[StoredVariant]]:
         titles = list(self.worlds)
         if which not in (*titles, *range(len(titles))):
             raise EliseError(
@@ -95,13 +105,13 @@ class Study:
         title = which if isinstance(which, str) else titles[which]
         return title, self.worlds[title]
 
-    def shown(self, world: int | str = 0) -> list[Variant]:
+    def shown(self, world: int | str = 0) -> list[StoredVariant]:
         """Return as many of a world's variants as one plot can hold: the same in every world."""
         variants, chosen = self.world(world)[1], self.treatments
         if len(variants) <= MOST_LINES:
             return variants
         if not any(variant.treatment in chosen for variant in variants):
-            chosen = _representatives(variants)
+            chosen = self._representatives(variants)
         kept = [variant for variant in variants if variant.treatment in chosen]
         return sorted(kept, key=lambda variant: (chosen.index(variant.treatment), variant.instant))
 
@@ -110,24 +120,50 @@ class Study:
         """The treatments that are drawn, in the order of their colours."""
         every: list[Hashable] = list(dict.fromkeys(variant.treatment for variant in self.variants))
         few = max(map(len, self.worlds.values())) <= MOST_LINES and len(every) <= MOST_LINES
-        return every if few else _representatives(self.variants)
+        return every if few else self._representatives(self.variants)
 
-    def first(self, wanted: Callable[[Variant], Any], lacking: str) -> Variant:
+    def first(self, wanted: Callable[[StoredVariant], Any], lacking: str) -> StoredVariant:
         """Return the most telling variant with some property: one with late labels, if any."""
         for variant in self._by_interest:
             if wanted(variant):
                 return variant
         raise NothingToShow(f"No run of {self.name} {lacking}.")
 
-    @property
-    def costed(self) -> bool:
-        return any(variant.has("metrics.costs") for variant in self.variants)
+    def repeats(self, variant: StoredVariant) -> Repeats:
+        return Repeats(self.store, variant.ids)
+
+    @cached_property
+    def metric(self) -> str:
+        """The metric that matters. Streams that would differ in it are all judged by accuracy."""
+        metrics = set()
+        for world in self.worlds.values():
+            scored = [variant for variant in world if len(variant.values("accuracy"))]
+            if scored:
+                metrics.add(self.repeats(min(scored, key=_dullness)).metric)
+        return metrics.pop() if len(metrics) == 1 else "accuracy"
+
+    @cached_property
+    def values(self) -> dict[StoredVariant, Floats]:
+        """That metric in each repeat, for the variants that have it in all."""
+        found = zip(self.variants, self.scores(self.variants, "true", self.metric), strict=True)
+        return {variant: values for variant, values in found if len(values) == len(variant.runs)}
+
+    def ranked(self, variants: Iterable[StoredVariant]) -> list[StoredVariant]:
+        """Return variants with the best first, and those without a score last."""
+        return sorted(variants, key=self._badness)
+
+    def score(self, variant: StoredVariant) -> Uncertain:
+        if variant not in self.values:
+            return Uncertain(np.nan, np.nan, np.nan, over_time=False)
+        return score_of(self.store, variant, self.metric, self.values[variant])
 
     @property
-    def lead(self) -> Variant:
+    def lead(self) -> StoredVariant:
         return self._by_interest[0]
 
-    def lives(self, wanted: Callable[[Variant], Any], lacking: str) -> tuple[Variant, StoredLives]:
+    def lives(
+        self, wanted: Callable[[StoredVariant], Any], lacking: str
+    ) -> tuple[StoredVariant, StoredLives]:
         """Return the examples of the first such run that has them recorded."""
         self.first(wanted, lacking)
         variant = self.first(
@@ -139,14 +175,14 @@ class Study:
             self._lives[run_id] = StoredLives(self.store, run_id)
         return variant, self._lives[run_id]
 
-    def source(self, variant: Variant, run_id: int | None = None) -> str:
+    def source(self, variant: StoredVariant, run_id: int | None = None) -> str:
         """Return a sentence for a caption, on which runs a figure shows."""
         runs = f"Run {run_id or variant.ids[0]}"
         if run_id is None and len(variant.runs) > 1:
             runs = f"Mean of {len(variant.runs):,} repeats"
-        return runs + f": {self.names[variant]}" * (len(self.variants) > 1) + "."
+        return f"{runs}: {self.names[variant]}." if len(self.variants) > 1 else f"{runs}."
 
-    def scores(self, variants: Sequence[Variant], reading: str, metric: str) -> list[Floats]:
+    def scores(self, variants: Sequence[StoredVariant], reading: str, metric: str) -> list[Floats]:
         """Return a metric's values over the repeats of each variant."""
         ids = [run_id for variant in variants for run_id in variant.ids]
         rows = metric_values(self.store, ids, reading, metric)
@@ -154,11 +190,11 @@ class Study:
         return [np.array([values[i] for i in variant.ids if i in values]) for variant in variants]
 
     @cached_property
-    def latency_costs(self) -> dict[Variant, LatencyCost]:
-        return latency_costs(self.store, self.variants)
+    def latency_costs(self) -> dict[StoredVariant, LatencyCost]:
+        return latency_costs(self.store, self.variants, self.metric)
 
     @cached_property
-    def recoveries(self) -> dict[Variant, list[Recovery]]:
+    def recoveries(self) -> dict[StoredVariant, list[Recovery]]:
         """In a large study, only those of the variants that are drawn."""
         variants = self.variants
         if len(self.runs) > _MOST_RUNS_MEASURED:
@@ -167,7 +203,7 @@ class Study:
 
     @property
     def comparison(self) -> Comparison | None:
-        return self.compared("accuracy")
+        return self.compared(self.metric)
 
     def compared(self, metric: str, by: Sequence[str] = ()) -> Comparison | None:
         if (metric, *by) not in self._comparisons:
@@ -186,14 +222,33 @@ class Study:
             return None
         return comparison if len(comparison.methods) > 1 and comparison.by != ["stream"] else None
 
+    def _representatives(self, variants: Sequence[StoredVariant]) -> list[Hashable]:
+        """Return the best treatments, a middling one and the worst, under a middling condition."""
+        real = without_twins(variants)
+        treatments = grouped(real, lambda variant: variant.treatment)
+        conditions = grouped(treatments, lambda group: group[0].treatment[1])
+        rivals = conditions[len(conditions) // 2]
+        ranked = sorted(
+            rivals if len(rivals) > 1 else treatments,
+            key=lambda group: np.mean([self._badness(variant) for variant in group]),
+        )
+        n_best = 1 if len(real) < len(variants) else 3  # twins take room too
+        kept = [*ranked[:n_best], ranked[len(ranked) // 2], ranked[-1]]
+        return list(dict.fromkeys(group[0].treatment for group in kept))
+
+    def _badness(self, variant: StoredVariant) -> float:
+        if variant not in self.values:
+            return np.inf
+        return (1 if self.metric in LOWER_IS_BETTER else -1) * float(self.values[variant].mean())
+
     @cached_property
-    def _by_interest(self) -> list[Variant]:
+    def _by_interest(self) -> list[StoredVariant]:
         shown = set(self.shown())
+        return sorted([*self.shown(), *(v for v in self.variants if v not in shown)], key=_dullness)
 
-        def dullness(variant: Variant) -> tuple[bool, ...]:
-            return variant.instant, variant.baseline, not variant.late
 
-        return sorted([*self.shown(), *(v for v in self.variants if v not in shown)], key=dullness)
+def _dullness(variant: StoredVariant) -> tuple[bool, ...]:
+    return variant.instant, variant.baseline, not len(variant.values("accuracy")), not variant.late
 
 
 def read_studies(store: Store, run_ids: Sequence[int] | None = None) -> list[list[StoredRun]]:
@@ -217,21 +272,6 @@ def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
     return list(groups.values())
 
 
-def _representatives(variants: Sequence[Variant]) -> list[Hashable]:
-    """Return the best treatments, a middling one and the worst, under a middling condition."""
-    real = without_twins(variants)
-    treatments = grouped(real, lambda variant: variant.treatment)
-    conditions = grouped(treatments, lambda group: group[0].treatment[1])
-    rivals = conditions[len(conditions) // 2]
-    ranked = sorted(
-        rivals if len(rivals) > 1 else treatments,
-        key=lambda group: -np.nan_to_num([variant.mean() for variant in group]).mean(),
-    )
-    n_best = 1 if len(real) < len(variants) else 3  # twins take room too
-    kept = [*ranked[:n_best], ranked[len(ranked) // 2], ranked[-1]]
-    return list(dict.fromkeys(group[0].treatment for group in kept))
-
-
 def _related(runs: list[StoredRun]) -> Iterator[list[StoredRun]]:
     """Data sets belong together if they were swept, or if the same things were run on each."""
     if any(under(key, ["stream"]) for run in runs for key in json.loads(run.row["variant"])):
@@ -244,16 +284,6 @@ def _related(runs: list[StoredRun]) -> Iterator[list[StoredRun]]:
 
     for data_sets in grouped(grouped(runs, data_set_of), design):
         yield sorted((run for data_set in data_sets for run in data_set), key=lambda run: run.id)
-
-
-def _once_each(runs: Sequence[StoredRun]) -> list[StoredRun]:
-    """Keep the later of two equal runs, unless it only sums up the earlier."""
-    kept: dict[Hashable, StoredRun] = {}
-    for run in runs:
-        earlier = kept.setdefault((run.flat, run.draw), run).row
-        if run.row["record"] == "examples" or earlier["accuracy"] != run.row["accuracy"]:
-            kept[run.flat, run.draw] = run
-    return list(kept.values())
 
 
 def _part(settings: Mapping[str, Value], tables: Sequence[str]) -> frozenset[tuple[str, Value]]:

@@ -6,28 +6,35 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
-import numpy as np
-
-from elise.base.reading.tables import table_rows
 from elise.core.time import format_moment
 from elise.core.words import counted
-from elise.metrics.tally import BOUNDS, FROM_COSTS, PER_CLASS
+from elise.metrics.tally import METRICS, PER_CLASS
 from elise.report.naming import length
 from elise.report.study import Study
-from elise.report.variant import Variant
+from elise.report.variant import StoredVariant
 from elise.results.readings import READINGS
-from elise.results.wording import NONE, metric_name, number, percent, points
+from elise.results.wording import (
+    NONE,
+    SHARES,
+    difference,
+    figure,
+    metric_name,
+    metric_title,
+    number,
+    percent,
+    points,
+)
 
 MOST_ROWS = 100
 _MOST_UNFOLDED = 15
 _NUMERIC = re.compile(rf"[−+<-]? ?\d|{NONE}$")
-_SHARES = ("accuracy", "balanced_accuracy", "precision", "recall", "f1", *BOUNDS)
 
 
 @dataclass(frozen=True)
-class Table:
+class PageTable:
     heading: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -47,82 +54,82 @@ def table(
     *caption: str,
     most: int = MOST_ROWS,
     narrow: bool = False,
-) -> Table:
+) -> PageTable:
     """Make a table of the first rows, without the columns that are empty in all of them."""
     rows = list(records)
-    more = f"These are the first {most} of {len(rows):,} rows." * (len(rows) > most)
+    more = f"These are the first {most} of {len(rows):,} rows." if len(rows) > most else ""
     rows = rows[:most]
     header = [name for name in (rows[0] if rows else ()) if any(row[name] != NONE for row in rows)]
     cells = [[row[name] for name in header] for row in rows]
-    return Table(heading, header, cells, " ".join(filter(None, [*caption, more])), narrow)
+    return PageTable(heading, header, cells, " ".join(filter(None, [*caption, more])), narrow)
 
 
-def folded_if_long(table: Table) -> Table:
+def folded_if_long(table: PageTable) -> PageTable:
     return replace(table, folded=len(table.rows) > _MOST_UNFOLDED)
 
 
-def variants_table(study: Study, most: int = MOST_ROWS) -> Table:
-    variants, order, names = study.variants, "", study.names_among(study.variants)
+def variants_table(study: Study, most: int = MOST_ROWS) -> PageTable:
+    variants, metric, names = study.variants, study.metric, study.names_among(study.variants)
+    notes = []
+    if study.latency_costs:
+        unit = "points of " if metric in SHARES else ""
+        notes.append(
+            f"Losses are in {unit}{metric_name(metric)}, against the twin with instant labels."
+        )
     if len(variants) > most:
-        variants = sorted(variants, key=lambda variant: -np.nan_to_num(variant.mean()))
-        order = "The most accurate come first."
+        variants = study.ranked(variants)
+        notes.append("The best come first.")
+    if n_repeated := study.current.n_repeated:
+        notes.append(f"{counted(n_repeated, 'run')} stored more than once counted once.")
+    observed = dict(zip(variants, study.scores(variants, "observed", metric), strict=True))
 
-    def row(variant: Variant) -> dict[str, str]:
-        (low, high), cost = variant.accuracy_interval(), study.latency_costs.get(variant)
+    def row(variant: StoredVariant) -> dict[str, str]:
+        score, cost, seen = (
+            study.score(variant),
+            study.latency_costs.get(variant),
+            observed[variant],
+        )
         return {
             "Variant": names[variant],
-            "Accuracy": percent(variant.mean()),
-            "95% interval": _between(percent(low), percent(high)),
-            "Lost to twin": points(cost.mean) if cost else NONE,
-            "Observed": percent(variant.mean("observed_accuracy")),
+            metric_title(metric): figure(metric, score.mean),
+            "95% interval": _between(figure(metric, score.low), figure(metric, score.high)),
+            "Lost to twin": difference(metric, cost.lost.mean) if cost else NONE,
+            "Observed": figure(metric, seen.mean()) if len(seen) else NONE,
+            "Accuracy": percent(score.mean if metric == "accuracy" else variant.mean()),
             "Held-out, at the end": percent(variant.mean("test_accuracy")),
             "Labels bought": number(variant.mean("spent")) if variant.has("active") else NONE,
             "Repeats": f"{len(variant.runs):,}",
             "Runs": ranges(variant.ids),
         }
 
-    twice = f"{counted(study.n_superseded, 'run')} stored more than once counted once."
-    losses = "Losses are in points of accuracy, against the twin with instant labels."
-    return table(
-        "Results",
-        map(row, variants),
-        losses * bool(study.latency_costs),
-        order,
-        twice * bool(study.n_superseded),
-        most=most,
-    )
+    if len(variants) > most:
+        notes.append(f"These are the first {most} of {len(variants):,} rows.")
+    return table("Results", map(row, variants[:most]), *notes, most=most)
 
 
-def metric_tables(study: Study) -> Iterator[Table]:
+def metric_tables(study: Study) -> Iterator[PageTable]:
     """Yield one variant's overall metrics in each reading, then the true ones of each class."""
     variant = study.lead
-    values = defaultdict(list)
-    for row in table_rows(study.store, "metrics", variant.ids):
-        if row["value"] is not None:
-            values[row["metric"], row["class"], row["reading"]].append(row["value"])
+    runs = study.repeats(variant)
 
     def cell(metric: str, name: str | None, reading: str) -> str:
-        found = values.get((metric, name, reading), [])
-        if len(found) < len(variant.runs):  # a mean of some repeats would pass for that of all
-            return NONE
-        mean = float(np.mean(found))
-        if metric in _SHARES:
-            return percent(mean)
-        return number(mean) if metric in FROM_COSTS else f"{mean:z.3f}"
+        return figure(metric, runs.value(metric, reading, name))
 
     overall = (
         {"Metric": metric_name(metric)} | {r.title(): cell(metric, None, r) for r in READINGS}
-        for metric in dict.fromkeys(metric for metric, name, _ in values if name is None)
+        for metric in METRICS
+        if any(runs.value(metric, reading) is not None for reading in READINGS)
     )
     yield table("Metrics", overall, study.source(variant), narrow=True)
     by_class = (
         {"Class": name} | {metric.title(): cell(metric, name, "true") for metric in PER_CLASS}
-        for name in dict.fromkeys(name for _, name, _ in values if name is not None)
+        for name in json.loads(variant.row["classes"])
+        if runs.value("f1", class_name=name) is not None
     )
     yield table("Metrics by class", by_class, study.source(variant), most=12, narrow=True)
 
 
-def labels_table(study: Study) -> Table:
+def labels_table(study: Study) -> PageTable:
     variant, lives = study.lives(lambda variant: True, "")
     spreads, dated = lives.latency_quantiles([0.5, 0.9]), bool(lives.run["dated"])
 
@@ -146,7 +153,7 @@ def labels_table(study: Study) -> Table:
     )
 
 
-def drifts_table(study: Study) -> Table:
+def drifts_table(study: Study) -> PageTable:
     names = study.names_among(study.variants)
 
     def rows() -> Iterator[dict[str, str]]:
@@ -172,13 +179,13 @@ def drifts_table(study: Study) -> Table:
     )
 
 
-def rank_tables(study: Study) -> Iterator[Table]:
+def rank_tables(study: Study) -> Iterator[PageTable]:
     comparison = study.comparison
     if comparison is None or comparison.units.empty:
         return
     pairs = comparison.pairs[comparison.pairs["first"] == comparison.ranks["method"][0]]
     rivals = {pair["second"]: pair for pair in pairs.to_dict("records")}
-    rows = []
+    gap, rows = partial(difference, study.metric), []
     for row in comparison.ranks.to_dict("records"):
         pair = rivals.get(row["method"], defaultdict(lambda: math.nan))
         rows.append(
@@ -186,19 +193,22 @@ def rank_tables(study: Study) -> Iterator[Table]:
                 ", ".join(comparison.by).capitalize(): row["method"],
                 "Mean rank": _fixed(row["mean_rank"]),
                 "Standard error": _fixed(row["rank_error"]),
-                "Accuracy": percent(row["mean"]),
-                "Behind the first": points(pair["difference"]),
-                "95% interval": _between(points(pair["low"]), points(pair["high"])),
+                metric_title(study.metric): figure(study.metric, row["mean"]),
+                "Behind the first": gap(pair["difference"]),
+                "95% interval": _between(gap(pair["low"]), gap(pair["high"])),
                 "p (Holm)": "< 0.001" if pair["p_holm"] < 0.001 else _fixed(pair["p_holm"], 3),
             }
         )
     units = counted(len(comparison.units), comparison.unit)
-    yield table(
-        "Ranks", rows, f"Over {units}. Differences are paired, in points.", *comparison.notes
+    paired = (
+        "Differences are paired, in points."
+        if study.metric in SHARES
+        else "Differences are paired."
     )
+    yield table("Ranks", rows, f"Over {units}.", paired, *comparison.notes)
 
 
-def failures_table(groups: Iterable[dict[str, Any]]) -> Table:
+def failures_table(groups: Iterable[dict[str, Any]]) -> PageTable:
     rows = (
         {
             "Scenario": group["scenario"],
@@ -229,7 +239,7 @@ def ranges(numbers: Iterable[int], most: int = 4) -> str:
         else:
             spans.append([value, value])
     texts = [str(first) if first == last else f"{first}–{last}" for first, last in spans]
-    return ", ".join(texts[:most] + ["…"] * (len(texts) > most))
+    return ", ".join([*texts[:most], "…"] if len(texts) > most else texts)
 
 
 def _between(low: str, high: str) -> str:

@@ -9,16 +9,15 @@ from typing import Any
 import numpy as np
 
 from elise.core.arrays import Floats
-from elise.studies.drift import has_no_delay
-from elise.studies.statistics.paired import mean_interval
-from elise.studies.stored_runs import Flat, StoredRun, Value, under
+from elise.results.runs import Flat, StoredRun, Value, under
+from elise.results.twins import has_no_delay
 
 WORLD = ("stream", "arrivals")
 _BASELINES = ("majority", "latest-label")
 
 
 @dataclass(frozen=True, eq=False)
-class Variant:
+class StoredVariant:
     runs: list[StoredRun]
     method: str  # its learner or strategy
     others: Mapping[str, Value]  # the settings that `method` does not stand for
@@ -48,7 +47,7 @@ class Variant:
 
     @property
     def instant(self) -> bool:
-        return "instant" in self.settings
+        return self.runs[0].instant
 
     @property
     def late(self) -> bool:
@@ -70,17 +69,11 @@ class Variant:
         """Return a column of `runs`, for the repeats that have it."""
         return np.array([run.row[column] for run in self.runs if run.row[column] is not None])
 
-    def accuracy_interval(self) -> tuple[float, float]:
-        """Return the 95% interval of the mean over repeats, or NaN if they give none."""
-        values = self.values("accuracy")
-        low, high = np.clip(mean_interval(values)[1:], 0, 1) if len(values) else (np.nan, np.nan)
-        return float(low), float(high)
-
     def mean(self, column: str = "accuracy") -> float:
         values = self.values(column)
         return float(values.mean()) if len(values) else np.nan
 
 
-def without_twins(variants: Sequence[Variant]) -> list[Variant]:
+def without_twins(variants: Sequence[StoredVariant]) -> list[StoredVariant]:
     """Leave out those with instant labels, unless there is nothing else."""
     return [variant for variant in variants if not variant.instant] or list(variants)

@@ -8,7 +8,7 @@ import numpy as np
 from elise.core.arrays import Floats, Ints
 from elise.metrics.over_time import WindowScores, over_time, window_edges
 from elise.metrics.tally import BOUNDS, Score
-from elise.results.readings import BY_LABEL_TIME, READINGS, Sample
+from elise.results.readings import BY_LABEL_TIME, READINGS, Evidence
 from elise.results.stored_lives import StoredLives
 from elise.results.wording import SHARES
 from elise.streams.stream import UNKNOWN
@@ -32,16 +32,16 @@ def windows_of(
     """Yield the windows that have rows. They have this `length`, or else there are so many."""
     run = lives.run
     edges = window_edges(run["first_at"], run["last_at"], length, n_windows)
-    sample = READINGS[reading](lives, run["last_at"])
-    if not sample.counted.any():
+    evidence = READINGS[reading](lives, run["last_at"])
+    if not evidence.counted.any():
         return
     if reading in BY_LABEL_TIME:
-        windows = _by_label_time(lives, sample, edges)
+        windows = _by_label_time(lives, evidence, edges)
         first, last = run["first_at"], run["last_at"]
     else:
-        rows = sample.counted.nonzero()[0]
-        times, weights = lives.classified_at[rows], _weights(sample, rows)
-        windows = _score(lives, edges, rows, times, sample.classes[rows], weights)
+        rows = evidence.counted.nonzero()[0]
+        times, weights = lives.classified_at[rows], _weights(evidence, rows)
+        windows = _score(lives, edges, rows, times, evidence.classes[rows], weights)
         first, last = (
             max(run["first_at"], run.scoring.score_from),
             min(run["last_at"], run.true_until),
@@ -53,10 +53,10 @@ def windows_of(
         yield WindowReading(*window, partial=bool(window.since < first or last + gap < end))
 
 
-def _by_label_time(lives: StoredLives, sample: Sample, edges: Floats) -> list[WindowScores]:
+def _by_label_time(lives: StoredLives, evidence: Evidence, edges: Floats) -> list[WindowScores]:
     """Count each label when it comes. As in `curves`, it takes back the one that it replaces."""
     news = lives.news
-    came = (sample.counted[news.rows] & (news.usable_at <= edges[-1])).nonzero()[0]
+    came = (evidence.counted[news.rows] & (news.usable_at <= edges[-1])).nonzero()[0]
     rows, at, classes, replaced = (
         column[came] for column in (news.rows, news.usable_at, news.classes, news.replaced)
     )
@@ -66,16 +66,16 @@ def _by_label_time(lives: StoredLives, sample: Sample, edges: Floats) -> list[Wi
     firsts, lasts = np.ones((2, len(rows)), bool)
     firsts[1:], lasts[:-1] = ~repeated, ~repeated
     rows, at, classes, replaced = rows[lasts], at[lasts], classes[lasts], replaced[firsts]
-    windows = _score(lives, edges, rows, at, classes, _weights(sample, rows))
+    windows = _score(lives, edges, rows, at, classes, _weights(evidence, rows))
 
     if (corrects := replaced != UNKNOWN).any():
-        weights = np.ones(len(rows)) if sample.weights is None else sample.weights[rows]
+        weights = np.ones(len(rows)) if evidence.weights is None else evidence.weights[rows]
         both = [(rows, rows), (at, at), (classes, replaced), (weights, -weights)]
         net = _score(lives, edges, *(np.append(new, old[corrects]) for new, old in both))
         windows = [_with_net_scores(*pair) for pair in zip(windows, net, strict=True)]
 
     n_new = np.bincount(places[lasts], ~corrects)[np.unique(places)].astype(int)
-    counted_at = lives.classified_at[sample.counted]
+    counted_at = lives.classified_at[evidence.counted]
     found = []
     for window, n_rows, n_back in zip(windows, n_new.tolist(), n_new.cumsum(), strict=True):
         n_due = len(counted_at) if window.at == edges[-1] else counted_at.searchsorted(window.at)
@@ -96,8 +96,8 @@ def _with_net_scores(window: WindowScores, net: WindowScores) -> WindowScores:
     return window._replace(scores=scores)
 
 
-def _weights(sample: Sample, rows: Ints) -> Floats | None:
-    return None if sample.weights is None else sample.weights[rows]
+def _weights(evidence: Evidence, rows: Ints) -> Floats | None:
+    return None if evidence.weights is None else evidence.weights[rows]
 
 
 def _score(

@@ -15,7 +15,7 @@ _LEAST_CHANCE = 2.0**-53  # no draw is smaller, but for zero
 _NO_CHANCE = "some examples had no chance of being labelled, so no weight can stand in for them"
 
 
-class Sample(NamedTuple):
+class Evidence(NamedTuple):
     """What a reading makes of each row."""
 
     counted: Mask
@@ -24,26 +24,26 @@ class Sample(NamedTuple):
     flaw: str | None = None  # why these rows can give no value
 
 
-def true(lives: Lives, at: float) -> Sample:
+def true(lives: Lives, at: float) -> Evidence:
     """Every known class of the cohorts that are old enough, whether or not its label came."""
-    return Sample(lives.in_cohort, lives.true_classes)
+    return Evidence(lives.in_cohort, lives.true_classes)
 
 
-def observed(lives: Lives, at: float) -> Sample:
+def observed(lives: Lives, at: float) -> Evidence:
     """The labels that the owner of the system has by then, mistakes included."""
-    return Sample(lives.scored, lives.known_at(at))
+    return Evidence(lives.scored, lives.known_at(at))
 
 
-def weighted(lives: Lives, at: float) -> Sample:
+def weighted(lives: Lives, at: float) -> Evidence:
     """The same labels, each weighted by the inverse of its chance."""
-    sample = observed(lives, at)
+    evidence = observed(lives, at)
     if lives.chance is None:
-        return sample
-    flaw = None if lives.chance[sample.counted].all() else _NO_CHANCE
-    return sample._replace(weights=1 / lives.chance.clip(min=_LEAST_CHANCE), flaw=flaw)
+        return evidence
+    flaw = None if lives.chance[evidence.counted].all() else _NO_CHANCE
+    return evidence._replace(weights=1 / lives.chance.clip(min=_LEAST_CHANCE), flaw=flaw)
 
 
-READINGS: dict[str, Callable[[Lives, float], Sample]] = {
+READINGS: dict[str, Callable[[Lives, float], Evidence]] = {
     "true": true,
     "observed": observed,
     "weighted": weighted,
@@ -56,15 +56,16 @@ def readings_of(filtered_by_chance: bool) -> list[str]:
     return [name for name in READINGS if name != "weighted" or filtered_by_chance]
 
 
-def add_to(tally: Tally, lives: Lives, sample: Sample, blocks: Ints | None = None) -> None:
+def add_to(tally: Tally, lives: Lives, evidence: Evidence, blocks: Ints | None = None) -> None:
     """Add the rows that count. `blocks` gives each row's block of time, if the tally keeps any."""
-    if not sample.counted.any():
+    if not evidence.counted.any():
         return
-    rows = slice(None) if sample.counted.all() else sample.counted.nonzero()[0]
+    rows = slice(None) if evidence.counted.all() else evidence.counted.nonzero()[0]
     probabilities, weights = (
-        None if column is None else column[rows] for column in (lives.probabilities, sample.weights)
+        None if column is None else column[rows]
+        for column in (lives.probabilities, evidence.weights)
     )
     blocks = None if blocks is None else blocks[rows]
-    classes = sample.classes[rows]
+    classes = evidence.classes[rows]
     costs = lives.costs(rows, classes)
     tally.add(classes, lives.predicted[rows], probabilities, weights, costs, blocks)

@@ -12,16 +12,16 @@ from elise.results.measures import metric_that_matters
 
 
 class Repeats:
-    """Runs with the same settings. A figure is their mean, or None if any of them lacks it."""
+    """Runs with the same settings. A metric is their mean, or None if any of them lacks it."""
 
     def __init__(self, store: Store, run_ids: Sequence[int]) -> None:
         self._store, self.ids = store, list(run_ids)
         self.rows = table_rows(store, "runs", self.ids)
         self.first = self.rows[0]
 
-    def mean(self, column: str) -> float | None:
-        """Return the mean of a column of `runs`."""
-        return self._mean([row[column] for row in self.rows])
+    def mean(self, column: str) -> float:
+        """Return the mean of a count in `runs`. One that format 1 did not keep is taken as 0."""
+        return fmean(row[column] or 0 for row in self.rows)
 
     def scores(
         self, metric: str, reading: str = "true", class_name: str | None = None
@@ -41,7 +41,7 @@ class Repeats:
     @cached_property
     def positive_share(self) -> float | None:
         """The share of the positive class among the rows of the true reading."""
-        positives, scored = self.mean("positives"), self.mean("scored")
+        positives, scored = self._mean([row["positives"] for row in self.rows]), self.mean("scored")
         return None if positives is None or not scored else positives / scored
 
     @cached_property

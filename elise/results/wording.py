@@ -18,6 +18,11 @@ def metric_name(metric: str) -> str:
     return _METRICS.get(metric, metric.replace("_", " "))
 
 
+def metric_title(metric: str) -> str:
+    name = metric_name(metric)
+    return name[0].upper() + name[1:]
+
+
 def percent(share: float | None) -> str:
     """Return a share with one decimal, or with more where it would round to none or all.
 

@@ -1,99 +1,19 @@
-"""The runs of a base, with their settings under dotted keys."""
+"""Choosing stored runs by the names that a user gives to settings and values."""
 
-from __future__ import annotations
-
-import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache, lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
-from elise.base.reading.study_queries import run_rows
-from elise.base.store import Store
 from elise.core.errors import EliseError, suggest
+from elise.results.runs import ABSENT as ABSENT
+from elise.results.runs import Flat as Flat
+from elise.results.runs import StoredRun as StoredRun
+from elise.results.runs import flatten as flatten
+from elise.results.runs import plain
+from elise.results.runs import stored_runs as stored_runs
+from elise.results.runs import under as under
 from elise.scenario.scenario import Scenario
 
-Value: TypeAlias = int | float | str
-Flat: TypeAlias = frozenset[tuple[str, Value]]
-
-ABSENT = "-"
 _COLUMNS = ("scenario", "study", "stream", "learner", "strategy", "seed", "repeat", "run_id")
-_BOOKKEEPING = ("name", "seed", "repeats", "record")  # none changes a run of a given seed
-
-
-@dataclass(frozen=True, eq=False)
-class StoredRun:
-    row: Mapping[str, Any]  # of the table `runs`
-    flat: Flat  # its settings, fit to be a key
-    settings: Mapping[str, Value]
-
-    @property
-    def id(self) -> int:
-        return self.row["run_id"]
-
-    @property
-    def draw(self) -> tuple[int, int]:
-        """Runs with the same draw face the same world."""
-        return self.row["seed"], self.row["repeat"]
-
-    @property
-    def labels(self) -> Mapping[str, Any]:
-        """What its sweep calls the run's choice from each list."""
-        return _parsed(self.row["variant"] or "{}")
-
-    @property
-    def files(self) -> Mapping[str, str]:
-        """The digest of each file that it read, by path."""
-        return _parsed(self.row["inputs"] or "{}")
-
-
-_parsed = lru_cache(maxsize=10_000)(json.loads)
-
-
-def stored_runs(store: Store, run_ids: Sequence[int] | None = None) -> list[StoredRun]:
-    @cache
-    def read(text: str) -> tuple[Flat, dict[str, Value]]:
-        table = json.loads(text)
-        settings = dict(flatten({key: table[key] for key in table if key not in _BOOKKEEPING}))
-        return frozenset(settings.items()), settings
-
-    wanted = None if run_ids is None else set(run_ids)
-    rows = (row for row in run_rows(store) if wanted is None or row["run_id"] in wanted)
-    return [StoredRun(row, *read(row["settings"])) for row in rows]
-
-
-def flatten(value: Any, key: str = "") -> Iterable[tuple[str, Value]]:
-    """Yield dotted keys with plain values.
-
-    >>> dict(flatten({"filters": [{"keep": 1.0}], "stream": {"ignore": ["id"]}, "instant": True}))
-    {'filters.0.keep': 1, 'stream.ignore': '["id"]', 'instant': 'true'}
-    """
-    if isinstance(value, list) and all(isinstance(item, dict) for item in value):
-        value = dict(enumerate(value))
-    if isinstance(value, dict):
-        for name, item in value.items():
-            yield from flatten(item, f"{key}.{name}" if key else name)
-    elif (key, value) != ("instant", False):
-        yield key, plain(value)
-
-
-def plain(value: Any) -> Value:
-    """Return a value that is easy to compare and to print. 500.0 is the same as 500."""
-
-    def whole(item: Any) -> Any:
-        if isinstance(item, list | tuple):
-            return [whole(part) for part in item]
-        return int(item) if isinstance(item, float) and item.is_integer() else item
-
-    value = whole(value.tolist() if hasattr(value, "tolist") else value)
-    if type(value) in (int, float, str):
-        return value
-    return ABSENT if value is None else json.dumps(value, ensure_ascii=False, default=str)
-
-
-def under(key: str, tables: Iterable[str]) -> bool:
-    """Return whether a dotted key is one of `tables`, or lies inside one."""
-    return any(key == table or key.startswith(f"{table}.") for table in tables)
 
 
 def full_key(name: str, runs: Sequence[StoredRun], others: Sequence[str] = ()) -> str:

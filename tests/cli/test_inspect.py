@@ -109,7 +109,7 @@ def test_names_stay_text(capsys):
     source = {"file": frame, "keep": names[:2]}
     elise.run({"name": "[bold]\x1b[1m", "stream": source, "learner": "tree", "verification": 1})
 
-    outs = [shown(capsys, view.format(at=50)) for view in VIEWS]
+    outs = [shown(capsys, view.format(at=50).replace("example 2", "example 40")) for view in VIEWS]
 
     assert not any("\x1b" in out for out in outs)
     assert all("[bold]\\x1b[1m" in out for out in outs)

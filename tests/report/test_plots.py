@@ -36,9 +36,9 @@ def test_a_band_over_repeats_is_students_interval_of_the_mean(play):
 
 
 def test_the_band_of_one_run_is_wilsons_interval_for_its_examples(play):
-    result = play()
+    result = play({"stream.initial": 10})
     course = prequential(result.store, lead_of(result))
-    examples = result.examples[50:100]
+    examples = result.examples[60:110]
     n_right = int((examples["predicted_class"] == examples["true_class"]).sum())
 
     assert (len(course.at), course.at[1], course.mean[1]) == (20, 76, n_right / 50)

@@ -80,13 +80,13 @@ def test_a_run_is_measured_against_its_own_twin_in_the_base(twin):
 
 
 def test_a_run_on_an_edited_file_is_not_measured_against_the_old_twin(tmp_path):
-    scenario = {"stream": "log.csv", "learner": "latest-label", "verification": 9}
-    (tmp_path / "log.csv").write_text("x,class\n1.5,b\n2.5,b\n3.5,b\n4.5,a\n")
+    scenario = {"stream": "log.csv", "learner": "latest-label", "verification": 1}
+    (tmp_path / "log.csv").write_text("x,class\n1.5,b\n2.5,b\n3.5,a\n4.5,a\n")
     elise.run(scenario)
     elise.run(scenario, set={"instant": True})
     (tmp_path / "log.csv").write_text("x,class\n1.5,a\n2.5,a\n3.5,b\n4.5,a\n")
 
     lost = accuracy_lost(elise.run(scenario).store)["lost_to_twin"]
 
-    # Without labels it says a, and is right once in four. The twin says a, b, b, b.
-    assert lost.tolist() == pytest.approx([0.25, 0, np.nan], nan_ok=True)
+    # Of the last two rows, it says b, b and the twin says b, a.
+    assert lost.tolist() == pytest.approx([0.5, 0, np.nan], nan_ok=True)

@@ -16,17 +16,16 @@ from elise.cli.inspection.words import (
     span,
     value_text,
 )
-from elise.cli.terminal import percent, say
+from elise.cli.terminal import percent, say, say_notes
 from elise.core.words import counted
-from elise.metrics.tally import FROM_COSTS, FROM_PROBABILITIES
+from elise.results.readings import READINGS
+from elise.results.wording import figure
 
 if TYPE_CHECKING:
-    from elise.report.inspection.course import Drift
+    from elise.report.inspection.course import AfterDrift
     from elise.report.inspection.run import RunInspection
-    from elise.report.inspection.scores import Metric
+    from elise.report.inspection.scores import MetricReadings
 
-_NO_SHARES = ("kappa", "kappa_temporal", *FROM_PROBABILITIES, *FROM_COSTS)
-_READINGS = ("true", "observed", "weighted")
 _LINES = {"-": "bayes_rate", "o": "observed_accuracy", "*": "accuracy"}
 _LEGEND = {"*": "true", "o": "observed", "-": "Bayes rate", "|": "drift"}
 
@@ -35,9 +34,10 @@ def show_run(run: RunInspection) -> None:
     say_heading(run.run)
     if n_examples := sum(run.fates.values()):
         initial = f", after {run.initial:,} initial ones" if run.initial else ""
-        zone = " (UTC)" * isinstance(run.first_at, datetime)
+        zone = " (UTC)" if isinstance(run.first_at, datetime) else ""
         times = f"from {moment(run.first_at)} to {moment(run.last_at)}{zone}"
         say(f"{counted(n_examples, 'example')} {times}{initial}")
+    say_notes(run.findings)
     for part in (_settings, _curve, _metrics, _fates, _latencies, _episodes, _drifts):
         part(run)
     for line in run.notes:
@@ -74,10 +74,10 @@ def _curve(run: RunInspection) -> None:
 
 def _metrics(run: RunInspection) -> None:
     rows = [
-        [metric.metric, metric.class_name or "", *(_score(metric, name) for name in _READINGS)]
+        [metric.metric, metric.class_name or "", *(_score(metric, name) for name in READINGS)]
         for metric in run.metrics
     ]
-    say_section("Metrics", ["metric", "class", *_READINGS], rows)
+    say_section("Metrics", ["metric", "class", *READINGS], rows)
     if run.metrics:
         shares = [f"{name} {percent(share)}" for name, share in run.metrics[0].coverage.items()]
         say(f"Share of the scored examples behind each reading: {', '.join(shares)}.")
@@ -85,11 +85,9 @@ def _metrics(run: RunInspection) -> None:
         say(f"A value is missing where {reason}.")
 
 
-def _score(metric: Metric, reading: str) -> str:
+def _score(metric: MetricReadings, reading: str) -> str:
     value = metric.values.get(reading)
-    if value is None or metric.metric not in _NO_SHARES:
-        return percent(value)
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3f}"
+    return "-" if value is None else figure(metric.metric, value)
 
 
 def _fates(run: RunInspection) -> None:
@@ -134,7 +132,7 @@ def _episodes(run: RunInspection) -> None:
     ]
     names = [f"concept {concept or '?'}" for concept in concepts]
     summed = any(each.first != each.last for each in run.episodes)
-    title = "Episodes" + " (summed; --limit 0 lists each)" * summed
+    title = "Episodes" + (" (summed; --limit 0 lists each)" if summed else "")
     say_section(title, ["episode", "at", "batch", *names, "retained", "purged", "held-out"], rows)
 
 
@@ -156,7 +154,7 @@ def _drifts(run: RunInspection) -> None:
     say_section("After each drift", [*header, "purged", "by concept"], rows)
 
 
-def _recovery(drift: Drift) -> str:
+def _recovery(drift: AfterDrift) -> str:
     if drift.recovered is None:
         return "-"
     if not drift.recovered:

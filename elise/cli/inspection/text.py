@@ -110,7 +110,8 @@ def _life(life: Life) -> None:
     say_heading(life.run)
     known = "true class" if life.run.as_of is None else "class as delivered"
     facts = [f"{known} {life.true_class}" if life.true_class is not None else "class not known"]
-    facts += [f"concept {life.concept}"] * (life.concept is not None)
+    if life.concept is not None:
+        facts.append(f"concept {life.concept}")
     say(f"\nExample {life.example_id}: {', '.join(facts)}")
     say(f"Fate: {life.fate} ({_FATES[life.fate]})")
     if life.probabilities:

@@ -149,7 +149,9 @@ class Recorder:
         self._counts["purged"] += sum(sizes)
         if self._plan.records_examples and any(sizes):
             ids, times = zip(*purges, strict=True)
-            rows = {"example_id": np.concatenate(ids), "purged_at": np.repeat(times, sizes)}
+            purged, purged_at = np.concatenate(ids), np.repeat(times, sizes)
+            order = purged.argsort()  # rows go in quickest in the order of their key
+            rows = {"example_id": purged[order], "purged_at": purged_at[order]}
             self._record.rows.add("purges", rows)
         purges.clear()
 

@@ -1,5 +1,7 @@
 """Figures of how well the learners did."""
 
+from itertools import cycle
+
 import numpy as np
 
 from elise.core.errors import EliseError, suggest
@@ -10,7 +12,7 @@ from elise.report.figures.canvas import (
     COLOURS,
     INK,
     Plot,
-    Timeline,
+    TimeAxis,
     counts,
     legend,
     name_rows,
@@ -21,12 +23,16 @@ from elise.report.figures.canvas import (
 from elise.report.figures.marks import Entries, draw_course, draw_drifts, draw_means, line_styles
 from elise.report.naming import varying, words
 from elise.report.study import NothingToShow, Study
-from elise.report.variant import Variant
+from elise.report.variant import StoredVariant
+from elise.results.over_time import windows_of
 from elise.results.readings import READINGS
-from elise.results.wording import metric_name
-from elise.studies.over_time import metrics_over_time
+from elise.results.repeats import Repeats
+from elise.results.stored_lives import StoredLives
+from elise.results.wording import SHARES, metric_name, metric_title
+from elise.studies.statistics.paired import mean_interval
 
 MOST_ROWS = 24
+_POSITIVES_IN_A_WINDOW = 30
 _BASES = {
     "held-out": "Accuracy on held-out examples of the concept in force, after each episode.",
     "prequential": "Share of the stream's examples classified correctly as they came.",
@@ -54,13 +60,13 @@ def accuracy(study: Study, basis: str | None = None, world: int | str = 0) -> Pl
 
     plot, (axes,) = new_plot(
         ("Held-out accuracy" if basis == "held-out" else "Accuracy over time")
-        + f": {title}" * (len(study.worlds) > 1),
+        + (f": {title}" if len(study.worlds) > 1 else ""),
         _BASES[basis],
         *dict.fromkeys(course.band for course in drawn.values()),
         _chosen(study, shown, everyone),
         height=2.9,
     )
-    clock, styles = Timeline(shown[0].row), line_styles(study, shown)
+    clock, styles = TimeAxis(shown[0].row), line_styles(study, shown)
     only_baselines = all(variant.baseline for variant in shown)
     entries: Entries = {
         name: draw_course(
@@ -84,15 +90,16 @@ def accuracy(study: Study, basis: str | None = None, world: int | str = 0) -> Pl
     return plot
 
 
-def _chosen(study: Study, shown: list[Variant], everyone: list[Variant]) -> str:
+def _chosen(study: Study, shown: list[StoredVariant], everyone: list[StoredVariant]) -> str:
     if len(shown) == len(everyone):
         return ""
     told_apart = varying([variant.others for variant in shown])
     fixed = [key for key in varying([v.others for v in everyone]) if key not in told_apart]
     condition = ", ".join(words(shown[0].runs[0], fixed))
+    within = f" with {condition}" if condition else ""
     return (
         f"Of {len(everyone):,} variants, these are the best on average, a middling one and the "
-        f"worst{f' with {condition}' * bool(condition)}."
+        f"worst{within}."
     )
 
 
@@ -100,7 +107,10 @@ def _chosen(study: Study, shown: list[Variant], everyone: list[Variant]) -> str:
 def observed(study: Study) -> Plot:
     """True accuracy over time, beside the accuracy that the system's owner could see."""
     variant = study.first(
-        lambda variant: len(variant.values("observed_accuracy")), "got a label back in time"
+        lambda variant: (
+            len(variant.values("observed_accuracy")) and len(variant.values("accuracy"))
+        ),
+        "was scored and got a label back in time",
     )
     true, seen = (courses.prequential(study.store, variant, late) for late in (False, True))
     plot, (axes,) = new_plot(
@@ -110,7 +120,7 @@ def observed(study: Study) -> Plot:
         true.band,
         study.source(variant),
     )
-    clock = Timeline(variant.row)
+    clock = TimeAxis(variant.row)
     entries = {
         "true": draw_course(axes, clock, true, color=COLOURS[0]),
         "observed": draw_course(axes, clock, seen, color=COLOURS[1], linestyle="--"),
@@ -124,19 +134,19 @@ def observed(study: Study) -> Plot:
 
 @styled()
 def readings(study: Study) -> Plot:
-    """True, observed and weighted accuracy of each variant, where filters bias the labels."""
+    """Each variant's metric that matters in each reading, where filters bias the labels."""
     study.first(
         lambda variant: variant.has("filters", "noise", "provisional", "review"),
         "filters or alters its labels",
     )
     rows, left_out = listed_variants(study)
     plot, (axes,) = new_plot(
-        "Bias of the observed accuracy",
-        "Accuracy over all examples (true), and over the labels that had come back by the end "
-        "(observed).",
+        f"Bias of the observed {metric_name(study.metric)}",
+        f"{metric_title(study.metric)} over all examples (true), and over the labels that had "
+        "come back by the end (observed).",
         height=0.9,
     )
-    samples = {name: study.scores(list(rows), name, "accuracy") for name in READINGS}
+    samples = {name: study.scores(list(rows), name, study.metric) for name in READINGS}
     samples = {name: values for name, values in samples.items() if any(map(len, values))}
     entries = {
         name: draw_means(axes, values, series, len(samples))
@@ -144,12 +154,12 @@ def readings(study: Study) -> Plot:
     }
     if "weighted" in samples:
         plot.caption += (
-            " Weighted accuracy divides each of those labels by its chance of coming back."
+            " The weighted reading divides each of those labels by its chance of coming back."
         )
     plot.caption = " ".join(filter(None, [plot.caption, _intervals(study), left_out]))
     plot.set_figheight(plot.get_figheight() + 0.12 * len(rows))
     name_rows(axes, list(rows.values()))
-    shares(axes.xaxis, "Accuracy")
+    (shares if study.metric in SHARES else counts)(axes.xaxis, metric_title(study.metric))
     legend(axes, entries)
     return plot
 
@@ -170,7 +180,9 @@ def costs(study: Study) -> Plot:
         "Cost",
         "The cost of all decisions in a run, by the table under [metrics].",
         _intervals(study),
-        f"These are the {MOST_ROWS} cheapest of {len(rows):,} variants." * (len(rows) > MOST_ROWS),
+        f"These are the {MOST_ROWS} cheapest of {len(rows):,} variants."
+        if len(rows) > MOST_ROWS
+        else "",
         height=0.9,
     )
     rows = rows[:MOST_ROWS]
@@ -182,49 +194,75 @@ def costs(study: Study) -> Plot:
 
 
 @styled()
-def metric_over_time(study: Study, metric: str = "cost", windows: int = 20) -> Plot:
-    """Any overall metric of one run, such as "cost" or "roc_auc", window by window."""
+def metric_over_time(study: Study, metric: str = "cost", windows: int | None = None) -> Plot:
+    """Any overall metric of one run, such as "cost" or "roc_auc", window by window.
+
+    By default there are 20 windows, or fewer where the positive class is scarce.
+    """
     overall = [name for name in METRICS if name not in (*PER_CLASS, *BOUNDS)]
     if metric not in overall:
         raise EliseError(f"There is no overall metric {metric!r}. {suggest(metric, overall)}")
-    name = metric_name(metric)
+    name, title = metric_name(metric), metric_title(metric)
     variant, lives = study.lives(
         lambda variant: variant.recorded and len(study.scores([variant], "true", metric)[0]),
         f"has its examples stored and a value for {name}",
     )
-    table = metrics_over_time(study.store, [lives.run["run_id"]], windows=windows)
-    table = table[(table["metric"] == metric) & table["value"].notna()]
-    if table.empty:
+    if windows is None:
+        n_positives = lives.run["positives"] or np.inf
+        windows = int(np.clip(n_positives / _POSITIVES_IN_A_WINDOW, 5, 20))
+    whole = Repeats(study.store, [lives.run.id])
+    drawn = {r: (lives, r) for r in READINGS if whole.value(metric, r) is not None}
+    cost = study.latency_costs.get(variant)
+    for run, twin in cost.twins.items() if cost else ():
+        if run.id == lives.run.id and twin.row["record"] == "examples":
+            drawn["true, with instant labels"] = StoredLives(study.store, twin.id), "true"
+    lines = {label: _values(*source, metric, windows) for label, source in drawn.items()}
+    if not any(lines.values()):
         raise NothingToShow(f"The base does not hold what {name} over time would take.")
-    title = name[0].upper() + name[1:]
+
     plot, (axes,) = new_plot(
         f"{title} over time",
         "The true reading goes by classification time, and the observed one by the label's time.",
-        study.source(variant, lives.run["run_id"]),
+        "A hollow point is a window that the reading covers only in part."
+        if any(partial for line in lines.values() for *_, partial in line)
+        else "",
+        study.source(variant, lives.run.id),
     )
-    clock, entries = Timeline(variant.row), Entries()
-    for reading, rows in table.groupby("reading", sort=False):
-        series, middles = list(READINGS).index(reading), clock((rows["since"] + rows["at"]) / 2)
-        dashes = ("-", "--", "-.")[series]
-        (entries[reading],) = axes.plot(
-            middles, rows["value"], dashes, color=COLOURS[series], marker="."
-        )
+    clock, entries = TimeAxis(variant.row), Entries()
+    for (label, line), colour, dashes in zip(lines.items(), COLOURS, cycle(("-", "--", "-."))):
+        if line:
+            middles, values, partial = map(np.array, zip(*line, strict=True))
+            at = clock(middles)
+            (entries[label],) = axes.plot(at, values, dashes, color=colour, marker=".")
+            axes.plot(at[partial], values[partial], "o", color=colour, mfc="white", ms=4.5)
     entries |= draw_drifts(axes, clock, variant)
-    counts(axes.yaxis, title)
+    (shares if metric in SHARES else counts)(axes.yaxis, title)
     clock.label(axes.xaxis)
     legend(axes, entries)
     return plot
 
 
+def _values(
+    lives: StoredLives, reading: str, metric: str, n_windows: int
+) -> list[tuple[float, float, bool]]:
+    """Return the middle of each window that has a value, the value, and whether it is partial."""
+    return [
+        ((window.since + window.at) / 2, score.value, window.partial)
+        for window in windows_of(lives, reading, n_windows=n_windows)
+        for score in window.scores
+        if score.metric == metric and score.value is not None
+    ]
+
+
 def _intervals(study: Study) -> str:
-    drawn = any(np.isfinite(variant.accuracy_interval()[0]) for variant in study.variants)
-    return "Lines are 95% intervals of the mean over repeats." * drawn
+    drawn = any(np.isfinite(mean_interval(values).low) for values in study.values.values())
+    return "Lines are 95% intervals of the mean over repeats." if drawn else ""
 
 
-def listed_variants(study: Study) -> tuple[dict[Variant, str], str]:
+def listed_variants(study: Study) -> tuple[dict[StoredVariant, str], str]:
     """Return as many variants as can have a row each, by name, and a sentence on the rest."""
     if len(study.variants) <= MOST_ROWS // 2:
         return study.names_among(study.variants), ""
     (title, everyone), shown = study.world(), study.shown()
-    stream = f"Only one stream is shown: {title}." * (len(study.worlds) > 1)
+    stream = f"Only one stream is shown: {title}." if len(study.worlds) > 1 else ""
     return study.names_among(shown), f"{stream} {_chosen(study, shown, everyone)}".strip()

@@ -19,7 +19,7 @@ from elise.report.figures.canvas import (
     GREY,
     INK,
     Plot,
-    Timeline,
+    TimeAxis,
     counts,
     legend,
     new_plot,
@@ -29,7 +29,7 @@ from elise.report.figures.canvas import (
 )
 from elise.report.figures.marks import Entries, draw_drifts, line_styles, palette
 from elise.report.study import Study
-from elise.report.variant import Variant, without_twins
+from elise.report.variant import StoredVariant, without_twins
 from elise.results.stored_lives import StoredLives
 from elise.scenario.sources.synthetic import Synthetic
 
@@ -49,10 +49,10 @@ def spending(study: Study) -> Plot:
     plot, (axes,) = new_plot(
         "Spending",
         "Of the labels on offer so far, the share that had been bought.",
-        "Lines are means over repeats." * any(len(variant.runs) > 1 for variant in shown),
+        "Lines are means over repeats." if any(len(variant.runs) > 1 for variant in shown) else "",
     )
     clock, styles, entries = (
-        Timeline(lead.row),
+        TimeAxis(lead.row),
         line_styles(study, shown),
         Entries(),
     )
@@ -89,23 +89,25 @@ def bought_labels(study: Study, attribute: str | None = None, run_id: int | None
     rows = _stretch(lives, bought, variant.drift_points)
     name, positions = _positions(lives, attribute)
     plot, (axes,) = new_plot(
-        "The life of each bought label" + f": {variant.method}" * (len(study.variants) > 1),
+        "The life of each bought label"
+        + (f": {variant.method}" if len(study.variants) > 1 else ""),
         "Each line is a label at its example's position: dark while in flight, then in its "
         "class's colour until it leaves the window. After Figure 7 of Pham et al. (2021).",
         height=3.4,
     )
-    clock, times = Timeline(lives.run), lives["classified_at"]
+    clock, times = TimeAxis(lives.run), lives["classified_at"]
     earlier = bought & (np.arange(len(bought)) < rows.stop)
     entries = _draw_labels(axes, clock, lives, earlier, positions, times[rows][[0, -1]])
     if (best := _best_classifier(lives)) is not None:
-        departs = lives["predicted_code"][rows] != best(positions[rows, None], times[rows])
+        departs = lives.predicted[rows] != best(positions[rows, None], times[rows])
+        departs &= lives.answered[rows]
         entries["not the best class"] = _shade(axes, clock(times[rows]), positions[rows], departs)
         plot.caption += (
             " A place is shaded if the example nearest to it was not given the best class."
         )
     else:
-        true_code = lives["true_code"][rows]
-        wrong = (lives["predicted_code"][rows] != true_code) & ~np.isnan(true_code)
+        judged = lives.in_cohort & (lives.true_classes >= 0)
+        wrong = (judged & (lives.predicted != lives.true_classes))[rows]
         errors = clock(times[rows][wrong]), positions[rows][wrong]
         axes.plot(*errors, ".", ms=2, color=GREY, alpha=0.45, mew=0, zorder=1, rasterized=True)
         entries["misclassified"] = Line2D([], [], ls="", marker=".", color=GREY)
@@ -124,7 +126,7 @@ def bought_labels(study: Study, attribute: str | None = None, run_id: int | None
     return plot
 
 
-def lives_of_labels(study: Study) -> Iterator[tuple[Plot, Variant]]:
+def lives_of_labels(study: Study) -> Iterator[tuple[Plot, StoredVariant]]:
     """Yield the bought labels of the first few variants that can show them."""
     buying = [v for v in study.variants if v.has("active") and v.recorded and v.row["spent"]]
     for variant in without_twins(buying)[:_MOST_BUYERS]:
@@ -167,7 +169,7 @@ def _separation(values: Floats, codes: Ints) -> float:
 
 
 def _draw_labels(
-    axes: Axes, clock: Timeline, lives: StoredLives, bought: Mask, positions: Floats, view: Floats
+    axes: Axes, clock: TimeAxis, lives: StoredLives, bought: Mask, positions: Floats, view: Floats
 ) -> Entries:
     start, arrival = lives["classified_at"][bought], lives["arrived_at"][bought]
     leaves = np.fmin(lives.left_at()[bought], view[1])

@@ -10,7 +10,7 @@ from elise.report.figures.canvas import (
     GREY,
     INK,
     Plot,
-    Timeline,
+    TimeAxis,
     counts,
     legend,
     new_plot,
@@ -47,7 +47,7 @@ def concepts(study: Study) -> Plot:
         study.source(variant, lives.run["run_id"]),
         height=2.0,
     )
-    clock = Timeline(lives.run)
+    clock = TimeAxis(lives.run)
     mixture = table / table.sum(axis=1, keepdims=True).clip(1)
     entries = _stack_concepts(axes, clock(edges), known.tolist(), mixture)
     axes.set_ylim(0, 1)
@@ -77,11 +77,11 @@ def batches(study: Study) -> Plot:
         "The labels that "
         + ("the episodes in each interval" if joined else "each episode")
         + " gave the learner, drawn over the time in which they arrived.",
-        "A late label of an old concept looks as new as any other." * (len(known) > 1),
-        f"The first batch, of {first:,}, is left out." * bool(first),
+        "A late label of an old concept looks as new as any other." if len(known) > 1 else "",
+        f"The first batch, of {first:,}, is left out." if first else "",
         study.source(variant, lives.run["run_id"]),
     )
-    clock = Timeline(lives.run)
+    clock = TimeAxis(lives.run)
     entries = _stack_concepts(axes, clock(edges), known, table)
     entries |= draw_drifts(axes, clock, variant)
     counts(axes.yaxis, "Labels", whole=True)
@@ -114,11 +114,11 @@ def retained(study: Study) -> Plot:
     plot, (axes,) = new_plot(
         "Retained and purged" if purged.any() else "Retained",
         "The examples that the learner could train on after each episode"
-        + ". Below zero are all that it had purged until then" * bool(purged.any())
+        + (". Below zero are all that it had purged until then" if purged.any() else "")
         + ".",
         study.source(variant, lives.run["run_id"]),
     )
-    clock, steps = Timeline(lives.run), _thinned(at)
+    clock, steps = TimeAxis(lives.run), _thinned(at)
     edges = clock(np.append(at[steps], at[-1] + np.ptp(at) / len(steps)))
     known, table = _retained_by_concept(lives)
     entries = _stack_concepts(axes, edges, known, table[steps])
@@ -161,7 +161,7 @@ def cut(study: Study) -> Plot:
         "be of the current concept. It is never told the drift points.",
         study.source(variant, variant.ids[0]),
     )
-    clock, steps = Timeline(variant.row), _thinned(at)
+    clock, steps = TimeAxis(variant.row), _thinned(at)
     cuts = np.nan_to_num(cuts, nan=variant.row["first_at"])
     entries: Entries = {}
     if points := [point for point in variant.drift_points if point <= variant.row["last_at"]]:

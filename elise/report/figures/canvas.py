@@ -180,7 +180,7 @@ def _tick(value: float, largest: float) -> str:
         ),
         (1, ""),
     )
-    return f"{round(value / scale, 9):z,.10g}{suffix * bool(value)}".replace("-", "−")
+    return f"{round(value / scale, 9):z,.10g}{suffix if value else ''}".replace("-", "−")
 
 
 def rank_ticks(worst: float) -> list[int]:
@@ -207,7 +207,7 @@ def name_rows(axes: Axes, names: Sequence[str], width: int = 24) -> None:
     figure.set_figheight(figure.get_figheight() + len(labels) * (0.17 * tallest + 0.06))
 
 
-class Timeline:
+class TimeAxis:
     """Places the times of a run on an axis: as dates in UTC, or else as plain numbers."""
 
     def __init__(self, run: Mapping[str, Any] | RunRow) -> None:
@@ -229,7 +229,7 @@ class Timeline:
     def label(self, axis: Axis, what: str = "Time") -> None:
         """Call this once all is drawn."""
         if not self.dated:
-            counts(axis, what + ", counted from the first example" * bool(self._origin))
+            counts(axis, what + (", counted from the first example" if self._origin else ""))
             return
         locator = dates.AutoDateLocator(tz=UTC, minticks=3, maxticks=7)
         formats = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%S.%f"]
@@ -240,7 +240,7 @@ class Timeline:
         )
         end = max(self._last_at, round(float(axis.get_data_interval()[1] - self(0)) * 86_400))
         first, last = (format_moment(moment, True)[:10] for moment in (self._first_at, end))
-        axis.set_label_text(f"{what} (UTC), {first}" + f" to {last}" * (last != first))
+        axis.set_label_text(f"{what} (UTC), {first}" + (f" to {last}" if last != first else ""))
 
     def unit(self, longest: float) -> tuple[float, str]:
         """Return a unit for lengths of time up to `longest`, and words to end a label with."""

@@ -7,7 +7,7 @@ from elise.report.figures.canvas import (
     COLOURS,
     PALE,
     Plot,
-    Timeline,
+    TimeAxis,
     counts,
     legend,
     name_rows,
@@ -37,15 +37,16 @@ def reviews(study: Study) -> Plot:
         "Reviewers' load and waits",
         f"Of {counted(len(times), 'case')} sent for review, {percent(taken.mean())} were reviewed.",
         "The rest waited too long, got their label another way, or were still queueing."
-        * (not taken.all()),
+        if not taken.all()
+        else "",
         "Waits are those of the reviewed cases."
         if anyone_waited
-        else "None had to wait." * bool(taken.any()),
+        else ("None had to wait." if taken.any() else ""),
         study.source(variant, lives.run["run_id"]),
         height=3.9 if anyone_waited else 2.5,
         rows=1 + anyone_waited,
     )
-    clock, (edges, bins) = Timeline(lives.run), _days_or_bins(times)
+    clock, (edges, bins) = TimeAxis(lives.run), _days_or_bins(times)
     layers = {"reviewed": taken, "not reviewed": ~taken}
     sums = {
         name: np.bincount(bins, mask, len(edges) - 1) for name, mask in layers.items() if mask.any()
@@ -91,7 +92,7 @@ def provisional(study: Study) -> Plot:
         height=3.6 if (corrected | missed).any() else 2.4,
         rows=1 + bool((corrected | missed).any()),
     )
-    clock, (edges, bins) = Timeline(lives.run), equal_bins(lives["provisional_at"][assumed], 40)
+    clock, (edges, bins) = TimeAxis(lives.run), equal_bins(lives["provisional_at"][assumed], 40)
     standing = {"confirmed": verified & ~corrected & ~missed, "never verified": ~verified & ~missed}
     wrong = {"corrected": corrected, "wrong, never corrected": missed}
     palettes = ((COLOURS[0], PALE), (COLOURS[4], COLOURS[6]))

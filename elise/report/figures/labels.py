@@ -11,7 +11,7 @@ from elise.report.figures.canvas import (
     COLOURS,
     PALE,
     Plot,
-    Timeline,
+    TimeAxis,
     counts,
     legend,
     name_rows,
@@ -21,7 +21,7 @@ from elise.report.figures.canvas import (
 )
 from elise.report.figures.marks import Entries, draw_drifts, draw_quantiles
 from elise.report.study import NothingToShow, Study
-from elise.report.variant import Variant
+from elise.report.variant import StoredVariant
 from elise.results.stored_lives import StoredLives
 from elise.results.wording import percent
 
@@ -46,11 +46,12 @@ def latency(study: Study) -> Plot:
         "Latency by class",
         "Of the labels that came back, the share that took no longer than a given time.",
         f"These are the {len(names)} commonest of {len(spreads):,} classes."
-        * (len(names) < len(spreads)),
+        if len(names) < len(spreads)
+        else "",
         _still_out(lives),
         study.source(variant, lives.run["run_id"]),
     )
-    unit, suffix = Timeline(lives.run).unit(longest)
+    unit, suffix = TimeAxis(lives.run).unit(longest)
     entries: Entries = {}
     for index, name in enumerate(names):
         times = np.concatenate(
@@ -75,7 +76,7 @@ def latency_over_time(study: Study) -> Plot:
         _still_out(lives),
         study.source(variant, lives.run["run_id"]),
     )
-    clock, came = Timeline(lives.run), ~np.isnan(lives.latency)
+    clock, came = TimeAxis(lives.run), ~np.isnan(lives.latency)
     entries = draw_quantiles(
         axes, clock, lives["classified_at"][came], lives.latency[came], "Latency"
     )
@@ -84,11 +85,11 @@ def latency_over_time(study: Study) -> Plot:
     return plot
 
 
-def changes_latency(variant: Variant) -> bool:
+def changes_latency(variant: StoredVariant) -> bool:
     return variant.has("verification.trend", "administration.trend", "stream.label_time")
 
 
-def _late_lives(study: Study, changing: bool = False) -> tuple[Variant, StoredLives]:
+def _late_lives(study: Study, changing: bool = False) -> tuple[StoredVariant, StoredLives]:
     changing = changing and any(map(changes_latency, study.variants))
     variant, lives = study.lives(
         lambda v: v.row["arrived"] and not v.instant and (changes_latency(v) or not changing),
@@ -117,7 +118,7 @@ def in_flight(study: Study) -> Plot:
         "Examples that had been classified and were waiting for a label, whether or not it came.",
         study.source(variant),
     )
-    clock = Timeline(variant.row)
+    clock = TimeAxis(variant.row)
     axes.fill_between(clock(at), out, color=COLOURS[0], alpha=0.16, lw=0)
     axes.plot(clock(at), out, color=COLOURS[0])
     entries = draw_drifts(axes, clock, variant)

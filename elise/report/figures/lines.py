@@ -48,7 +48,7 @@ def lines_against(
         heading,
         *caption,
         "Points are set a little apart, so that none hides another.",
-        "Pale lines are those of the other panels." * (len(panels) > 1),
+        "Pale lines are those of the other panels." if len(panels) > 1 else "",
         height=2.8 if len(panels) == 1 else 0.5 + 1.75 * len(panels),
         rows=len(panels),
     )

@@ -12,10 +12,10 @@ from matplotlib.colors import to_hex
 from matplotlib.patches import Patch
 
 from elise.core.arrays import Array, Floats, Ints
-from elise.report.courses import Course
-from elise.report.figures.canvas import COLOURS, INK, MARKERS, PALE, Timeline, counts
+from elise.report.courses import MeanCurve
+from elise.report.figures.canvas import COLOURS, INK, MARKERS, PALE, TimeAxis, counts
 from elise.report.study import Study
-from elise.report.variant import Variant
+from elise.report.variant import StoredVariant
 from elise.studies.statistics.paired import mean_interval
 
 Entries = dict[str, Artist]
@@ -24,7 +24,9 @@ _MOST_DRIFT_LINES = 12
 MOST_BARS = 100
 
 
-def line_styles(study: Study, variants: Sequence[Variant]) -> dict[Variant, dict[str, Any]]:
+def line_styles(
+    study: Study, variants: Sequence[StoredVariant]
+) -> dict[StoredVariant, dict[str, Any]]:
     """A treatment keeps its colour from plot to plot. Twins are dashed, and baselines grey."""
     order = list(dict.fromkeys([*study.treatments, *(variant.treatment for variant in variants)]))
     if len(order) > len(COLOURS):
@@ -53,15 +55,15 @@ def palette(size: int) -> list[str]:
 
 
 def draw_course(
-    axes: Axes, clock: Timeline, course: Course, band: bool = True, **style: Any
+    axes: Axes, clock: TimeAxis, course: MeanCurve, band: bool = True, **style: Any
 ) -> Artist:
     at = clock(course.at)
     if band and course.band:
         axes.fill_between(at, course.low, course.high, color=style["color"], alpha=0.16, lw=0)
-    return axes.plot(at, course.mean, marker="o" * (len(at) < 3), **style)[0]
+    return axes.plot(at, course.mean, marker="o" if len(at) < 3 else "", **style)[0]
 
 
-def draw_drifts(axes: Axes, clock: Timeline, variant: Variant) -> Entries:
+def draw_drifts(axes: Axes, clock: TimeAxis, variant: StoredVariant) -> Entries:
     """Mark each drift within the stream. A gradual one is shaded for as long as it lasts."""
     points = [at for at in variant.drift_points if at <= variant.row["last_at"]]
     entries: Entries = {}
@@ -81,7 +83,7 @@ def draw_drifts(axes: Axes, clock: Timeline, variant: Variant) -> Entries:
     return entries
 
 
-def _widths(variant: Variant, n_drifts: int) -> list[float]:
+def _widths(variant: StoredVariant, n_drifts: int) -> list[float]:
     """Only between universes does a drift start at its point and end a stated time later."""
     widths = np.ravel(json.loads(str(variant.settings.get("stream.drift_width", 0)))).tolist()
     if not variant.has("stream.universes") or len(widths) not in (1, len(variant.drift_points)):
@@ -121,7 +123,7 @@ def equal_bins(times: Floats, most: int = 60) -> tuple[Floats, Ints]:
     return first + width * np.arange(n_bins + 1), bins
 
 
-def draw_quantiles(axes: Axes, clock: Timeline, times: Floats, spans: Floats, what: str) -> Entries:
+def draw_quantiles(axes: Axes, clock: TimeAxis, times: Floats, spans: Floats, what: str) -> Entries:
     """Draw the median of some lengths of time, and the range of the middle 80%, over time."""
     edges, bins = equal_bins(times, 40)
     order = bins.argsort(kind="stable")

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.lines import Line2D
 
-from elise.report.courses import OVER_REPEATS, Course, held_until
+from elise.report.courses import OVER_REPEATS, MeanCurve, held_until
 from elise.report.figures.active import lives_of_labels
 from elise.report.figures.canvas import (
     COLOURS,
     GREY,
     INK,
     Plot,
-    Timeline,
+    TimeAxis,
     legend,
     name_rows,
     new_plot,
@@ -65,17 +65,17 @@ def _test_accuracy(title: str, table: pd.DataFrame) -> Plot:
     means = [*dict.fromkeys(name.partition(" ")[2] for name in curves if name != "zero")][:4] or [
         ""
     ]
-    banded = OVER_REPEATS * bool(table["low"].notna().any())
+    banded = OVER_REPEATS if table["low"].notna().any() else ""
     plot, grid = new_plot(
         title,
         "Accuracy on held-out examples after each episode.",
         banded,
-        "Rings mark the values that the paper's text names." * ("published" in table),
+        "Rings mark the values that the paper's text names." if "published" in table else "",
         height=0.5 + 2.0 * len(means),
         rows=len(means),
     )
     clock, longest = (
-        Timeline({"dated": False, "first_at": 1, "last_at": 1}),
+        TimeAxis({"dated": False, "first_at": 1, "last_at": 1}),
         max(curves.values(), key=len),
     )
     for axes, mean in zip(grid, means, strict=True):
@@ -96,17 +96,17 @@ def _test_accuracy(title: str, table: pd.DataFrame) -> Plot:
             entries["published"] = Line2D([], [], ls="", marker="o", mfc="none", color=GREY, ms=7)
         shares(axes.yaxis, "Accuracy")
         axes.sharey(grid[0])
-        legend(axes, entries, f"Mean latency {mean}" * bool(mean))
+        legend(axes, entries, f"Mean latency {mean}" if mean else "")
     clock.label(grid[-1].xaxis)
     return plot
 
 
-def _course(rows: pd.DataFrame) -> Course:
+def _course(rows: pd.DataFrame) -> MeanCurve:
     at, mean, low, high, best = (
         rows[["at", "accuracy", "low", "high", "bayes_rate"]].to_numpy(float).T
     )
     drift_points = at[1:][np.diff(rows["concept"]) > 0].tolist()
-    return held_until(Course(at, mean, low, high, best, OVER_REPEATS), drift_points)
+    return held_until(MeanCurve(at, mean, low, high, best, OVER_REPEATS), drift_points)
 
 
 @styled()

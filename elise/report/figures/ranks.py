@@ -24,7 +24,7 @@ from elise.report.figures.canvas import (
 from elise.report.figures.lines import lines_against, rank_lines
 from elise.report.naming import varying
 from elise.report.study import MOST_LINES, NothingToShow, Study
-from elise.results.wording import metric_name
+from elise.results.wording import metric_name, metric_title
 from elise.studies.statistics.comparison import Comparison, group_column
 from elise.studies.stored_runs import full_key, groups_of, under
 
@@ -47,7 +47,9 @@ def _drawn(comparison: Comparison) -> list[str]:
 
 def _best_of(comparison: Comparison) -> str:
     n_methods = len(comparison.methods)
-    return f"These are the best {MOST_METHODS} of {n_methods:,}." * (n_methods > MOST_METHODS)
+    return (
+        f"These are the best {MOST_METHODS} of {n_methods:,}." if n_methods > MOST_METHODS else ""
+    )
 
 
 @styled()
@@ -59,12 +61,14 @@ def means(study: Study, metric: str = "accuracy") -> Plot:
     plot, (axes,) = new_plot(
         f"Mean {metric_name(metric)}",
         f"Over {counted(len(comparison.units), comparison.unit)}"
-        + ", with 95% intervals" * bool(intervals)
+        + (", with 95% intervals" if intervals else "")
         + ".",
         "Methods are compared in pairs, so intervals can overlap where a difference is significant."
-        * bool(intervals),
+        if intervals
+        else "",
         "A method whose repeats are all the same has none."
-        * bool(intervals and table["low"].isna().any()),
+        if intervals and table["low"].isna().any()
+        else "",
         _best_of(comparison),
         height=0.8,
     )
@@ -72,7 +76,7 @@ def means(study: Study, metric: str = "accuracy") -> Plot:
     axes.plot(table["mean"], table.index, "o", color=COLOURS[0], ms=5.5)
     axes.margins(x=0.08)
     name_rows(axes, list(table["method"]))
-    (shares if comparison.is_share else counts)(axes.xaxis, text(metric_name(metric).capitalize()))
+    (shares if comparison.is_share else counts)(axes.xaxis, text(metric_title(metric)))
     axes.locator_params(axis="x", nbins=4)
     return plot
 
@@ -87,7 +91,7 @@ def rank_against(study: Study, setting: str | None = None, metric: str = "accura
         setting,
         f"Rank against {setting}",
         f"Mean rank on {metric_name(metric)} among {len(comparison.methods):,} methods; 1 is best.",
-        f"Bars are standard errors over {unit}s." * bool(table["rank_error"].notna().any()),
+        f"Bars are standard errors over {unit}s." if table["rank_error"].notna().any() else "",
         _best_of(comparison),
     )
 
@@ -102,7 +106,7 @@ def score_against(study: Study, setting: str | None = None, metric: str = "accur
         _drawn(comparison),
         setting,
         f"Mean {name} against {setting}",
-        f"Bars are 95% intervals over {unit}s." * bool(table["low"].notna().any()),
+        f"Bars are 95% intervals over {unit}s." if table["low"].notna().any() else "",
         _best_of(comparison),
     )
     for axes in plot.axes:
@@ -140,8 +144,10 @@ def swept_settings(study: Study, comparison: Comparison) -> list[str]:
         if column in scores and scores.groupby("method")[column].nunique().max() > 1:
             splits.setdefault(scores[column].factorize()[0].tobytes(), name)
     own = _parts_of_the_method(study, comparison)
+    if len(own) < 2:
+        return list(splits.values())
     numeric = [key for key in own if not isinstance(study.lead.runs[0].labels.get(key, ""), str)]
-    return [*splits.values(), *numeric * (len(own) > 1)]
+    return [*splits.values(), *numeric]
 
 
 def _parts_of_the_method(study: Study, comparison: Comparison) -> list[str]:
@@ -163,12 +169,15 @@ def critical_difference(study: Study, metric: str = "accuracy") -> Plot:
     ranks = table["mean_rank"].to_numpy(float)
     groups = cliques(ranks, test.critical_difference if found else math.inf)
     p = "p < 0.001" if test.p < 0.001 else f"p = {test.p:.2g}"
+    bars = (
+        f"A bar joins methods that Nemenyi's test cannot tell apart at {comparison.alpha:g}, as "
+        "their ranks lie within the critical difference (CD)."
+    )
     plot, (axes,) = new_plot(
         "Critical difference",
         f"Ranks on {metric_name(metric)} over {counted(len(comparison.units), comparison.unit)}.",
         f"Friedman's test finds {'a' if found else 'no'} difference ({p}).",
-        f"A bar joins methods that Nemenyi's test cannot tell apart at {comparison.alpha:g}, as "
-        "their ranks lie within the critical difference (CD)." * found,
+        bars if found else "",
         _best_of(comparison),
         height=1.1,
     )

@@ -9,9 +9,9 @@ import numpy as np
 from elise.base.reading.inspecting import Row
 from elise.base.reading.run_row import RunRow
 from elise.core.arrays import Floats, Ints
-from elise.report.inspection.times import Moment, Span, Times
+from elise.report.inspection.times import Moment, Span, TimeScale
+from elise.results.recovery import Course, DriftMeasures, measure_drifts
 from elise.results.stored_lives import ByConcept, StoredLives
-from elise.studies.recovery import Course, DriftMeasures, measure_drifts
 
 _FEWEST_POINTS, _MOST_POINTS = 10, 100
 _EXAMPLES_IN_A_POINT = 200
@@ -32,7 +32,7 @@ class Episode:
 
 
 @dataclass(frozen=True)
-class Point:
+class CurvePoint:
     """A held-out test, whose two times are the same, or an interval of the stream."""
 
     since: Moment
@@ -43,7 +43,7 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Drift:
+class AfterDrift:
     """Counts run from this drift to the next. docs/compare.md defines the measures of accuracy."""
 
     drift: int
@@ -60,7 +60,7 @@ class Drift:
 
 
 def episodes(run: RunRow, lives: StoredLives, tests: Floats, limit: int | None) -> list[Episode]:
-    stored, times = lives.episodes, Times(run["dated"])
+    stored, times = lives.episodes, TimeScale(run["dated"])
     starts = _starts(len(stored["at"]), limit)
     if not len(starts):
         return []
@@ -84,16 +84,16 @@ def episodes(run: RunRow, lives: StoredLives, tests: Floats, limit: int | None) 
     ]
 
 
-def held_out_curve(tests: Floats, times: Times) -> list[Point]:
+def held_out_curve(tests: Floats, times: TimeScale) -> list[CurvePoint]:
     last = tests.shape[1] - 1
     shown = tests[:, last - _starts(last + 1, _MOST_POINTS)[::-1]]
     return [
-        Point(times.moment(at), times.moment(at), accuracy, None, _known(best))
+        CurvePoint(times.moment(at), times.moment(at), accuracy, None, _known(best))
         for at, accuracy, best in shown.T.tolist()
     ]
 
 
-def prequential_curve(curve: list[Row], times: Times) -> list[Point]:
+def prequential_curve(curve: list[Row], times: TimeScale) -> list[CurvePoint]:
     """Neighbouring intervals are joined, so that noise does not look like drift."""
 
     def share(rows: list[Row], part: str, whole: str) -> float | None:
@@ -103,7 +103,7 @@ def prequential_curve(curve: list[Row], times: Times) -> list[Point]:
     n_points = max(_FEWEST_POINTS, sum(row["examples"] for row in curve) // _EXAMPLES_IN_A_POINT)
     groups = [curve[a:b] for a, b in pairwise([*_starts(len(curve), n_points), len(curve)])]
     return [
-        Point(
+        CurvePoint(
             times.moment(rows[0]["since"]),
             times.moment(rows[-1]["at"]),
             share(rows, "correct", "scored"),
@@ -114,20 +114,20 @@ def prequential_curve(curve: list[Row], times: Times) -> list[Point]:
     ]
 
 
-def drifts(run: RunRow, lives: StoredLives, tests: Floats, curve: list[Row]) -> list[Drift]:
+def drifts(run: RunRow, lives: StoredLives, tests: Floats, curve: list[Row]) -> list[AfterDrift]:
     """Describe the drifts within the stream. `run` must be as of the same time as `lives`."""
     points = [at for at in run.drift_points if at <= run["last_at"]]
     if not points:
         return []
     measured = _measures(run, tests, curve)
     purges = lives.purges() if _knows_concepts(run, lives) else None
-    times, found = Times(run["dated"]), []
+    times, found = TimeScale(run["dated"]), []
     for number, (at, end) in enumerate(zip(points, [*points[1:], math.inf], strict=True), 1):
         measures = measured.get(number) or DriftMeasures(number, at, "")
         during = slice(*lives.episodes["at"].searchsorted([at, end]))
         earlier = lives["arrived_at"][: lives["classified_at"].searchsorted(at)]
         late = int(np.count_nonzero((earlier >= at) & (earlier < end)))
-        drift = Drift(
+        drift = AfterDrift(
             drift=number,
             at=times.moment(at),
             basis=measures.basis or None,

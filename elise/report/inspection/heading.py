@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from elise.base.reading.run_row import RunRow
-from elise.report.inspection.times import Moment, Times
+from elise.report.inspection.times import Moment, TimeScale
 
 
 @dataclass(frozen=True)
@@ -26,5 +26,5 @@ def heading(run: RunRow, now: float | None) -> Heading:
     return Heading(
         **{name: run[name] for name in names},
         variant=json.loads(run["variant"] or "{}"),
-        as_of=Times(run["dated"]).moment(now),
+        as_of=TimeScale(run["dated"]).moment(now),
     )

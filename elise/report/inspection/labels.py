@@ -7,7 +7,7 @@ import numpy as np
 from elise.base.reading.inspecting import Row
 from elise.base.reading.run_row import RunRow
 from elise.base.storing.record import FATES
-from elise.report.inspection.times import Span, Times
+from elise.report.inspection.times import Span, TimeScale
 from elise.results.stored_lives import StoredLives
 
 _SHARES = {"least": 0, "p10": 0.1, "median": 0.5, "p90": 0.9, "p99": 0.99, "most": 1}
@@ -43,7 +43,7 @@ def fates(run: RunRow, lives: StoredLives, whole: bool) -> tuple[dict[str, int],
     return {fate: sum(row[fate] for row in by_class) for fate in FATES}, by_class  # type: ignore[misc]
 
 
-def latencies(lives: StoredLives, times: Times) -> dict[str, Latency]:
+def latencies(lives: StoredLives, times: TimeScale) -> dict[str, Latency]:
     return {
         name: Latency(spread.n_labels, *map(times.span, (spread.mean, *spread.quantiles)))
         for name, spread in lives.latency_quantiles(list(_SHARES.values())).items()

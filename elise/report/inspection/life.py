@@ -15,7 +15,7 @@ from elise.base.running.retained import Window
 from elise.base.store import Store
 from elise.core.errors import EliseError
 from elise.report.inspection.heading import Heading, heading
-from elise.report.inspection.times import Moment, Times
+from elise.report.inspection.times import Moment, TimeScale
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ _FLAGS = ("initial", "offered", "queried")
 
 def _watched_until(run: RunRow, now: float | None) -> float:
     """Periodic episodes go on after the stream, and those on every label end with it."""
-    until = Times(run["dated"]).parse(run.settings.get("until"))
+    until = TimeScale(run["dated"]).parse(run.settings.get("until"))
     ends = (now, until, run["last_at"] if run["period"] is None else None)
     return min((end for end in ends if end is not None), default=math.inf)
 
@@ -112,7 +112,7 @@ def _events(store: Store, run: RunRow, row: Row, until: float) -> list[Event]:
     def number(at: float | None) -> int | None:
         return None if at is None else inspecting.episodes_until(store, run.id, at)
 
-    times = Times(run["dated"])
+    times = TimeScale(run["dated"])
     events = [
         Event(times.moment(step.at), step.event, step.class_name, number(step.episode_at))
         for step in steps

@@ -18,7 +18,7 @@ from elise.learners.builtin import BUILT_IN
 from elise.learners.classifier import Classifier, start
 from elise.learners.protocol import Context
 from elise.report.inspection.heading import Heading, heading
-from elise.report.inspection.times import Moment, Times
+from elise.report.inspection.times import Moment, TimeScale
 from elise.results.stored_lives import StoredLives
 from elise.scenario.learner import Learner
 from elise.streams.stream import UNKNOWN
@@ -28,7 +28,7 @@ TREES = [name for name, home in BUILT_IN.items() if home.startswith("elise.learn
 
 
 @dataclass(frozen=True)
-class Difference:
+class Mismatch:
     """The first way in which training again did not give what the base holds."""
 
     episode: int
@@ -42,7 +42,7 @@ class Rules:
     at: Moment
     rules: str
     predictions_checked: int
-    difference: Difference | None
+    difference: Mismatch | None
 
 
 def rules_at(store: Store, run: RunRow, episode: int | None, now: float | None) -> Rules:
@@ -67,14 +67,14 @@ def rules_at(store: Store, run: RunRow, episode: int | None, now: float | None) 
         ends = ends.clip(max=np.nextafter(now, np.inf))
     training = _Training(store, run, lives, until=ends[-1])
     differences = [
-        Difference(row + 1, what)
+        Mismatch(row + 1, what)
         for row, end in enumerate(ends)
         for what in training.repeat(row, end)
     ]
     return Rules(
         run=heading(run, now),
         episode=int(episode),
-        at=Times(run["dated"]).moment(at[episode - 1]),
+        at=TimeScale(run["dated"]).moment(at[episode - 1]),
         rules=training.classifier.learner.describe(),
         predictions_checked=training.n_checked,
         difference=differences[0] if differences else None,

@@ -14,7 +14,9 @@ from elise.base.reading.run_row import RunRow
 from elise.base.store import Store
 from elise.report.inspection import course, labels, scores
 from elise.report.inspection.heading import Heading, heading
-from elise.report.inspection.times import Moment, Times
+from elise.report.inspection.times import Moment, TimeScale
+from elise.results.findings import answer, findings
+from elise.results.repeats import Repeats
 from elise.results.stored_lives import StoredLives
 
 _ONLY_OBSERVED = (
@@ -37,11 +39,12 @@ class RunInspection:
     fates_by_class: list[Row]  # the class None is one that is not known
     latencies: dict[str, labels.Latency]
     spending: labels.Spending
-    metrics: list[scores.Metric]
+    metrics: list[scores.MetricReadings]
     episodes: list[course.Episode]
-    drifts: list[course.Drift]
+    drifts: list[course.AfterDrift]
     curve_basis: str  # "held-out" or "prequential"
-    curve: list[course.Point]
+    curve: list[course.CurvePoint]
+    findings: list[str]  # the answer first; none as of an earlier time
     notes: list[str]
 
 
@@ -51,7 +54,7 @@ def inspect_run(store: Store, run: RunRow, now: float | None, limit: int | None)
 
 
 def _inspect(store: Store, run: RunRow, now: float | None, limit: int | None) -> RunInspection:
-    lives, times, whole = StoredLives(store, run.id), Times(run["dated"]), now is None
+    lives, times, whole = StoredLives(store, run.id), TimeScale(run["dated"]), now is None
     tests = next(iter(tested_episodes(store, [run.id])), np.empty((3, 0)))
     curve = inspecting.curve(store, run.id)
     fates, fates_by_class = labels.fates(run, lives, whole)
@@ -77,8 +80,13 @@ def _inspect(store: Store, run: RunRow, now: float | None, limit: int | None) ->
         curve=course.held_out_curve(tests, times)
         if tests.size
         else course.prequential_curve(curve, times),
+        findings=_findings(Repeats(store, [run.id])) if whole else [],
         notes=notes if run.has_examples else [_what_a_summary_lacks(run, whole)],
     )
+
+
+def _findings(runs: Repeats) -> list[str]:
+    return [answer(runs, runs.first["learner"]), *findings(runs)]
 
 
 def _what_a_summary_lacks(run: RunRow, whole: bool) -> str:

@@ -11,7 +11,7 @@ from elise.results.stored_lives import StoredLives
 
 
 @dataclass(frozen=True)
-class Metric:
+class MetricReadings:
     """The dicts go by reading: "true", "observed" and "weighted"."""
 
     metric: str
@@ -21,13 +21,13 @@ class Metric:
     reasons: dict[str, str] = field(default_factory=dict)  # why a value is missing
 
 
-def stored_metrics(store: Store, run: RunRow) -> list[Metric]:
+def stored_metrics(store: Store, run: RunRow) -> list[MetricReadings]:
     names = ("metric", "class", "value", "coverage", "reason")
     rows = inspecting.metrics(store, run.id)
     return _side_by_side([(row["reading"], Score(*map(row.__getitem__, names))) for row in rows])
 
 
-def observed_metrics(lives: StoredLives, now: float) -> list[Metric]:
+def observed_metrics(lives: StoredLives, now: float) -> list[MetricReadings]:
     """Score the predictions against the labels that could be used by `now`."""
     if not lives.scored.any():
         return []
@@ -36,11 +36,11 @@ def observed_metrics(lives: StoredLives, now: float) -> list[Metric]:
     return _side_by_side([("observed", score) for score in tally.scores()])
 
 
-def _side_by_side(scores: list[tuple[str, Score]]) -> list[Metric]:
-    metrics: dict[tuple[str, str | None], Metric] = {}
+def _side_by_side(scores: list[tuple[str, Score]]) -> list[MetricReadings]:
+    metrics: dict[tuple[str, str | None], MetricReadings] = {}
     for reading, score in scores:
         key = score.metric, score.class_name
-        metric = metrics.setdefault(key, Metric(*key))
+        metric = metrics.setdefault(key, MetricReadings(*key))
         metric.values[reading], metric.coverage[reading] = score.value, score.coverage
         if score.reason:
             metric.reasons[reading] = score.reason

@@ -17,7 +17,7 @@ LAST_SECOND = 253_402_300_799  # of the year 9999, which a heavy-tailed delay ca
 
 
 @dataclass(frozen=True)
-class Times:
+class TimeScale:
     """Gives date-times and durations for a dated run, and numbers for any other.
 
     None and NaN, which stand for an event that never happened, become None.
@@ -37,7 +37,7 @@ class Times:
     def parse(self, given: GivenMoment | None, key: str = "The time") -> float | None:
         """Return a time in the stream's units. A date-time without a zone is in UTC.
 
-        >>> Times(dated=True).parse("1970-01-02"), Times(dated=False).parse("3,001")
+        >>> TimeScale(dated=True).parse("1970-01-02"), TimeScale(dated=False).parse("3,001")
         (86400.0, 3001.0)
         """
         if given is None:
