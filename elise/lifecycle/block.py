@@ -12,7 +12,7 @@ from elise.learners.steps import COLD
 from elise.streams.stream import Examples
 
 
-class Rule(Protocol):
+class ExampleRule(Protocol):
     """Gives each example a number, such as its delay or its chance of being kept."""
 
     @property
@@ -56,8 +56,8 @@ class Block:
 
         self._seeds = seeds
         self._uniforms: dict[str, Floats] = {}
-        self._foreseen: dict[Rule, Floats] = {}
-        self._values: dict[Rule, tuple[Floats, int]] = {}
+        self._foreseen: dict[ExampleRule, Floats] = {}
+        self._values: dict[ExampleRule, tuple[Floats, int]] = {}
 
     def uniforms(self, role: str) -> Floats:
         """Return one draw for each example. No draw depends on what the learner does."""
@@ -65,7 +65,7 @@ class Block:
             self._uniforms[role] = self._seeds.uniforms(role, self.start, self.start + self.size)
         return self._uniforms[role]
 
-    def values(self, rule: Rule, rows: slice | Ints) -> Floats:
+    def values(self, rule: ExampleRule, rows: slice | Ints) -> Floats:
         """Return a rule's values for classified rows. A rule sees each row once, in order."""
         if rule.predictions == frozenset():  # so the whole block can be done at once
             if rule not in self._foreseen:

@@ -14,17 +14,17 @@ from elise.lifecycle.functions import UserFunction, predictions_of
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class DelayCase:
     when: Condition
     source: Distribution | UserFunction
 
 
 @dataclass(frozen=True, eq=False)
-class Delay:
+class DelayRule:
     """The first case that matches gives an example's delay. The last case matches all."""
 
     role: str
-    cases: tuple[Case, ...]
+    cases: tuple[DelayCase, ...]
     trend: tuple[Floats, Floats] | None = None  # times, and the factor on the delay at each
     whole: bool = False  # round to whole time units
 

@@ -23,7 +23,7 @@ from elise.learners.classifier import Classifier
 from elise.learners.steps import COLD
 from elise.lifecycle.block import Block
 from elise.lifecycle.clock import Clock, Handover, Process, Turn
-from elise.lifecycle.episodes import Episodes
+from elise.lifecycle.episodes import EpisodeProcess
 from elise.lifecycle.feedback import Feedback
 from elise.lifecycle.plan import Plan
 from elise.lifecycle.recording.recorder import Recorder
@@ -47,7 +47,7 @@ class LifeCycle:
         self._recorder = Recorder(plan, self.classifier)
         self._reviewers = Reviewers(clock, plan.review) if plan.review else None
         self._settle_reviews = partial(_settle_reviews, self._reviewers, plan.feedback, self._base)
-        self._episodes = Episodes(
+        self._episodes = EpisodeProcess(
             plan, clock, self.classifier, self._recorder, self._settle_reviews
         )
         self._stretches = None

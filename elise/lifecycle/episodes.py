@@ -12,7 +12,7 @@ from elise.lifecycle.plan import Plan
 from elise.lifecycle.recording.recorder import Recorder
 
 
-class Episodes:
+class EpisodeProcess:
     """The process that runs periodic episodes, and the tested ones among those on every label."""
 
     def __init__(

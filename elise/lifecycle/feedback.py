@@ -11,22 +11,22 @@ from elise.core.arrays import Floats, Ints, Mask
 from elise.core.errors import EliseError
 from elise.core.time import later
 from elise.lifecycle.block import Block
-from elise.lifecycle.delays import Delay
-from elise.lifecycle.filters import Filter
+from elise.lifecycle.delays import DelayRule
+from elise.lifecycle.filters import FilterRule
 from elise.streams.stream import Revised
 
 
-class Provisional(NamedTuple):
+class Assumption(NamedTuple):
     """The class that is assumed for an example whose label has not come after a wait."""
 
     wait: float
     assumed: int
 
 
-class Noise(NamedTuple):
+class Mistakes(NamedTuple):
     """The oracle's mistakes. It errs where `correct` does not keep an example."""
 
-    correct: Filter
+    correct: FilterRule
     to: int | None  # None picks any other class
 
 
@@ -35,13 +35,13 @@ class Feedback:
     """The way back from a classification to the example base."""
 
     n_classes: int
-    verification: Delay | None  # None takes a log's own label times
-    administration: Delay | None = None
+    verification: DelayRule | None  # None takes a log's own label times
+    administration: DelayRule | None = None
     offered: float | str = 1.0  # a share of the examples, or the name of a column of flags
-    selection: tuple[Filter, ...] = ()
-    trackability: tuple[Filter, ...] = ()
-    noise: tuple[Noise, ...] = ()
-    provisional: Provisional | None = None
+    selection: tuple[FilterRule, ...] = ()
+    trackability: tuple[FilterRule, ...] = ()
+    noise: tuple[Mistakes, ...] = ()
+    provisional: Assumption | None = None
     mature_after: float | None = None
     weighted: bool = False  # learners get the inverse of each example's chance as its weight
 
@@ -118,7 +118,7 @@ class Feedback:
         return self.labels(block, own, revised.classes[chosen], arrived_at).where(in_time)
 
     def _assumed(
-        self, block: Block, rows: slice | Ints, provisional: Provisional, others: list[Labels]
+        self, block: Block, rows: slice | Ints, provisional: Assumption, others: list[Labels]
     ) -> Labels:
         """Return the provisional labels of the examples for which no other comes in time."""
         if block.provisional_at is None:

@@ -12,7 +12,7 @@ from elise.lifecycle.functions import UserFunction, predictions_of
 
 
 @dataclass(frozen=True, eq=False)
-class Filter:
+class FilterRule:
     """Keeps a share of the examples that match, and all of the others."""
 
     role: str

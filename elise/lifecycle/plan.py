@@ -10,7 +10,7 @@ from elise.active.protocol import Selector
 from elise.core.seeds import Seeds
 from elise.learners.protocol import Context
 from elise.lifecycle.feedback import Feedback
-from elise.lifecycle.review import Review
+from elise.lifecycle.review import ReviewPolicy
 from elise.lifecycle.schedules import Schedule
 from elise.lifecycle.timetable import Timetable, length_of
 from elise.metrics.scoring import Scoring
@@ -33,7 +33,7 @@ class Plan:
     test_size: int  # 0: episodes are not tested
     selector: Selector | None = None
     tells_latency: bool = False  # the selector may know when a label will come
-    review: Review | None = None
+    review: ReviewPolicy | None = None
     processes: tuple[Callable[..., Any], ...] = ()  # a user's own SimPy processes
     until: float = np.inf
     records_examples: bool = True

@@ -20,7 +20,7 @@ from elise.learners.steps import COLD
 from elise.lifecycle.block import Block
 from elise.lifecycle.clock import Clock, Process, Turn
 from elise.lifecycle.conditions import Condition
-from elise.lifecycle.delays import Delay
+from elise.lifecycle.delays import DelayRule
 from elise.lifecycle.timetable import Ticks
 
 
@@ -37,11 +37,11 @@ class _Case(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Review:
+class ReviewPolicy:
     """Which examples are reviewed, by how many people, and in what order."""
 
     when: Condition
-    service: Delay
+    service: DelayRule
     staff: int | None = None  # None: nobody has to wait
     by_score: bool = False
     score: int | None = None  # the class whose probability is the score
@@ -55,7 +55,7 @@ class Review:
 class Reviewers:
     """A queue, held in a SimPy store, and a process for each member of staff."""
 
-    def __init__(self, clock: Clock, review: Review) -> None:
+    def __init__(self, clock: Clock, review: ReviewPolicy) -> None:
         self._clock, self._review = clock, review
         self._queue = simpy.PriorityStore(clock)
         self._shortlists: dict[float, list[_Case]] = {}

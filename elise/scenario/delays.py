@@ -176,16 +176,16 @@ class Delay(Drawn):
     # Pairs of a time and the factor on the delay then, with straight lines in between
     trend: list[Annotated[list[Moment], Field(min_length=2, max_length=2)]] | None = None
 
-    def build(self, world: World, key: str) -> delays.Delay:
+    def build(self, world: World, key: str) -> delays.DelayRule:
         cases = [
-            delays.Case(
+            delays.DelayCase(
                 case.when.build(world.stream, f"{key}.cases.{number}.when"),
                 case.source(world, f"{key}.cases.{number}"),
             )
             for number, case in enumerate(self.cases)
         ]
-        cases.append(delays.Case(Condition(), self.source(world, key)))
-        return delays.Delay(key, tuple(cases), self._trend(world.stream.dated, key), self.round)
+        cases.append(delays.DelayCase(Condition(), self.source(world, key)))
+        return delays.DelayRule(key, tuple(cases), self._trend(world.stream.dated, key), self.round)
 
     def _trend(self, dated: bool, key: str) -> Any:
         if not self.trend:

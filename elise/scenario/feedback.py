@@ -33,11 +33,11 @@ class Filter(Settings):
             raise ValueError("should be a share from 0 to 1, or a function")
         return keep
 
-    def build(self, world: World, key: str) -> filters.Filter:
+    def build(self, world: World, key: str) -> filters.FilterRule:
         keep = resolve(self.keep)
         if callable(keep):
             keep = world.function(keep, key, most=1)
-        return filters.Filter(key, self.when.build(world.stream, f"{key}.when"), keep)
+        return filters.FilterRule(key, self.when.build(world.stream, f"{key}.when"), keep)
 
 
 class Noise(Settings):
@@ -47,10 +47,10 @@ class Noise(Settings):
     when: When = Field(default_factory=When)
     to: Name | None = None  # by default, any other class
 
-    def build(self, stream: Stream, key: str) -> feedback.Noise:
-        correct = filters.Filter(key, self.when.build(stream, f"{key}.when"), 1 - self.rate)
+    def build(self, stream: Stream, key: str) -> feedback.Mistakes:
+        correct = filters.FilterRule(key, self.when.build(stream, f"{key}.when"), 1 - self.rate)
         to = None if self.to is None else code_of(self.to, stream.schema.classes, f"{key}.to")
-        return feedback.Noise(correct, to)
+        return feedback.Mistakes(correct, to)
 
 
 class Provisional(Settings):
@@ -59,7 +59,7 @@ class Provisional(Settings):
     after: Span
     assume: Name | None = None  # by default, the silent class of a one-sided log
 
-    def build(self, stream: Stream) -> feedback.Provisional:
+    def build(self, stream: Stream) -> feedback.Assumption:
         assumed = stream.silent
         if self.assume is not None:
             assumed = code_of(self.assume, stream.schema.classes, "provisional.assume")
@@ -67,7 +67,7 @@ class Provisional(Settings):
             raise EliseError(
                 "provisional.assume is missing. Name the class that no label by then stands for."
             )
-        return feedback.Provisional(span(self.after, stream.dated, "provisional.after"), assumed)
+        return feedback.Assumption(span(self.after, stream.dated, "provisional.after"), assumed)
 
 
 class Review(Settings):
@@ -93,7 +93,7 @@ class Review(Settings):
             raise ValueError("score is missing. Name the class whose probability ranks the cases")
         return self
 
-    def build(self, world: World, first_at: float, only_path: bool) -> review.Review:
+    def build(self, world: World, first_at: float, only_path: bool) -> review.ReviewPolicy:
         stream = world.stream
         dated, classes, days = stream.dated, stream.schema.classes, None
         if self.per is not None:
@@ -107,7 +107,7 @@ class Review(Settings):
             longest_wait = span(self.longest_wait, dated, "review.longest_wait")
         if "never" in [case.distribution for case in (self.service, *self.service.cases)]:
             raise EliseError("review.service cannot be 'never'. Narrow review.when instead.")
-        return review.Review(
+        return review.ReviewPolicy(
             when=self.when.build(stream, "review.when"),
             service=self.service.build(world, "review.service"),
             staff=self.staff,

@@ -13,9 +13,9 @@ from elise.core.seeds import Seeds
 from elise.core.time import format_span
 from elise.learners.classifier import gives_probabilities, start
 from elise.learners.protocol import Context, name_of
-from elise.lifecycle.feedback import Feedback, Provisional
+from elise.lifecycle.feedback import Assumption, Feedback
 from elise.lifecycle.plan import Plan
-from elise.lifecycle.review import Review
+from elise.lifecycle.review import ReviewPolicy
 from elise.lifecycle.timetable import Ticks, Timetable, length_of
 from elise.scenario.delays import Arrivals, Delay
 from elise.scenario.draws import seeds_for, tie_order
@@ -182,7 +182,7 @@ def _feedback(scenario: Scenario, world: World) -> Feedback:
 
 
 def _mature_after(
-    scenario: Scenario, stream: Stream, provisional: Provisional | None
+    scenario: Scenario, stream: Stream, provisional: Assumption | None
 ) -> float | None:
     """In a one-sided log, reports wait by default until silence counts too."""
     if scenario.learner.mature_after is not None:
@@ -195,14 +195,14 @@ def _mature_after(
     return wait + a_moment
 
 
-def _review(scenario: Scenario, world: World, first_at: float) -> Review | None:
+def _review(scenario: Scenario, world: World, first_at: float) -> ReviewPolicy | None:
     if scenario.review is None or scenario.instant:
         return None
     only_path = scenario.verification is None and not world.stream.logged
     return scenario.review.build(world, first_at, only_path)
 
 
-def _foreseen_delays(feedback: Feedback, review: Review | None) -> list[Any]:
+def _foreseen_delays(feedback: Feedback, review: ReviewPolicy | None) -> list[Any]:
     """Return the delays that make up the latency, or none if they are not the whole story."""
     if feedback.verification is None or review is not None or feedback.provisional is not None:
         return []
