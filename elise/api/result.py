@@ -29,6 +29,7 @@ class Result:
     def __init__(self, store: Store, run_ids: Sequence[int] | None = None) -> None:
         self.store, self.run_ids = store, run_ids
         self.failed = ""  # in words, the runs of the sweep that failed
+        self.opening: list[str] = []  # paragraphs that stand first in its report
 
     @cached_property
     def runs(self) -> pd.DataFrame:
@@ -82,7 +83,7 @@ class Result:
         from elise.results.predictions import predictions
 
         with self.store:
-            ids = self.run_ids or [run.id for run in stored_runs(self.store)]
+            ids = [run.id for run in stored_runs(self.store, self.run_ids)]
             if run_id is not None and run_id not in ids:
                 raise EliseError(f"There is no run {run_id!r} here. These are {listed(ids)}.")
             return predictions(self.store, run_id or next(iter(ids), 1))
@@ -136,8 +137,8 @@ class Result:
 
         with self.store as store:
             if path is None:
-                return build_report(store, self.run_ids)
-            return write_report(store, self.run_ids, path, overwrite)
+                return build_report(store, self.run_ids, self.opening)
+            return write_report(store, self.run_ids, path, overwrite, self.opening)
 
     def sql(self, query: str, parameters: Any = ()) -> pd.DataFrame:
         """Query the whole base, other runs included. The query cannot write."""

@@ -38,6 +38,18 @@ def window_edges(first: float, last: float, every: float | None, n_windows: int 
     return np.append(first + float(every) * np.arange(n_windows), last)
 
 
+def even_width(first: float, last: float, n_examples: int, n_windows: int) -> float:
+    """Return the length of equal windows that evenly spaced examples fill evenly.
+
+    For that, they reach one mean gap beyond the last example.
+
+    >>> even_width(1, 30, n_examples=30, n_windows=3)
+    10.0
+    """
+    length = last - first
+    return (length + length / max(1, n_examples - 1)) / n_windows
+
+
 def over_time(
     class_names: Sequence[str],
     edges: Floats,

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from elise.core.arrays import Floats, Ints
-from elise.metrics.over_time import WindowScores, over_time, window_edges
+from elise.core.time import later
+from elise.metrics.over_time import WindowScores, even_width, over_time, window_edges
 from elise.metrics.tally import BOUNDS, Score
 from elise.results.readings import BY_LABEL_TIME, READINGS, Evidence
 from elise.results.stored_lives import StoredLives
@@ -31,26 +32,25 @@ def windows_of(
 ) -> Iterator[WindowReading]:
     """Yield the windows that have rows. They have this `length`, or else there are so many."""
     run = lives.run
-    edges = window_edges(run["first_at"], run["last_at"], length, n_windows)
-    evidence = READINGS[reading](lives, run["last_at"])
+    first, last = run["first_at"], run["last_at"]
+    whole = even_width(first, last, run["examples"], 1)
+    gap = whole - (last - first)
+    end = first + whole if length is None else last  # so that the edges are those of `curves`
+    edges = window_edges(first, end, length, n_windows).clip(max=last)
+    evidence = READINGS[reading](lives, last)
     if not evidence.counted.any():
         return
     if reading in BY_LABEL_TIME:
         windows = _by_label_time(lives, evidence, edges)
-        first, last = run["first_at"], run["last_at"]
     else:
         rows = evidence.counted.nonzero()[0]
         times, weights = lives.classified_at[rows], _weights(evidence, rows)
         windows = _score(lives, edges, rows, times, evidence.classes[rows], weights)
-        first, last = (
-            max(run["first_at"], run.scoring.score_from),
-            min(run["last_at"], run.true_until),
-        )
-    # Evenly spaced examples fill a window although the last comes one gap before its end.
-    gap = (run["last_at"] - run["first_at"]) / max(1, run["examples"] - 1)
+        first, last = max(first, run.scoring.score_from), min(last, run.true_until)
     for window in windows:
+        # Evenly spaced examples fill a window although the last comes one gap before its end.
         end = window.at if length is None else window.since + length
-        yield WindowReading(*window, partial=bool(window.since < first or last + gap < end))
+        yield WindowReading(*window, partial=bool(window.since < first or later(last, gap) < end))
 
 
 def _by_label_time(lives: StoredLives, evidence: Evidence, edges: Floats) -> list[WindowScores]:
@@ -71,7 +71,8 @@ def _by_label_time(lives: StoredLives, evidence: Evidence, edges: Floats) -> lis
     if (corrects := replaced != UNKNOWN).any():
         weights = np.ones(len(rows)) if evidence.weights is None else evidence.weights[rows]
         both = [(rows, rows), (at, at), (classes, replaced), (weights, -weights)]
-        net = _score(lives, edges, *(np.append(new, old[corrects]) for new, old in both))
+        with np.errstate(divide="ignore", invalid="ignore"):  # in rankings, which are not used
+            net = _score(lives, edges, *(np.append(new, old[corrects]) for new, old in both))
         windows = [_with_net_scores(*pair) for pair in zip(windows, net, strict=True)]
 
     n_new = np.bincount(places[lasts], ~corrects)[np.unique(places)].astype(int)

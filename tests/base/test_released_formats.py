@@ -106,6 +106,13 @@ def test_reading_leaves_format_1_as_it_is_and_an_upgrade_changes_no_value(busy):
         assert [{key: row[key] for key in rows[0]} for row in kept] == rows, name
 
 
+def test_format_1_opens_in_a_folder_that_may_not_be_written_to(busy, monkeypatch):
+    seen = elise.open(busy).inspect(1, at=70)
+    monkeypatch.setattr("elise.base.store.is_frozen", lambda path: True)
+
+    assert elise.open(busy).inspect(1, at=70) == seen
+
+
 def test_runs_of_format_1_keep_their_terms(busy):
     base = elise.open(busy)
 

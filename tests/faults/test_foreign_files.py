@@ -21,7 +21,7 @@ COMMANDS = [
 
 def newer():
     shutil.copy("elise.db", "other.db")
-    query("other.db", "PRAGMA user_version = 2")
+    query("other.db", "PRAGMA user_version = 99")
 
 
 def cut_to(size):
@@ -46,7 +46,7 @@ def foreign(journal, crashed=False):
 
 
 CASES = {
-    "newer": (newer, "has format version 2"),
+    "newer": (newer, "has format version 99"),
     "cut between pages": (cut_to(-4096), "cut off"),
     "cut inside the last page": (cut_to(-100), "cut off"),
     "cut to the first page": (cut_to(4096), "cut off"),

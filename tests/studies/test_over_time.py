@@ -53,6 +53,16 @@ def test_with_corrections_the_windows_add_up_as_the_curve_does():
     assert counts["n_right"][0] / windows["rows"].sum() == result.runs["observed_accuracy"][0]
 
 
+def test_with_corrections_a_hundred_windows_are_the_curve():
+    _, result = run(provisional={"after": 10, "assume": "good"})
+
+    windows = result.metrics_over_time(windows=100).query("metric == 'accuracy' and rows > 0")
+
+    for reading, name in (("true", "accuracy"), ("observed", "observed_accuracy")):
+        found = windows[windows["reading"] == reading]["value"].tolist()
+        assert found == pytest.approx(result.curves[name].dropna().tolist())
+
+
 @pytest.mark.parametrize(
     "tables",
     [

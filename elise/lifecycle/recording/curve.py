@@ -8,6 +8,7 @@ from elise.base.storing.spool import Columns
 from elise.core.arrays import Floats, Ints, Mask
 from elise.lifecycle.plan import Plan
 from elise.lifecycle.recording.outcomes import Outcomes
+from elise.metrics.over_time import even_width
 from elise.streams.stream import UNKNOWN
 
 MOST_POINTS = 100
@@ -23,8 +24,7 @@ class Curve:
         self._plan = plan
         n_examples, length = len(plan.timetable), plan.last_at - plan.first_at
         self._n_points = min(MOST_POINTS, n_examples) if length else 1
-        # One mean gap is added, so that evenly spaced examples fill the intervals evenly.
-        self._width = (length + length / max(1, n_examples - 1)) / self._n_points or 1.0
+        self._width = even_width(plan.first_at, plan.last_at, n_examples, self._n_points) or 1.0
         self._counts: dict[str, Ints] = defaultdict(lambda: np.zeros(self._n_points, int))
 
     def add(self, outcomes: Outcomes) -> None:
