@@ -21,7 +21,7 @@ import elise
 from elise.core.plugins import load
 from elise.studies.identity.fingerprints import Inputs
 from elise.studies.identity.objects import ObjectDigest
-from tests.studies.support import PICKER, SMALL_TOML, command, write, write_data
+from tests.studies.support import PICKER, SMALL, SMALL_TOML, command, write, write_data
 
 RIGHT = {0: 35 / 39, 1: 4 / 39}
 ADDS_LIB = "import sys; sys.path.insert(0, os.path.join(HERE, 'lib'))\n"
@@ -282,3 +282,14 @@ def test_the_table_of_labels_counts_by_its_content(kind):
         digests.append(Inputs().identify(elise.Scenario(stream=stream)).digest)
 
     assert digests[0] == digests[1] != digests[2]
+
+
+def test_repeats_that_read_different_files_are_all_compared(capsys):
+    head = "import itertools, pathlib\nnumbers = itertools.count()"
+    name = picker("int(pathlib.Path(f'pick-{next(numbers)}').read_text())", head)
+    for number in range(9):
+        write(f"pick-{number}", "0")
+    elise.run(SMALL | {"repeats": 3}, sweep={"learner": ["majority", name]}, jobs=1)
+
+    assert command("compare", "elise.db") == 0
+    assert "Left out" not in capsys.readouterr().out

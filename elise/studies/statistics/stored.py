@@ -14,7 +14,7 @@ from elise.studies.statistics.comparison import Comparison
 from elise.studies.statistics.design import Factors, data_set_of, read_design
 from elise.studies.statistics.pairing import Pairing
 from elise.studies.statistics.scores import read_scores
-from elise.studies.stored_runs import StoredRun, latest, matching, stored_runs
+from elise.studies.stored_runs import Flat, StoredRun, latest, matching, stored_runs
 
 
 def compare_runs(
@@ -125,9 +125,11 @@ def _latest_sweep(runs: list[StoredRun], by: Sequence[str]) -> tuple[list[Stored
 
 def _without_outdated(runs: list[StoredRun]) -> tuple[list[StoredRun], list[str]]:
     """Repeats from before an edit are no repeats of those after it."""
-    newest = {run.flat: run.files for run in runs}
+    newest: dict[Flat, dict[str, str]] = {}
+    for run in runs:  # repeats need not all read the same files
+        newest.setdefault(run.flat, {}).update(run.files)
     replaced = set(runs) - set(latest(runs))  # `once_each` tells of these
-    kept = [run for run in runs if run in replaced or run.files == newest[run.flat]]
+    kept = [run for run in runs if run in replaced or run.files.items() <= newest[run.flat].items()]
     current = {(run.flat, run.draw) for run in kept if run not in replaced}
     kept = [run for run in kept if (run.flat, run.draw) in current]
     if len(kept) == len(runs):
