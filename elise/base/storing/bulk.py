@@ -43,13 +43,15 @@ def insert(connection: Connection, table: str, columns: Columns) -> None:
 
 
 def _statement(table: str, shared: list[str], varying: list[str], n_rows: int) -> str:
-    """Each row names the shared parameters by number, and then takes the next free ones.
+    """The shared parameters come first. Numbered ones would make Python 3.12.3 warn.
 
     With OR FAIL, SQLite keeps no journal to undo one statement. The transaction is undone whole.
     """
-    row = ", ".join([f"?{number + 1}" for number in range(len(shared))] + ["?"] * len(varying))
-    rows = ", ".join([f"({row})"] * n_rows)
-    return f"INSERT OR FAIL INTO {table} ({', '.join(shared + varying)}) VALUES {rows}"
+    marks = ["?"] * (len(varying) if n_rows > 1 else len(shared + varying))
+    rows = "VALUES " + ", ".join([f"({', '.join(marks)})"] * n_rows)
+    if shared and n_rows > 1:
+        rows = f"SELECT {'?, ' * len(shared)}* FROM ({rows})"
+    return f"INSERT OR FAIL INTO {table} ({', '.join(shared + varying)}) {rows}"
 
 
 def _is_column(values: Any) -> bool:
