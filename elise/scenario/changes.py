@@ -1,10 +1,11 @@
 """Changing settings by dotted keys, as `--set` and sweeps do."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from elise.core.errors import EliseError
 from elise.core.plugins import plugin_file
-from elise.core.toml import parse_toml
+from elise.core.toml import MOST_NESTING, parse_toml
 from elise.scenario.delays import delay_table
 from elise.scenario.learner import Learner
 from elise.scenario.settings import Settings
@@ -87,6 +88,21 @@ def _changed(holder: Any, parts: list[str], depth: int, value: Any) -> Any:
     table = dict(holder or {})
     table[part] = _changed(table.get(part), parts, depth + 1, value)
     return {key: item for key, item in table.items() if item is not None}
+
+
+def dotted(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Undo the nesting that TOML makes of dotted keys without quotes.
+
+    >>> dict(dotted({"learner": {"window": 5}, "active.budget": 0.1}))
+    {'learner.window': 5, 'active.budget': 0.1}
+    """
+    if prefix.count(".") > MOST_NESTING:
+        raise EliseError(f"sweep: {prefix:.60}... is nested too deeply to be a setting.")
+    for key, value in table.items():
+        if isinstance(value, dict) and value:
+            yield from dotted(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
 
 
 def texts_in(value: Any) -> set[str]:

@@ -1,6 +1,7 @@
 """Finding a scenario by path or by name, and reading it."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -8,6 +9,7 @@ from elise.core import limits
 from elise.core.errors import EliseError, suggest
 from elise.core.shipped import shipped
 from elise.core.toml import parse_toml
+from elise.scenario.changes import apply_changes, dotted
 from elise.scenario.scenario import Scenario
 
 ScenarioLike: TypeAlias = str | os.PathLike[str] | dict[str, Any] | Scenario
@@ -18,9 +20,25 @@ def load_scenario(given: ScenarioLike, changes: dict[str, Any] | None = None) ->
     if isinstance(given, Scenario):
         return Scenario.from_table(given.as_table(), given.file, changes) if changes else given
     if isinstance(given, dict):
-        return Scenario.from_table(given, typed=changes)
+        return _checked(given, None, changes)
     file = _find(given)
-    return Scenario.from_table({"name": file.stem} | _read(file), file, changes)
+    return _checked({"name": file.stem} | _read(file), file, changes)
+
+
+def _checked(table: dict[str, Any], file: Path | None, changes: dict[str, Any] | None) -> Scenario:
+    """A table may be whole only with a key that the sweep sets. Its first value then stands in."""
+    try:
+        return Scenario.from_table(table, file, changes)
+    except EliseError:
+        with suppress(EliseError):
+            sweep = apply_changes(table, changes or {}).get("sweep")
+            firsts = {
+                key: values[0]
+                for key, values in dotted(sweep if isinstance(sweep, dict) else {})
+                if "." in key and isinstance(values, list | tuple | range) and values
+            }
+            return Scenario.from_table(apply_changes(table, firsts), file, changes)
+        raise
 
 
 def _find(given: Any) -> Path:

@@ -235,3 +235,11 @@ def test_a_list_may_supply_a_key_that_a_distribution_needs():
     )
     with pytest.raises(elise.EliseError, match="'uniform' needs high"):
         elise.run(scenario, sweep={"seed": [1]}, jobs=1)
+
+
+def test_a_list_may_supply_a_key_that_a_filter_needs():
+    scenario = SMALL | {"filters": [{"kind": "selection"}]}
+
+    result = elise.run(scenario, sweep={"filters.0.keep": [0, 1]}, jobs=1)
+
+    assert result.runs.unselected.tolist() == [300, 0]

@@ -3,14 +3,13 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, get_args
 
 from elise.core.errors import EliseError, suggest
 from elise.core.plugins import plugin_file
-from elise.core.toml import MOST_NESTING
+from elise.scenario.changes import dotted
 from elise.scenario.learner import Learner
 from elise.scenario.plugins import short_name
 from elise.scenario.scenario import Scenario
@@ -46,21 +45,6 @@ def read_axes(sweep: dict[str, Any]) -> list[Axis]:
         if count > 1:
             raise EliseError(f"sweep: {key} is there twice. Join its values in one list.")
     return axes
-
-
-def dotted(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Undo the nesting that TOML makes of dotted keys without quotes.
-
-    >>> dict(dotted({"learner": {"window": 5}, "active.budget": 0.1}))
-    {'learner.window': 5, 'active.budget': 0.1}
-    """
-    if prefix.count(".") > MOST_NESTING:
-        raise EliseError(f"sweep: {prefix:.60}... is nested too deeply to be a setting.")
-    for key, value in table.items():
-        if isinstance(value, dict) and value:
-            yield from dotted(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
 
 
 def _axis(key: str, values: Any) -> Axis:

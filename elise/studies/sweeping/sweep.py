@@ -7,10 +7,10 @@ from typing import Any
 
 from elise.core import limits
 from elise.core.errors import EliseError
-from elise.scenario.changes import apply_changes
+from elise.scenario.changes import apply_changes, dotted
 from elise.scenario.scenario import Scenario
 from elise.studies.identity.fingerprints import study_name
-from elise.studies.sweeping.axes import Axis, Choice, dotted, read_axes
+from elise.studies.sweeping.axes import Axis, Choice, read_axes
 from elise.studies.sweeping.variant import Variant
 
 _SMALLER = "Shorten a list or lower `repeats`, or split the sweep."
