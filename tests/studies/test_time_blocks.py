@@ -79,6 +79,7 @@ def test_one_summary_each_finds_a_real_difference_in_any_metric(result, metric):
     assert (pair.difference, pair.low, pair.high) == pytest.approx(gap[:3])
     assert (gap.low + gap.high) / 2 == pytest.approx(gap.value)
     assert "significantly better than majority (paired blocks of time" in comparison.verdict
+    assert ("learners with this history" in comparison.notes[-1]) == bool(class_name)
 
 
 @pytest.mark.parametrize(("memory", "every"), [(0, 100), (0.95, 180)])
@@ -122,6 +123,19 @@ def test_few_refits_or_a_long_wait_leave_no_test(every, delay, n_blocks):
     assert comparison.pairs[["low", "p_holm"]].isna().all(axis=None)
     assert f"{n_blocks} blocks of time as long as a refit and the wait" in comparison.verdict
     assert f"({every + delay})" in comparison.verdict
+
+
+def test_a_method_with_few_refits_leaves_the_tests_among_the_others():
+    drifting = log().assign(y=lambda rows: rows["y"] ^ (rows["t"] // 400 % 2))
+    sweep = {"episodes.every": [20, 40, 400]}
+
+    comparison = play(drifting, sweep, learner={"name": "tree", "window": 100}).compare()
+
+    tested = comparison.pairs.dropna(subset="p_holm")
+    assert [{*pair} for pair in zip(tested["first"], tested["second"], strict=True)] == [
+        {"episodes.every=20", "episodes.every=40"}
+    ]
+    assert comparison.verdict.endswith("No test against episodes.every=400 is possible.")
 
 
 def test_a_model_that_is_fitted_once_has_an_interval():
@@ -194,7 +208,7 @@ def test_runs_without_blocks_get_no_test_from_their_repeats():
     with closing(sqlite3.connect("old.db")) as connection, connection:
         connection.execute("UPDATE runs SET data = NULL, blocks = NULL")
 
-    assert "no test is possible" in elise.open("old.db").compare().verdict
+    assert "no test is possible: a run has no blocks" in elise.open("old.db").compare().verdict
 
 
 def test_blocks_keep_each_time_whole_and_ignore_the_batch_size():

@@ -7,6 +7,7 @@ jackknife, which leaves out one block at a time and so works for any metric.
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -16,6 +17,7 @@ from elise.core.arrays import Floats, Mask
 from elise.core.errors import EliseError
 from elise.core.time import format_span
 from elise.core.words import counted
+from elise.metrics.tally import METRICS
 from elise.studies.statistics.block_sums import BlockSums, on_shared_rows, read_block_sums
 
 Method: TypeAlias = Sequence[Sequence[BlockSums]]  # its repeats under each condition
@@ -25,7 +27,7 @@ USUAL_BLOCKS = 12  # few and long, since the world has a memory too
 FEWEST_ROWS = 10  # in a block
 
 DIFFERENT_DATA = "the runs were scored on different data"
-_NOT_RECORDED = "not every run has this metric for blocks of time"
+_NO_BLOCKS = "a run has no blocks of time, as its rows are not fixed or ELISE 0.1 stored it"
 _NO_SHARED_ROWS = "the runs were scored on different rows in every block of time"
 _TOO_RARE = "too few blocks of time hold the rows that this metric needs"
 _NO_SPREAD = "the figure is the same in every block of time"
@@ -148,7 +150,9 @@ def _why_unpaired(methods: Sequence[Method]) -> str | None:
     if len({run.data for run in runs} - {None}) > 1:
         return DIFFERENT_DATA
     if not all(run.recorded for run in runs):
-        return _NOT_RECORDED
+        metric = runs[0].metric
+        by_block = metric.removeprefix("observed_") in (*METRICS, "lost_to_twin")
+        return _NO_BLOCKS if by_block else f"{metric} is not measured for blocks of time"
     rows = [{run.n_scored.tobytes() for run in own} for own in of_methods]
     return None if all(each == rows[0] for each in rows) else _NO_SHARED_ROWS
 
@@ -177,8 +181,9 @@ def _long_blocks(runs: Sequence[BlockSums]) -> Mask:
 
 def _why_too_few(runs: Sequence[BlockSums], n_blocks: int) -> str:
     slowest = max(runs, key=lambda run: run.lag)
+    n_without_lag = len(_long_blocks([replace(run, lag=0.0) for run in runs]))
     blocks = f"{counted(n_blocks, 'block')} of time"
-    if slowest.lag == 0 or slowest.n_scored.sum() < FEWEST_BLOCKS * FEWEST_ROWS:
+    if n_without_lag == n_blocks:
         return f"the scored rows make {blocks}, and it takes {FEWEST_BLOCKS}"
     return (
         f"the scored rows make {blocks} as long as a refit and the wait for labels "

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from elise.core.words import counted, listed
+from elise.metrics.tally import PER_CLASS
 from elise.studies.statistics.blocks import DIFFERENT_DATA
 from elise.studies.statistics.paired import FEWEST_FOR_TEST, fewest_for_holm
 from elise.studies.statistics.standings import DATA_SET, SAMPLE, TIME_BLOCK, Standings
@@ -39,6 +40,8 @@ def verdict(standings: Standings) -> str:
         return f"{opening}, but no test is possible: {listed(rivals['reason'].unique())}."
     name = "paired blocks of time" if on_blocks else "Wilcoxon"
     test = f"({name} with Holm's correction, at {standings.alpha:g})"
+    untested, rivals = rivals["second"][rivals["p"].isna()], rivals.dropna(subset="p")
+    test += f". No test against {listed(untested)} is possible" if len(untested) else ""
     won = rivals["significant"] & (on_blocks | (rivals["wins"] > rivals["losses"]))
     if won.all():
         return f"{opening}, and is significantly better than {listed(rivals['second'])} {test}."
@@ -111,6 +114,11 @@ def _blocks(standings: Standings) -> Iterator[str]:
             "Intervals and tests come from blocks of time, each at least as long as a refit and "
             "the wait for labels. They speak of other stretches of time like these."
         )
+        if standings.metric.removeprefix("observed_").partition(":")[0] in PER_CLASS:
+            yield (
+                "The luck of early labels can tilt a learner towards one class in every block. So "
+                "for a metric of one class, the result holds only for learners with this history."
+            )
         for reason, untested in pairs.groupby("reason", sort=False):
             yield f"No test for {counted(len(untested), 'pair')}: {reason}."
     if standings.scores["repeat"].nunique() > 1 or standings.scores["seed"].nunique() > 1:
