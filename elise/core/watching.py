@@ -12,7 +12,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import resolve_name, source_from_cache
 from pathlib import Path
 from types import ModuleType
@@ -65,11 +65,16 @@ def digest_now(name: str) -> str:
         return UNKNOWN
     if name.startswith("$"):
         value = os.environ.get(name[1:])
-    elif os.path.isdir(name) and os.access(name, os.R_OK):
-        value = "/".join(sorted(os.listdir(name)))
-    else:
-        return file_digest(name)
-    return "missing" if value is None else hashlib.sha256(os.fsencode(value)).hexdigest()
+        return "missing" if value is None else _slow_digest(name, value)
+    if os.path.isdir(name) and os.access(name, os.R_OK):
+        return hashlib.sha256(os.fsencode("/".join(sorted(os.listdir(name))))).hexdigest()
+    return file_digest(name)
+
+
+@lru_cache(maxsize=1_000)
+def _slow_digest(name: str, value: str) -> str:
+    """A variable may hold a password, and a base may be shared, so guessing it must be dear."""
+    return hashlib.scrypt(os.fsencode(value), salt=os.fsencode(name), n=2**14, r=8, p=1).hex()[:64]
 
 
 def path_name(path: Any) -> str:
