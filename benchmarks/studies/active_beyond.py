@@ -16,6 +16,7 @@ import numpy as np
 from scipy.special import xlogy
 from scipy.stats import rankdata
 
+from elise.learners.capabilities import own_steps
 from elise.learners.parzen.learner import Parzen
 from elise.scenario.loading import load_scenario
 from elise.scenario.playing import play
@@ -53,6 +54,7 @@ class ChangeDetection(Parzen):
         super().__init__()
         self.evidence, self.predicted, self.errors = evidence, [], []
 
+    @own_steps
     def steps(self, stretch):
         self.predicted.append((stretch.first_id, stretch.predicted))
         return DetectingSteps(self, super().steps(stretch), stretch)

@@ -12,6 +12,7 @@ from elise.base.running.live import LiveBase
 from elise.core.arrays import Array, Floats, Ints
 from elise.core.errors import EliseError, plugin_failed
 from elise.learners.answers import ClassCodes, purged_ids, shaped_probabilities
+from elise.learners.capabilities import capabilities_of
 from elise.learners.protocol import Context, name_of
 from elise.learners.steps import COLD
 from elise.metrics.scoring import Scoring
@@ -44,16 +45,14 @@ class Classifier:
     ) -> None:
         self.learner, self.base = learner, base
         self.threshold = None if scoring.threshold is None else scoring.decide
-        self.name = name_of(learner)
-        self.observes = hasattr(learner, "observe")
-        self.gives_probabilities = gives_probabilities(learner)
+        self.capabilities = capabilities = capabilities_of(learner)
+        self.name, self.observes = capabilities.name, capabilities.observes
+        self.gives_probabilities = capabilities.gives_probabilities
         self.codes = ClassCodes(context.classes, base.form, self.name)
         self.first_learned_at = np.inf
         self.on_purge: Callable[[Ints], None] | None = None
         self.guesses = guesses
         self._cold_class = context.tie_order[0] if guesses else COLD
-        self._can_classify = getattr(learner, "can_classify", None)
-        self._both = getattr(learner, "classify_with_probabilities", None)
         self._accuracies: dict[HeldOut, float] = {}
         if self.threshold and not self.gives_probabilities:
             raise EliseError(f"metrics.threshold needs probabilities, and {self.name} gives none.")
@@ -70,10 +69,10 @@ class Classifier:
 
     def is_warm(self) -> bool:
         """Tell whether the learner has anything to go on."""
-        if self._can_classify is None:
+        if not self.capabilities.may_be_cold:
             return self.first_learned_at < np.inf
         try:
-            return bool(self._can_classify())
+            return bool(self.learner.can_classify())
         except Exception as error:
             raise self.failed("can_classify", error) from error
 
@@ -113,11 +112,11 @@ class Classifier:
         try:
             if not with_probabilities:
                 return self.learner.classify(features), None
-            if self._both:
-                answers, probabilities = self._both(features)
+            if self.capabilities.both_at_once:
+                answers, probabilities = self.learner.classify_with_probabilities(features)
             else:
                 answers, method = self.learner.classify(features), "probabilities"
-                probabilities = self.learner.probabilities(features)
+                probabilities = self.capabilities.probabilities(self.learner, features)
             shape = (len(features), len(self.codes))
             return answers, shaped_probabilities(probabilities, shape, self.name)
         except Exception as error:
@@ -132,7 +131,7 @@ class Classifier:
         return self._accuracies[held_out]
 
     def notes(self) -> str | None:
-        if not hasattr(self.learner, "notes") or self.first_learned_at == np.inf:
+        if not self.capabilities.takes_notes or self.first_learned_at == np.inf:
             return None
         try:
             notes = self.learner.notes()

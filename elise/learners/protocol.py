@@ -59,7 +59,10 @@ class Learner(Protocol):
     - `uses_sql = False`: promises not to call `batch.base.sql`, so the past need not be kept.
     - `uses_examples = False`: promises the same of `batch.base.examples`.
     - `incremental = True`: by default, there is an episode on every label.
-    - `steps(stretch)`: its own `Steps`, usually compiled; see `elise.learners.steps`.
+    - `uses_weights`: whether it heeds `batch.weights`.
+    - `counts(features)`: the weighted number of labels of each class near each row.
+
+    `elise.learners.capabilities` reads them, and says how a learner brings its own `Steps`.
     """
 
     def learn(self, batch: Batch) -> Any:

@@ -9,6 +9,7 @@ from elise.base.running.labels import Labels
 from elise.core.arrays import Array, Floats, Ints
 from elise.core.errors import EliseError
 from elise.core.parts import floats
+from elise.learners.capabilities import own_steps
 from elise.learners.parzen.window import ParzenWindow
 from elise.learners.protocol import Context
 from elise.learners.steps import Stretch
@@ -20,8 +21,6 @@ class Parzen:
     `bandwidth` is the kernel's standard deviation; by default it follows the spread of the window.
     `scale` divides each attribute by its standard deviation over the window, which holds only the
     past. With no window set, the 500 latest labels are kept.
-
-    The engine plays a stream through `steps`, so overriding `classify` alone changes no run.
     """
 
     form = "codes"
@@ -44,6 +43,7 @@ class Parzen:
     def start(self, context: Context) -> None:
         self.state = ParzenWindow(context, self.bandwidth, self.scale)
 
+    @own_steps
     def steps(self, stretch: Stretch) -> ParzenWindow:
         self.state.reserve(stretch.labels.size, len(stretch.times))
         self.state.labels.hold(stretch.labels, stretch.taken)

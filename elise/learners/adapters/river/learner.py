@@ -13,6 +13,7 @@ from elise.learners.adapters.names import class_one, codes_named
 from elise.learners.adapters.options import refuse_unknown
 from elise.learners.adapters.river import parts
 from elise.learners.adapters.river.rows import fitted_to
+from elise.learners.capabilities import own_steps
 from elise.learners.protocol import Context
 from elise.learners.steps import COLD, Stretch
 
@@ -75,6 +76,7 @@ class River:
     def classify(self, features: Array) -> Ints:
         return np.array([self.classify_one(row) for row in self.rows(features)], int)
 
+    @own_steps
     def steps(self, stretch: Stretch) -> "_Steps":
         return _Steps(self, stretch)
 
