@@ -71,5 +71,9 @@ def difference(metric: str, value: float) -> str:
 
 
 def count(mean: float) -> str:
-    """Return a count, which has a decimal where it is a mean over repeats."""
-    return f"{mean:,.1f}".removesuffix(".0")
+    """Return a count, or a mean of counts over repeats.
+
+    >>> count(3), count(0.25), count(5565.3)
+    ('3', '0.2', '5,565')
+    """
+    return f"{mean:,.0f}" if mean >= 100 else f"{mean:.1f}".removesuffix(".0")

@@ -50,6 +50,8 @@ def test_a_twin_that_answers_sooner_is_compared_on_the_same_examples(play, metri
     assert result.runs["cold"].tolist() == [300, 100]
     amount = f"{gap:.3g} an example" if metrics else f"{gap:.1f} points of accuracy"
     assert f"cost tree {amount} (one repeat, so no interval), on the examples" in said(result)
+    if metrics:  # totals over different examples would favour the run that answered fewest
+        assert result.plot.costs().axes[0].get_xlabel() == "Cost per example"
 
 
 def test_a_twin_that_scores_the_same_is_not_set_against_its_run(play):

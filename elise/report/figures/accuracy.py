@@ -166,19 +166,21 @@ def readings(study: Study) -> Plot:
 
 @styled()
 def costs(study: Study) -> Plot:
-    """The total cost of each variant's decisions, the lowest first."""
+    """The cost of each variant's decisions, the lowest first.
+
+    It is the total, or the cost per example where the runs were scored on different examples.
+    """
     study.first(
         lambda variant: variant.has("metrics.costs"), "has costs. Give them under [metrics]"
     )
-    totals = dict(
-        zip(study.variants, study.scores(study.variants, "true", "total_cost"), strict=True)
-    )
+    metric = "total_cost" if len({run.row["scored"] for run in study.runs}) == 1 else "cost"
+    totals = dict(zip(study.variants, study.scores(study.variants, "true", metric), strict=True))
     rows = sorted((v for v in totals if len(totals[v])), key=lambda variant: totals[variant].mean())
     if not rows:
         raise NothingToShow(f"No example of {study.name} has a known cost.")
     plot, (axes,) = new_plot(
         "Cost",
-        "The cost of all decisions in a run, by the table under [metrics].",
+        f"The {metric_name(metric)} of a run's scored decisions, by the table under [metrics].",
         _intervals(study),
         f"These are the {MOST_ROWS} cheapest of {len(rows):,} variants."
         if len(rows) > MOST_ROWS
@@ -188,7 +190,7 @@ def costs(study: Study) -> Plot:
     rows = rows[:MOST_ROWS]
     draw_means(axes, [totals[variant] for variant in rows])
     name_rows(axes, list(study.names_among(rows).values()), width=30)
-    counts(axes.xaxis, "Total cost")
+    counts(axes.xaxis, metric_title(metric))
     axes.locator_params(axis="x", nbins=3)
     return plot
 
