@@ -150,7 +150,7 @@ def memory_row(n_in_flight=200_000):
     return Row("memory for 200,000 labels in flight", "River", *grown, 5, "MB")
 
 
-def queue_row(n_cases=100_000, staff=3):
+def queue_rows(n_cases=100_000, staff=3):
     service = {"distribution": "exponential", "mean": 2.7}
     scenario = {
         "stream": {"universes": ["u1"], "examples": n_cases},
@@ -180,10 +180,25 @@ def queue_row(n_cases=100_000, staff=3):
         env.process(arrivals())
         env.run()
 
-    ours = best_of(lambda: stored(scenario))
-    return Row(
-        "100,000 cases through 3 reviewers", "the queue alone in SimPy", ours, best_of(plain), 1
-    )
+    work = f"{n_cases:,} cases through {staff} reviewers"
+    periodic = best_of(lambda: stored(scenario))
+    yield Row(work, "the queue alone in SimPy", periodic, best_of(plain), 1)
+    ours = best_of(lambda: stored(scenario, set={"episodes.every": "label"}))
+    yield Row("the same on every label", "periodic episodes", ours, periodic, 0.5)
+
+
+def threshold_row(n_rows=100_000):
+    scenario = {
+        "stream": {"synthetic": "payments", "examples": n_rows},
+        "verification": LATENCY,
+        "learner": "parzen",
+        "episodes": {"test": 0},
+        "metrics": {"positive": "fraud"},
+        "record": "summary",
+    }
+    ours = best_of(lambda: stored(scenario, set={"metrics.threshold": 0.2}))
+    without = best_of(lambda: stored(scenario))
+    return Row("`parzen` on every label, with a threshold", "without one", ours, without, 0.8)
 
 
 def function_rows(n_rows=50_000):
@@ -198,13 +213,13 @@ def function_rows(n_rows=50_000):
         )
 
     theirs = best_of(river)
-    for work, delay in (
-        ("a delay function", lambda example, rng: rng.exponential(200)),
-        ("a function of the prediction", lambda x, rng, predicted_class: rng.exponential(200)),
+    for work, delay, target in (
+        ("a delay function", lambda example, rng: rng.exponential(200), 2),
+        ("a function of the prediction", lambda x, rng, predicted_class: rng.exponential(200), 1),
     ):
         scenario = {"verification": delay, "record": "summary", "episodes": {"every": "label"}}
         ours = best_of(lambda s=scenario: stored(s, stream=frame, learner="latest-label"), 2)
-        yield Row(f"{work}, `latest-label` on every label", "River, the same", ours, theirs)
+        yield Row(f"{work}, `latest-label` on every label", "River, the same", ours, theirs, target)
 
 
 def rows():
@@ -212,7 +227,8 @@ def rows():
     yield from majority_rows(20_000)
     yield two_drifts_row()
     yield memory_row()
-    yield queue_row()
+    yield from queue_rows()
+    yield threshold_row()
     yield from function_rows()
 
 

@@ -89,7 +89,8 @@ def rows(n_rows=500_000):
                 lambda: theirs(cached, HoeffdingTree),
             ),
         ):
-            yield Row(f"{n_rows:,} examples, {work}", beside, timed(mine), timed(peer))
+            target = 1 if "every label" in work else 2
+            yield Row(f"{n_rows:,} examples, {work}", beside, timed(mine), timed(peer), target)
 
 
 if __name__ == "__main__":

@@ -18,6 +18,17 @@ def read_only(array: Array) -> Array:
     return view
 
 
+def pick(condition: Any, if_true: Any, if_false: Any) -> Any:
+    """`np.where` that is also quick on single values, so that one rule can serve both.
+
+    >>> pick(np.array([True, False]), 1, 2).tolist(), pick(False, 1, 2)
+    ([1, 2], 2)
+    """
+    if isinstance(condition, np.ndarray):
+        return np.where(condition, if_true, if_false)
+    return if_true if condition else if_false
+
+
 def starts_of_runs(values: Array) -> Ints:
     """Return where each run of equal values starts.
 

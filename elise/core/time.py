@@ -16,6 +16,7 @@ MONTHS = ("mo", "month", "months")
 _PART = re.compile(r"\s*([0-9]+(?:\.[0-9]+)?)\s*([a-zA-Z]+)")
 _LONGEST_TEXT = 100
 _DECIMALS = 6  # sums of times are exact up to so many
+_SCALE = 10.0**_DECIMALS
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -69,15 +70,23 @@ def later(times: Any, span: Any) -> Any:
 
     In floating point 0.7 + 0.1 is less than 0.8, which would make a label early.
 
-    >>> later(np.array([0.7, 0.2, np.inf]), 0.1).tolist(), float(later(0.3, -0.1))
+    >>> later(np.array([0.7, 0.2, np.inf]), 0.1).tolist(), later(0.3, -0.1)
     ([0.8, 0.3, inf], 0.2)
     """
     total = times + span
+    if isinstance(total, float):  # on a single number, NumPy would take twenty times as long
+        total = float(total)
+        rounded = round(total * _SCALE) / _SCALE if abs(total) < 1e300 else total
+        return rounded if _only_rounds(float(times), float(span), total, rounded) else total
     with np.errstate(invalid="ignore", over="ignore"):
         rounded = np.round(total, _DECIMALS)
-        error = np.abs(rounded - total)
-        by_rounding = error <= 4e-16 * (np.abs(times) + np.abs(span))
-    return np.where(by_rounding & (np.abs(span) >= 10.0**-_DECIMALS), rounded, total)
+        return np.where(_only_rounds(times, span, total, rounded), rounded, total)
+
+
+def _only_rounds(times: Any, span: Any, total: Any, rounded: Any) -> Any:
+    """Tell whether floating point alone can explain the gap between a sum and its rounding."""
+    size = abs(span)
+    return (abs(rounded - total) <= 4e-16 * (abs(times) + size)) & (size >= 1 / _SCALE)
 
 
 def format_span(span: float, dated: bool) -> str:

@@ -1,10 +1,15 @@
 """Learners that ignore the attributes. A real learner has to beat them."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 
 from elise.base.running.batch import Batch
 from elise.core.arrays import Array, Floats, Ints
+from elise.learners.counts import commonest, fill_shares
 from elise.learners.protocol import Context
+from elise.learners.steps import Steps, Stretch
 
 
 class Majority:
@@ -15,7 +20,6 @@ class Majority:
 
     def start(self, context: Context) -> None:
         self._tie_order = context.tie_order
-        self._classes = np.arange(len(context.classes))[:, None]
         self._counts = np.zeros(len(context.classes))
         windowed = context.window is not None or context.window_examples is not None
         self.uses_examples = windowed or context.corrections
@@ -26,15 +30,21 @@ class Majority:
             if len(batch):
                 self._counts[:] = 0
         self._counts += np.bincount(batch.classes, batch.weights, len(self._counts))
-        counts = self._counts.tolist()  # a list is quicker for a few classes
-        self._class = self._classes[max(self._tie_order, key=counts.__getitem__)]
-        self._shares = self._counts[None] / sum(counts)
 
     def classify(self, features: Array) -> Ints:
-        return self._class.repeat(len(features))
+        return np.full(len(features), commonest(self._counts.tolist(), self._tie_order))
 
     def probabilities(self, features: Array) -> Floats:
-        return self._shares.repeat(len(features), axis=0)
+        shares = np.empty((1, len(self._counts)))
+        fill_shares(self._counts.tolist(), shares[0])
+        return shares.repeat(len(features), axis=0)
+
+    def steps(self, stretch: Stretch) -> Steps | None:
+        if self.uses_examples:
+            return None
+        from elise.learners.majority_steps import MajoritySteps
+
+        return MajoritySteps(self._counts, self._tie_order, stretch)
 
 
 class LatestLabel:
@@ -46,13 +56,37 @@ class LatestLabel:
     incremental = True
 
     def __init__(self) -> None:
-        self._id = 0
+        self.id, self.class_ = 0, 0
 
     def learn(self, batch: Batch) -> None:
-        ids = batch.ids.tolist()
-        if (latest := max(ids)) >= self._id:
-            row = len(ids) - 1 - ids[::-1].index(latest)  # a correction comes last
-            self._id, self._class = latest, batch.classes[row : row + 1].copy()
+        self.note(batch.ids.tolist(), batch.classes, range(len(batch)))
+
+    def note(self, ids: Any, classes: Any, labels: Iterable[int]) -> None:
+        for label in labels:
+            if ids[label] >= self.id:  # a correction has the same id, and comes later
+                self.id, self.class_ = ids[label], int(classes[label])
 
     def classify(self, features: Array) -> Ints:
-        return self._class.repeat(len(features))
+        return np.full(len(features), self.class_)
+
+    def steps(self, stretch: Stretch) -> Steps:
+        return _LatestLabelSteps(self, stretch)
+
+
+class _LatestLabelSteps:
+    """Plain Python, which is quick enough here and spares a run the start of Numba."""
+
+    def __init__(self, learner: LatestLabel, stretch: Stretch) -> None:
+        self._learner, self._predicted = learner, stretch.predicted.data
+        self._ids, self._classes = stretch.labels.ids.data, stretch.labels.classes.data
+        self._taken = stretch.taken.data
+
+    def learn(self, now: float, first: int, last: int) -> None:
+        self._learner.note(self._ids, self._classes, self._taken[first:last])
+
+    def classify(self, start: int, stop: int) -> None:
+        for row in range(start, stop):
+            self._predicted[row] = self._learner.class_
+
+    def observe(self, start: int, stop: int) -> None:
+        """It learns from labels only."""

@@ -1,12 +1,10 @@
 """`Steps` for a learner that has only the ordinary protocol."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from elise.base.running.batch import Batch
 from elise.learners.classifier import Classifier
-from elise.learners.steps import Steps, Stretch
+from elise.learners.steps import Stretch
 
 _ROWS = (list, np.ndarray, tuple)
 
@@ -71,19 +69,3 @@ class ProtocolSteps:
             self._learner.observe(self._features[start:stop], self.now)
         except Exception as error:
             raise self._classifier.failed("observe", error) from error
-
-
-class WatchedSteps:
-    """Any `Steps`, with a call after each classification. The flag says if it was cold."""
-
-    def __init__(self, steps: Steps, cold: bool, classified: Callable[[slice, bool], None]) -> None:
-        self._steps, self._cold, self._classified = steps, cold, classified
-        self.observe = steps.observe
-
-    def learn(self, now: float, first: int, last: int) -> None:
-        self._cold = False
-        self._steps.learn(now, first, last)
-
-    def classify(self, start: int, stop: int) -> None:
-        self._steps.classify(start, stop)
-        self._classified(slice(start, stop), self._cold)

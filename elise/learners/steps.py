@@ -24,7 +24,9 @@ class Stretch:
     path_of_class: Ints  # the last is that of COLD
     eligible: Mask  # [row, path]: offered, and let through by the selection filters
     due_at: Floats | None  # [row, path]: when a bought label is due; None if that must stay hidden
-    labels: Labels  # in due order. Only the rows that the loop has listed in `taken` may be read.
+    # Their ids, codes and classification times are fixed. The other columns may be filled in as
+    # the stretch is played, so read them in place, and only for the rows listed in `taken`.
+    labels: Labels
 
     # Filled in as the stretch is played
     taken: Ints

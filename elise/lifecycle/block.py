@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Protocol
+from functools import cached_property
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
@@ -11,15 +12,20 @@ from elise.core.seeds import Seeds
 from elise.learners.steps import COLD
 from elise.streams.stream import Examples
 
+Rows: TypeAlias = slice | Ints | int  # one row gives single values, and the others give arrays
+
 
 class ExampleRule(Protocol):
     """Gives each example a number, such as its delay or its chance of being kept."""
 
     @property
     def predictions(self) -> frozenset[int] | None:
-        """The predicted classes that the rule singles out. None if that is not known."""
+        """The predicted classes that the rule singles out.
 
-    def __call__(self, block: Block, rows: slice) -> Floats: ...
+        None if it has to ask a user's function. It then has a method `ask(block, row)` too.
+        """
+
+    def __call__(self, block: Block, rows: slice) -> Array: ...
 
 
 class Block:
@@ -32,7 +38,7 @@ class Block:
         self.initial = initial
         self.size = n = len(times)
         self.ids = np.arange(start + 1, start + n + 1)
-        self.features: Array | None = None  # decoded once, if a user's function needs them
+        self.listed: Any = None  # the examples decoded, if a user's function needs them
 
         self.predicted = np.full(n, COLD)
         self.probabilities: Floats | None = None
@@ -51,13 +57,15 @@ class Block:
         self.oracle_classes: Ints = examples.classes
 
         self.awaits_review = np.zeros(n, bool)
-        self.queued_at: Floats | None = None
-        self.reviewed_at: Floats | None = None  # when the review began
+        self.queued_at: Any = None  # `Floats`, where there are reviewers
+        self.reviewed_at: Any = None  # when the review began
 
         self._seeds = seeds
         self._uniforms: dict[str, Floats] = {}
-        self._foreseen: dict[ExampleRule, Floats] = {}
-        self._values: dict[ExampleRule, tuple[Floats, int]] = {}
+        self._foreseen: dict[ExampleRule, Array] = {}
+        self._values: dict[ExampleRule, Floats] = {}
+        self._n_done: dict[ExampleRule, int] = {}
+        self._supposed: dict[int, Block] = {}
 
     def uniforms(self, role: str) -> Floats:
         """Return one draw for each example. No draw depends on what the learner does."""
@@ -65,17 +73,45 @@ class Block:
             self._uniforms[role] = self._seeds.uniforms(role, self.start, self.start + self.size)
         return self._uniforms[role]
 
-    def values(self, rule: ExampleRule, rows: slice | Ints) -> Floats:
-        """Return a rule's values for classified rows. A rule sees each row once, in order."""
-        if rule.predictions == frozenset():  # so the whole block can be done at once
-            if rule not in self._foreseen:
-                self._foreseen[rule] = rule(self, slice(0, self.size))
+    @cached_property
+    def first_revised(self) -> Ints:
+        """Where each row's labels start in `examples.revised`, and where the last row's end."""
+        assert self.examples.revised is not None
+        return self.examples.revised.rows.searchsorted(np.arange(self.size + 1))
+
+    def values(self, rule: ExampleRule, rows: Rows) -> Any:
+        """Return a rule's values for classified rows. A function sees each row once, in order."""
+        if rule in self._foreseen:
             return self._foreseen[rule][rows]
-        values, done = self._values.get(rule) or (np.empty(self.size), 0)
-        if isinstance(rows, slice) and done < rows.stop:
-            values[done : rows.stop] = rule(self, slice(done, rows.stop))
-            self._values[rule] = values, rows.stop
+        if rule.predictions is not None and not rule.predictions:  # so all can be done at once
+            self._foreseen[rule] = rule(self, slice(0, self.size))
+            return self._foreseen[rule][rows]
+        if rule.predictions is not None and isinstance(rows, int):
+            return self._supposed_value(rule, rule.predictions, rows)
+
+        if rule not in self._values:
+            self._values[rule], self._n_done[rule] = np.empty(self.size), 0
+        values, n_done = self._values[rule], self._n_done[rule]
+        if isinstance(rows, int):
+            for row in range(n_done, rows + 1):
+                values[row] = rule.ask(self, row)  # type: ignore[attr-defined]
+                self._n_done[rule] = row + 1
+        elif isinstance(rows, slice) and n_done < rows.stop:
+            values[n_done : rows.stop] = rule(self, slice(n_done, rows.stop))
+            self._n_done[rule] = rows.stop
         return values[rows]
+
+    def _supposed_value(self, rule: ExampleRule, named: frozenset[int], row: int) -> Any:
+        """NumPy is slow on one row, so look it up among those of a block predicted alike."""
+        predicted = int(self.predicted[row])
+        if predicted not in named:
+            predicted = COLD
+        if predicted not in self._supposed:
+            self._supposed[predicted] = self.supposing(predicted)
+        supposed = self._supposed[predicted]
+        if rule not in supposed._values:
+            supposed._values[rule] = rule(supposed, slice(0, self.size))
+        return supposed._values[rule][row]
 
     def supposing(self, predicted: int) -> Block:
         """Return these examples as they would be if all were predicted to be of one class."""

@@ -8,14 +8,17 @@ from elise.learners.steps import Stretch
 from elise.lifecycle.recording.recorder import Recorder
 
 
+def learned_at(due_at: Floats, times: Floats) -> Floats:
+    """Return the first classification time after each due time."""
+    return times[times.searchsorted(due_at, side="right")]
+
+
 class Bookkeeper:
     """Brings the base up to date with a stretch: when a learner looks at it, and at the end."""
 
-    def __init__(
-        self, classifier: Classifier, stretch: Stretch, learned_at: Floats, recorded: bool
-    ) -> None:
+    def __init__(self, classifier: Classifier, stretch: Stretch, recorded: bool) -> None:
         self._classifier, self._base = classifier, classifier.base
-        self._stretch, self._learned_at, self._recorded = stretch, learned_at, recorded
+        self._stretch, self._recorded = stretch, recorded
         self._n_learned = self._n_classified = 0
         self._episodes: list[tuple[Floats, Ints, Ints]] = []
         self.purged: dict[float, int] = {}
@@ -31,14 +34,19 @@ class Bookkeeper:
             )
         if n_learned > self._n_learned:
             taken, self._n_learned = stretch.taken[self._n_learned : n_learned], n_learned
-            labels, at = stretch.labels.take(taken), self._learned_at[taken]
+            labels = stretch.labels.take(taken)
             if self._recorded:
+                at = learned_at(labels.due_at, stretch.times)
                 starts = starts_of_runs(at)
                 ends = np.append(starts[1:], len(at))
                 sizes = base.retained.sizes_after(labels, ends, at[starts])
                 self._episodes.append((at[starts], ends - starts, sizes))
-            self._classifier.note_learned(float(at[0]))
-            base.retain(labels, now, batch_due_from=labels.due_at[at.searchsorted(at[-1])])
+            first_at, last_at = learned_at(labels.due_at[[0, -1]], stretch.times)
+            self._classifier.note_learned(float(first_at))
+            # The latest batch is what fell due since the time step before it.
+            row = stretch.times.searchsorted(last_at)
+            batch_due_from = stretch.times[row - 1] if row else labels.due_at[0]
+            base.retain(labels, now, batch_due_from)
         base.now = now
 
     def close(self, n_learned: int, recorder: Recorder) -> None:

@@ -21,12 +21,19 @@ class Turn(IntEnum):
 
 
 class Clock(simpy.Environment):
-    def at(self, time: float, turn: Turn) -> simpy.Event:
-        """Return an event at an absolute time. `timeout(time - now)` can miss it by rounding."""
-        event = simpy.Event(self)
+    def at(self, time: float, turn: Turn, event: simpy.Event | None = None) -> simpy.Event:
+        """Fire an event at an absolute time. `timeout(time - now)` can miss it by rounding."""
+        if event is None:
+            event = simpy.Event(self)
         event._ok, event._value = True, None
         heappush(self._queue, (time, turn, next(self._eid), event))  # type: ignore[misc]
         return event
+
+    def run_before(self, time: float) -> None:
+        """Play every event before a time. Unlike `run`, this adds no event of its own."""
+        queue = self._queue
+        while queue and queue[0][0] < time:
+            self.step()
 
 
 class Handover:

@@ -1,6 +1,7 @@
 """Which examples a case or a filter applies to."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -22,7 +23,7 @@ class Allowed:
         return column == self.values[0] if len(self.values) == 1 else np.isin(column, self.values)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Condition:
     """All of its parts must hold. An empty condition matches every example."""
 
@@ -31,7 +32,7 @@ class Condition:
     time: Allowed | None = None
     attributes: tuple[tuple[int, Allowed], ...] = ()
 
-    @property
+    @cached_property
     def predictions(self) -> frozenset[int]:
         return frozenset(map(int, (self.predicted and self.predicted.values) or ()))
 

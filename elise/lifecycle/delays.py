@@ -1,6 +1,6 @@
 """Verification latency, administrative delay and service time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ from elise.core.arrays import Floats
 from elise.core.errors import EliseError
 from elise.lifecycle.block import Block
 from elise.lifecycle.conditions import Condition
-from elise.lifecycle.distributions import Distribution
+from elise.lifecycle.distributions import Distribution, constant
 from elise.lifecycle.functions import UserFunction, predictions_of
 
 
@@ -43,6 +43,12 @@ class DelayRule:
         )
 
     @property
+    def all_drawn(self) -> bool:
+        """Whether every delay is a random number, and so none is a decimal that people wrote."""
+        sources = [case.source for case in self.cases]
+        return not self.whole and all(isinstance(s, Distribution) and s.quantile for s in sources)
+
+    @property
     def mean(self) -> float | None:
         """The mean, where one number describes all examples at all times."""
         source = self.cases[0].source
@@ -62,8 +68,33 @@ class DelayRule:
                 delays[chosen] = case.source.mean
             else:
                 delays[chosen] = case.source.quantile(block.uniforms(self.role)[rows][chosen])
+        return self._adjusted(delays, block.times[rows])
+
+    def ask(self, block: Block, row: int) -> float:
+        """Return the delay of one example."""
+        source = self.cases[-1].source
+        for case in self.cases[:-1]:
+            if block.values(case.when, row):
+                source = case.source
+                break
+        if not isinstance(source, UserFunction):
+            return block.values(self._without_functions, row)
+        delay = source.about(block, row)
+        if self.trend is None and not self.whole:
+            return delay
+        return self._adjusted(np.array([delay]), block.times[row])[0]
+
+    @cached_property
+    def _without_functions(self) -> "DelayRule":
+        cases = [
+            replace(case, source=constant(0)) if isinstance(case.source, UserFunction) else case
+            for case in self.cases
+        ]
+        return replace(self, cases=tuple(cases))
+
+    def _adjusted(self, delays: Floats, times: Floats) -> Floats:
         if self.trend is not None:
-            factors = np.interp(block.times[rows], *self.trend)
+            factors = np.interp(times, *self.trend)
             np.multiply(delays, factors, out=delays, where=delays < np.inf)
         return finished(delays, self.whole, self.role)
 

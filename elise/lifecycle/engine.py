@@ -45,14 +45,14 @@ class LifeCycle:
         )
         self.classifier.on_purge = plan.selector.purge if plan.selector else None
         self._recorder = Recorder(plan, self.classifier)
-        self._reviewers = Reviewers(clock, plan.review) if plan.review else None
+        self._reviewers = Reviewers(plan.review, plan.first_at) if plan.review else None
         self._settle_reviews = partial(_settle_reviews, self._reviewers, plan.feedback, self._base)
         self._episodes = EpisodeProcess(
             plan, clock, self.classifier, self._recorder, self._settle_reviews
         )
         self._stretches = None
-        if plan.selector or self.classifier.observes or (plan.on_every_label and plan.foreseeable):
-            self._stretches = Stretches(plan, self.classifier, self._recorder)
+        if plan.selector or self.classifier.observes or plan.on_every_label:
+            self._stretches = Stretches(plan, self.classifier, self._recorder, self._reviewers)
         self._to_classify, self._to_filter = Handover(clock), Handover(clock)
         self._to_verify, self._to_administer = Handover(clock), Handover(clock)
 
@@ -72,20 +72,19 @@ class LifeCycle:
         for stage in stages:  # or their arrays would wait for the garbage collector
             stage.close()
         if self._reviewers:
-            self._reviewers.stop()
-        self._settle_reviews()
+            self._reviewers.finish(self._plan.until)
+        self._settle_reviews(self._plan.until)
         return self._recorder.finish()
 
     def arrival(self) -> Process:
         """Cut the stream into batches, each ending before the next thing that could change it."""
         plan = self._plan
-        one_step = plan.on_every_label and not plan.foreseeable
         for block in self._blocks():
             start = 0
             while start < block.size:
                 now = float(block.times[start])
                 yield self._clock.at(now, Turn.ARRIVAL)
-                horizon = now if one_step else self._episodes.next_at
+                horizon = self._episodes.next_at
                 if plan.processes:
                     horizon = min(horizon, self._clock.peek())
                 side = "left" if horizon > now else "right"
@@ -99,12 +98,9 @@ class LifeCycle:
         while True:
             block, rows = batch = yield self._to_classify.get()
             if self._stretches:  # the strategy decides here, one example at a time
-                self._settle_reviews()
+                self._settle_reviews(self._clock.now)
                 self._stretches.play(block, rows)
             else:
-                if self._plan.on_every_label:  # the batch is a single time step
-                    self._settle_reviews()
-                    self._episodes.run(self._clock.now, tested=False)
                 codes = block.examples.codes[rows]
                 block.predicted[rows], probabilities = classifier.classify(
                     classifier.features(codes)[:], classifier.gives_probabilities
@@ -128,8 +124,8 @@ class LifeCycle:
         while True:
             batch = yield self._to_verify.get()
             self._feedback.verify(*batch)
-            if self._reviewers:
-                self._reviewers.submit(*batch)
+            if self._reviewers and not self._plan.on_every_label:  # or the loop has done so
+                self._reviewers.submit_all(*batch)
             self._to_administer.put(batch)
 
     def administration(self) -> Process:
@@ -141,7 +137,7 @@ class LifeCycle:
                 if block.probabilities is not None:
                     check_probabilities(block.probabilities, self.classifier.name)
                     block.probabilities[block.predicted == COLD] = np.nan
-                self._settle_reviews()
+                self._settle_reviews(self._clock.now)
                 self._recorder.add(block)
             if self._progress:
                 done = block.start + rows.stop - self._plan.stream.n_initial
@@ -150,8 +146,6 @@ class LifeCycle:
     def _until_all_is_done(self) -> Process:
         yield self._clock.process(self._episodes.process()) & self._clock.process(self.arrival())
         yield self._clock.at(self._clock.now, Turn.END)
-        if self._reviewers and self._reviewers.n_waiting:
-            yield self._reviewers.idle
 
     def _blocks(self) -> Iterator[Block]:
         """Draw the stream a block at a time. Examples of one time stay in one block."""
@@ -166,6 +160,8 @@ class LifeCycle:
                 block.probabilities = np.empty((block.size, len(plan.context.classes)))
             if plan.selector:
                 block.utilities = np.full(block.size, np.nan)
+            if plan.review:
+                block.queued_at, block.reviewed_at = np.full((2, block.size), np.inf)
             yield block
             start = stop
 
@@ -197,14 +193,17 @@ class LifeCycle:
             raise plugin_failed(f"The process {name}", error) from error
 
 
-def _settle_reviews(reviewers: Reviewers | None, feedback: Feedback, base: LiveBase) -> bool:
-    """Move the labels that reviewers have brought forward. Tell if any case still waits."""
+def _settle_reviews(
+    reviewers: Reviewers | None, feedback: Feedback, base: LiveBase, now: float
+) -> float:
+    """Move the labels that reviewers have brought forward, and return when they next may."""
     if reviewers is None:
-        return False
+        return np.inf
+    reviewers.work_before(now)
     for block, rows in reviewers.settle():
         base.in_flight.retract(block.ids[rows])
         base.send(feedback.administer(block, rows))
-    return reviewers.n_waiting > 0
+    return reviewers.next_at
 
 
 def _live_base(plan: Plan) -> LiveBase:

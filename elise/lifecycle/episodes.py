@@ -21,11 +21,11 @@ class EpisodeProcess:
         clock: Clock,
         classifier: Classifier,
         recorder: Recorder,
-        labels_undecided: Callable[[], bool],
+        settle_reviews: Callable[[float], float],
     ) -> None:
         self._plan, self._clock = plan, clock
         self._classifier, self._base, self._recorder = classifier, classifier.base, recorder
-        self._labels_undecided = labels_undecided
+        self._settle_reviews = settle_reviews  # returns when the next finding may come
         self._schedule = plan.schedule
         self._last_at = plan.last_at
         self.next_at = plan.first_at
@@ -34,16 +34,16 @@ class EpisodeProcess:
         while self.next_at <= self._plan.until and self.next_at < np.inf:
             now = self.next_at
             yield self._clock.at(now, Turn.EPISODE)
-            undecided = self._labels_undecided()
-            if now > self._last_at and not (undecided or self._goes_on(now)):
+            next_finding = self._settle_reviews(now)
+            if now > self._last_at and next_finding == np.inf and not self._goes_on(now):
                 break
-            self.run(now, tested=self._plan.test_size > 0)
-            self.next_at = self._following(now)
+            self._run(now)
+            self.next_at = self._following(now, next_finding)
         self.next_at = np.inf
 
-    def run(self, now: float, tested: bool) -> None:
-        """Run one episode."""
+    def _run(self, now: float) -> None:
         plan, base = self._plan, self._base
+        tested = plan.test_size > 0
         labels = base.take_due(now)
         if base.window.span is not None:
             labels = labels.where(base.window.holds(labels.classified_at, now))
@@ -64,16 +64,17 @@ class EpisodeProcess:
             notes = self._classifier.notes() if tested or periodic else None
             self._recorder.episode(now, labels.size, retained, purged, accuracy, bayes_rate, notes)
 
-    def _following(self, now: float) -> float:
+    def _following(self, now: float, next_finding: float) -> float:
         plan, tick = self._plan, self._schedule.after(now)
         if plan.on_every_label:  # a test joins the episode at the next classification time
             row = bisect_left(plan.timetable, tick)
             tested = plan.test_size and row < len(plan.timetable)
             return float(plan.timetable[row]) if tested else np.inf
-        # A label that is not yet in flight cannot be due before the clock's next event.
-        if plan.test_size or self._clock.peek() < tick:
+        # A label that is not yet in flight cannot be due before the next event.
+        next_event = min(self._clock.peek(), next_finding)
+        if plan.test_size or next_event < tick:
             return tick
-        soonest = min(self._base.in_flight.earliest(), self._clock.peek())
+        soonest = min(self._base.in_flight.earliest(), next_event)
         return max(tick, self._schedule.after(soonest)) if soonest < np.inf else np.inf
 
     def _goes_on(self, now: float) -> bool:

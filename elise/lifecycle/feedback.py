@@ -1,19 +1,25 @@
-"""What becomes of a classified example: filtering, the oracle and administration."""
+"""What becomes of a classified example: filtering, the oracle and administration.
+
+A stage that takes `Rows` serves a batch and a single row alike, and can be repeated.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from math import inf
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from elise.base.running.labels import Labels, due_at, join, news_among
-from elise.core.arrays import Floats, Ints, Mask
+from elise.base.running.labels import Labels, due_at, join
+from elise.core.arrays import Floats, Ints, Mask, pick
 from elise.core.errors import EliseError
 from elise.core.time import later
-from elise.lifecycle.block import Block
+from elise.lifecycle.block import Block, Rows
 from elise.lifecycle.delays import DelayRule
 from elise.lifecycle.filters import FilterRule
-from elise.streams.stream import Revised
+from elise.streams.stream import UNKNOWN
+
+Delivery: TypeAlias = tuple[Any, Any, Any]  # when, which class, and whether it corrects a label
 
 
 class Assumption(NamedTuple):
@@ -61,11 +67,11 @@ class Feedback:
             block.offered = block.uniforms("offered") < self.offered
         block.selected = block.offered.copy()
 
-    def select(self, block: Block, rows: slice) -> None:
+    def select(self, block: Block, rows: Rows) -> None:
         for selection in self.selection:
             block.selected[rows] &= selection.keeps(block, rows)
 
-    def filter(self, block: Block, rows: slice) -> None:
+    def filter(self, block: Block, rows: Rows) -> None:
         """Apply every filter. A strategy has already had its say, in `block.queried`."""
         if not self.selection and not self.trackability:
             return
@@ -74,63 +80,95 @@ class Feedback:
             block.tracked[rows] &= trackability.keeps(block, rows)
         if block.chance is None:
             block.chance = np.ones(block.size)
+        chance = 1.0
         for rule in self.selection + self.trackability:
-            block.chance[rows] *= block.values(rule, rows)
+            chance = chance * block.values(rule, rows)
+        block.chance[rows] = chance
 
-    def verify(self, block: Block, rows: slice) -> None:
+    def verify(self, block: Block, rows: Rows) -> None:
         """Let the oracle say when, and as what, each example is verified."""
-        verifiable = _labelled(block, rows) & (block.examples.classes[rows] >= 0)
-        np.copyto(block.verified_at[rows], self._verified_at(block, rows), where=verifiable)
-        if self.noise and block.oracle_classes is block.examples.classes:
+        classes = block.examples.classes[rows]
+        verifiable = _labelled(block, rows) & (classes >= 0)
+        block.verified_at[rows] = pick(verifiable, self._verified_at(block, rows), inf)
+        if not self.noise:
+            return
+        if block.oracle_classes is block.examples.classes:
             block.oracle_classes = block.examples.classes.copy()
+        step = 1 + block.uniforms("wrong class")[rows] * (self.n_classes - 1)
+        any_other = (classes + step.astype(int)) % self.n_classes
+        said = classes
         for noise in reversed(self.noise):  # so that the first mistake stands
-            classes = block.examples.classes[rows]
-            step = 1 + block.uniforms("wrong class")[rows] * (self.n_classes - 1)
-            wrong = (classes + step.astype(int)) % self.n_classes if noise.to is None else noise.to
             errs = ~noise.correct.keeps(block, rows) & (classes >= 0)
-            np.copyto(block.oracle_classes[rows], wrong, where=errs, casting="unsafe")
+            said = pick(errs, any_other if noise.to is None else noise.to, said)
+        block.oracle_classes[rows] = said
 
     def administer(self, block: Block, rows: slice | Ints) -> Labels:
-        """Return every delivery that these examples will make to the base."""
-        block.arrived_at[rows] = arrived_at = self._administered(
-            block, rows, block.verified_at[rows]
-        )
-        verified = self.labels(block, rows, block.oracle_classes[rows], arrived_at)
-        verified = verified.where(arrived_at < np.inf)
-        earlier = []
-        if block.examples.revised is not None and self.verification is None:
-            earlier.append(self._revised(block, rows, block.examples.revised))
-        if self.provisional is not None:
-            earlier.append(self._assumed(block, rows, self.provisional, [*earlier, verified]))
-        return news_among(join([*earlier, verified])) if earlier else verified
+        """Return every label that these examples will bring to the learner."""
+        parts = []
+        for arrived_at, classes, corrects in self.deliveries(block, rows, block.verified_at[rows]):
+            labels = self.labels(block, rows, classes, arrived_at)
+            labels.corrects[:] = corrects
+            parts.append(labels.where(arrived_at < inf))
+        return join(parts)
 
-    def _revised(self, block: Block, rows: slice | Ints, revised: Revised) -> Labels:
-        """Return the log's labels that come before the verified one, and that it replaces."""
+    def deliveries(self, block: Block, rows: Rows, verified_at: Any) -> list[Delivery]:
+        """Return the provisional label, the revised ones and the verified one, in that order.
+
+        One that never comes, or that only confirms the one before, has the time `inf`.
+        """
+        block.arrived_at[rows] = arrived_at = self._administered(block, rows, verified_at)
+        revises = self._revises(block)
+        if self.provisional is None and not revises:
+            return [(arrived_at, block.oracle_classes[rows], False)]
+        labels = self._revised(block, rows) if revises else []
+        labels.append((arrived_at, block.oracle_classes[rows]))
+        if self.provisional is not None:
+            labels.insert(0, self._assumed(block, rows, self.provisional, labels))
+
+        deliveries, held = [], UNKNOWN
+        for arrived_at, classes in labels:
+            news_at = pick(classes != held, arrived_at, inf)
+            deliveries.append((news_at, classes, held != UNKNOWN))
+            held = pick(arrived_at < inf, classes, held)
+        return deliveries
+
+    def n_deliveries(self, block: Block, rows: Ints) -> Ints:
+        """Return the length of `deliveries` for each single row."""
+        counts = np.full(len(rows), 1 if self.provisional is None else 2)
+        return counts + np.diff(block.first_revised)[rows] if self._revises(block) else counts
+
+    def _revises(self, block: Block) -> bool:
+        revised = block.examples.revised
+        return revised is not None and self.verification is None and len(revised.rows) > 0
+
+    def _revised(self, block: Block, rows: Rows) -> list[tuple[Any, Any]]:
+        """Return the times and classes of each example's first revised label, its second, ..."""
+        revised, labels = block.examples.revised, []
+        assert revised is not None
         if block.revised_at is None:
-            block.revised_at = np.full(len(revised.rows), np.inf)
-        wanted = np.zeros(block.size, bool)
-        wanted[rows] = _labelled(block, rows)
-        chosen = wanted[revised.rows].nonzero()[0]
-        own = revised.rows[chosen]
-        arrived_at = self._administered(block, own, revised.times[chosen])
-        in_time = arrived_at < block.arrived_at[own]  # a reviewer may have been quicker
-        block.revised_at[chosen] = np.where(in_time, arrived_at, np.inf)
-        return self.labels(block, own, revised.classes[chosen], arrived_at).where(in_time)
+            block.revised_at = np.full(len(revised.rows), inf)
+        first, stop = block.first_revised[:-1][rows], block.first_revised[1:][rows]
+        for position in range((stop - first).max(initial=0)):
+            exists = first + position < stop
+            index = pick(exists, first + position, 0)
+            arrived_at = self._administered(block, rows, revised.times[index])
+            in_time = arrived_at < block.arrived_at[rows]  # a reviewer may have been quicker
+            arrived_at = pick(exists & _labelled(block, rows) & in_time, arrived_at, inf)
+            block.revised_at[np.extract(exists, index)] = np.extract(exists, arrived_at)
+            labels.append((arrived_at, revised.classes[index]))
+        return labels
 
     def _assumed(
-        self, block: Block, rows: slice | Ints, provisional: Assumption, others: list[Labels]
-    ) -> Labels:
-        """Return the provisional labels of the examples for which no other comes in time."""
+        self, block: Block, rows: Rows, provisional: Assumption, others: list[tuple[Any, Any]]
+    ) -> tuple[Any, int]:
+        """Return the time and class of the provisional label, where no other comes in time."""
         if block.provisional_at is None:
-            block.provisional_at = np.full(block.size, np.inf)
-        assumed_at = later(block.times[rows], provisional.wait)
-        block.provisional_at[rows] = np.where(_labelled(block, rows), assumed_at, np.inf)
-        for labels in others:
-            own = labels.ids - block.ids[0]
-            block.provisional_at[own[labels.arrived_at <= block.provisional_at[own]]] = np.inf
-        classes = np.full(len(assumed_at), provisional.assumed)
-        assumed = block.provisional_at[rows] < np.inf
-        return self.labels(block, rows, classes, assumed_at).where(assumed)
+            block.provisional_at = np.full(block.size, inf)
+        assumed_at, stands_in = later(block.times[rows], provisional.wait), _labelled(block, rows)
+        for arrived_at, _ in others:
+            stands_in = pick(assumed_at < arrived_at, stands_in, False)
+        block.provisional_at[rows] = assumed_at = pick(stands_in, assumed_at, inf)
+        return assumed_at, provisional.assumed
 
     def foreseen_due_at(self, block: Block) -> Floats:
         """Return when each label would be due if it were bought and could be tracked."""
@@ -138,31 +176,35 @@ class Feedback:
         arrived_at = self._administered(block, rows, self._verified_at(block, rows))
         return self.due_at(block.times, arrived_at)
 
-    def due_at(self, classified_at: Floats, arrived_at: Floats) -> Floats:
+    def due_at(self, classified_at: Any, arrived_at: Any) -> Any:
         return due_at(classified_at, arrived_at, self.mature_after)
 
-    def labels(self, block: Block, rows: slice | Ints, classes: Ints, arrived_at: Floats) -> Labels:
+    def weights(self, block: Block, rows: Rows) -> Any:
+        if not self.weighted or block.chance is None:
+            return 1.0
+        chance = block.chance[rows]
+        return 1 / pick(chance > 0, chance, 1.0)
+
+    def labels(self, block: Block, rows: slice | Ints, classes: Any, arrived_at: Floats) -> Labels:
         times = block.times[rows]
-        weights = np.ones(len(times))
-        if self.weighted and block.chance is not None:
-            np.divide(1, block.chance[rows], out=weights, where=block.chance[rows] > 0)
         return Labels(
             block.ids[rows],
             block.examples.codes[rows],
-            classes.astype(np.int64, copy=False),
-            weights,
+            np.full(len(times), classes, np.int64),
+            np.full(len(times), self.weights(block, rows)),
             times,
             arrived_at,
             self.due_at(times, arrived_at),
             np.zeros(len(times), bool),
         )
 
-    def _verified_at(self, block: Block, rows: slice) -> Floats:
+    def _verified_at(self, block: Block, rows: Rows) -> Any:
         times, label_times = block.times[rows], block.examples.label_times
         if self.verification is not None:
             return later(times, block.values(self.verification, rows))
         assert label_times is not None
-        if (early := label_times[rows] < times).any():
+        # A single row is checked with the rest of its batch.
+        if isinstance(rows, slice) and (early := label_times[rows] < times).any():
             raise EliseError(
                 f"Example {block.ids[rows][early][0]} has the label time "
                 f"{label_times[rows][early][0]:g}, before it arrives at {times[early][0]:g}. "
@@ -170,11 +212,11 @@ class Feedback:
             )
         return label_times[rows]
 
-    def _administered(self, block: Block, rows: slice | Ints, verified_at: Floats) -> Floats:
+    def _administered(self, block: Block, rows: Rows, verified_at: Any) -> Any:
         if self.administration is None:
             return verified_at
         return later(verified_at, block.values(self.administration, rows))
 
 
-def _labelled(block: Block, rows: slice | Ints) -> Mask:
+def _labelled(block: Block, rows: Rows) -> Mask:
     return block.selected[rows] & block.queried[rows] & block.tracked[rows]

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from elise.core.arrays import Floats, Mask
-from elise.lifecycle.block import Block
+from elise.lifecycle.block import Block, Rows
 from elise.lifecycle.conditions import Condition
 from elise.lifecycle.functions import UserFunction, predictions_of
 
@@ -31,5 +31,10 @@ class FilterRule:
         chances[matches] = keep(block, rows, matches) if isinstance(keep, UserFunction) else keep
         return chances
 
-    def keeps(self, block: Block, rows: slice) -> Mask:
+    def ask(self, block: Block, row: int) -> float:
+        """Return one example's chance, where `keep` is a function."""
+        assert isinstance(self.keep, UserFunction)
+        return self.keep.about(block, row) if block.values(self.when, row) else 1.0
+
+    def keeps(self, block: Block, rows: Rows) -> Mask:
         return block.uniforms(self.role)[rows] < block.values(self, rows)

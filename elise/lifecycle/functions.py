@@ -1,15 +1,14 @@
 """A user's function as a delay or a filter."""
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from elise.core.arrays import Floats
+from elise.core.arrays import Array, Floats
 from elise.core.errors import EliseError, plugin_failed
 from elise.lifecycle.block import Block
 from elise.lifecycle.conditions import Condition
@@ -54,18 +53,28 @@ class UserFunction:
         return "predicted_class" in inspect.signature(self.function).parameters
 
     def __call__(self, block: Block, rows: slice, chosen: Any = slice(None)) -> Floats:
-        picked = np.arange(rows.start, rows.stop)[chosen]
-        examples = self._examples(block, picked)
+        picked = np.arange(rows.start, rows.stop)[chosen].tolist()
+        return np.array([self.about(block, row) for row in picked], float)
+
+    def about(self, block: Block, row: int) -> float:
+        """Return the function's answer for one example."""
+        if block.listed is None:
+            block.listed = _listed(block, self.schema)
+        times, classes, features = block.listed
+        attributes = dict(zip(self._names, features[row].tolist()))  # noqa: B905
+        id_ = block.start + row + 1
+        example = Example(id_, times[row], classes[row], attributes)
         if not self.takes_prediction:
-            return np.array([self.ask(example, example.id) for example in examples], float)
-        pairs = zip(examples, self.schema.class_names(block.predicted[picked]), strict=True)
-        return np.array([self.ask(x, x.id, predicted_class=name) for x, name in pairs], float)
+            return self.ask(example, id_)
+        return self.ask(example, id_, predicted_class=self._classes[block.predicted[row]])
 
     def ask(self, subject: Any, example_id: int, **more: Any) -> float:
         try:
             answer = self.function(subject, self.rng, **more)
         except Exception as error:
             raise plugin_failed(f"The function for {self.key}", error) from error
+        if type(answer) is float and 0 <= answer <= self.most:
+            return answer
         value = answer.total_seconds() if hasattr(answer, "total_seconds") else answer
         if not isinstance(value, _NUMBERS) or not 0 <= value <= self.most:
             wanted = "True, False or a chance" if self.most == 1 else "a delay of zero or more"
@@ -75,17 +84,18 @@ class UserFunction:
             )
         return float(value)
 
-    def _examples(self, block: Block, rows: Any) -> Iterator[Example]:
-        schema, names = self.schema, self.schema.names
-        if block.features is None:
-            block.features = schema.features(block.examples.codes)
-        return map(
-            Example,
-            block.ids[rows].tolist(),
-            block.times[rows].tolist(),
-            schema.class_names(block.examples.classes[rows]),
-            map(dict, map(zip, repeat(names), block.features[rows].tolist())),
-        )
+    @cached_property
+    def _names(self) -> list[str]:
+        return self.schema.names
+
+    @cached_property
+    def _classes(self) -> tuple[str | None, ...]:
+        return (*self.schema.classes, None)  # the last is that of COLD
+
+
+def _listed(block: Block, schema: Schema) -> tuple[list[float], list[str | None], Array]:
+    classes = schema.class_names(block.examples.classes)
+    return block.times.tolist(), classes.tolist(), schema.features(block.examples.codes)
 
 
 def predictions_of(

@@ -1,109 +1,166 @@
-"""The loop for learners and strategies that can change between any two examples."""
+"""The one loop for learners and strategies that can change between any two examples."""
 
 from functools import cache
+from heapq import heapify, heappop, heappush
+from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from elise.active.protocol import SelectorSteps
-from elise.core.arrays import Floats, Ints
+from elise.core.arrays import Floats, Ints, pick
 from elise.core.compiling import Compiled
-from elise.learners.steps import COLD, Steps, Stretch
+from elise.learners.steps import COLD, Steps
+from elise.lifecycle.unforeseen import FunctionSteps, ReviewerSteps
+from elise.metrics.scoring import by_threshold
 
-NOT_BOUGHT = -1
-_COLUMN_TYPES = (np.int64, np.float64, np.int64, np.int64, np.int64)
+NO_THRESHOLD = -1.0
 
 
-class Calendar(NamedTuple):
-    """The time steps of a stretch, and which labels might be due before each."""
+class TimeSteps(NamedTuple):
+    """The times of a stretch. All rows of one step are classified by the same classifier."""
 
-    bounds: Ints  # step i classifies the rows bounds[i] to bounds[i + 1]
     times: Floats
-    n_due: Ints  # labels of the stretch that are due before each step
-    # A label is real only if its example took its path. Labels that were in flight before the
-    # stretch point to a spare row after the last, which holds path 0.
-    label_rows: Ints
-    label_paths: Ints
-    certain: bool  # every label is real
+    first_row: Ints  # of each step, and then the end of the last
+    window_start: Floats  # a label of an example classified earlier is of no use at that step
+    # Where every label is sure to come, they are sorted beforehand, and no heap is needed.
+    certain: bool
+    n_due: Ints  # before each step, if so
+
+
+class Candidates(NamedTuple):
+    """The labels that might come. Unless they are certain, they are ordered by example."""
+
+    due_at: Floats  # inf until that is known, and again if it is withdrawn
+    classified_at: Floats
+    path: Ints  # it comes only if its example takes this path, and is bought
+    first_of_row: Ints  # and then the end of the last row's. All before are already in flight.
+    taken: Ints  # filled in: those that the learner is given, in order
+
+
+class Predictions(NamedTuple):
+    """What the learner says about each row, and what is made of it."""
+
+    classes: Ints
+    probabilities: Floats
+    path_of_class: Ints
+    positive: int
+    threshold: float
+    cold: bool  # the learner has learned nothing before this stretch
+    guesses: bool  # and yet its answers count
+
+
+def _loop(
+    steps: TimeSteps,
+    labels: Candidates,
+    predictions: Predictions,
+    learner: Steps,
+    observes: bool,
+    selector: SelectorSteps | None,
+    functions: FunctionSteps | None,
+    reviewers: ReviewerSteps | None,
+) -> int:
+    """At each time: learn the labels that are due, classify, and send for new labels."""
+    times, first_row, window_start, certain, n_due = steps
+    due_at, classified_at, path_of_label, first_of_row, taken = labels
+    predicted, probabilities, path_of_class, positive, threshold, cold, guesses = predictions
+    in_flight = [(due_at[label], label) for label in range(first_of_row[0]) if due_at[label] < inf]
+    heapify(in_flight)
+    n_taken = 0
+    for step in range(len(times)):
+        now, start, stop, n_before = times[step], first_row[step], first_row[step + 1], n_taken
+
+        if reviewers is not None:
+            for label in reviewers.labels_found_before(now):
+                heappush(in_flight, (due_at[label], label))
+        if certain:
+            n_taken = n_due[step]
+        while in_flight and in_flight[0][0] < now:
+            _, label = heappop(in_flight)
+            if due_at[label] < inf and classified_at[label] >= window_start[step]:
+                taken[n_taken] = label
+                n_taken += 1
+        if n_taken > n_before:
+            cold = False
+            learner.learn(now, n_before, n_taken)
+            if selector is not None:
+                selector.learn(now, n_before, n_taken)
+
+        learner.classify(start, stop)
+        if cold and not guesses:
+            for row in range(start, stop):
+                predicted[row] = COLD
+        elif threshold != NO_THRESHOLD and not cold and predicted[start] != COLD:
+            for row in range(start, stop):
+                chances = probabilities[row]
+                predicted[row] = by_threshold(predicted[row], chances, positive, threshold)
+
+        if not certain:
+            for row in range(start, stop):
+                path, bought = path_of_class[predicted[row]], True
+                if selector is not None:
+                    if functions is not None:
+                        functions.select(row)
+                    bought = selector.query(row, path)
+                if functions is not None:
+                    functions.time_labels(row)
+                if not bought:
+                    continue
+                for label in range(first_of_row[row], first_of_row[row + 1]):
+                    if path_of_label[label] == path and due_at[label] < inf:
+                        heappush(in_flight, (due_at[label], label))
+                if reviewers is not None:
+                    reviewers.submit(row, path, now)
+        if observes:
+            learner.observe(start, stop)
+    return n_taken
 
 
 def play_stretch(
-    stretch: Stretch,
-    calendar: Calendar,
+    steps: TimeSteps,
+    labels: Candidates,
+    predictions: Predictions,
     learner: Steps,
-    selector: SelectorSteps | None,
     observes: bool,
-    cold: bool,
-) -> list[int] | Ints:
-    """Play a stretch, and return how many labels had been learned by each step.
+    selector: SelectorSteps | None,
+    functions: FunctionSteps | None,
+    reviewers: ReviewerSteps | None,
+) -> int:
+    """Play a stretch, and return the number of labels that were learned.
 
     The loop runs compiled if its parts are (`elise.core.parts.Part`), and otherwise as Python.
     """
-    n_steps, n_rows = len(calendar.times), len(stretch.times)
-    *columns, certain = calendar
-    paths: Any
-    n_taken_by: Any
-    if all(part is None or isinstance(part, Compiled) for part in (learner, selector)):
-        loop = _compiled_loop()
-        columns = [np.array(c, dtype=t) for c, t in zip(columns, _COLUMN_TYPES, strict=True)]
-        path_of_class: Any = np.array(stretch.path_of_class, dtype=np.int64)
-        paths, n_taken_by = np.zeros(n_rows + 1, dtype=np.int64), np.zeros(n_steps, dtype=np.int64)
-    else:  # Python reads a list several times faster than an array
-        loop, columns = _loop, [np.asarray(column).tolist() for column in columns]
-        path_of_class = stretch.path_of_class.tolist()
-        paths, n_taken_by = [0] * (n_rows + 1), [0] * n_steps
-    loop(
-        Calendar._make([*columns, bool(certain)]), learner, selector, bool(observes), bool(cold),
-        stretch.predicted, path_of_class, stretch.taken, paths, n_taken_by,
-    )  # fmt: skip
-    return n_taken_by
+    parts = (learner, selector, functions, reviewers)
+    compiled = all(part is None or isinstance(part, Compiled) for part in parts)
+    loop, convert = (_compiled_loop(), _for_numba) if compiled else (_loop, _for_python)
+    steps = TimeSteps._make(map(convert, steps))
+    labels = Candidates._make(map(convert, labels))
+    predictions = Predictions._make(map(convert, predictions))
+    return int(loop(steps, labels, predictions, learner, observes, selector, functions, reviewers))
+
+
+def _for_python(value: Any) -> Any:
+    """Python reads a memoryview several times faster than the array behind it."""
+    return value.data if isinstance(value, np.ndarray) and value.ndim == 1 else value
+
+
+def _for_numba(value: Any) -> Any:
+    """Each other kind of array would have the loop compiled once more."""
+    return np.require(value, None, ["C", "W"]) if isinstance(value, np.ndarray) else value
 
 
 @cache
 def _compiled_loop() -> Any:
-    from elise.core.compiled import kernel
+    from numba.extending import overload
 
-    return kernel(_loop)
+    from elise.core.compiled import allocating_kernel, helper
 
+    @overload(pick)
+    def pick_one(condition: Any, if_true: Any, if_false: Any) -> Any:
+        def picked(condition: Any, if_true: Any, if_false: Any) -> Any:
+            return if_true if condition else if_false
 
-def _loop(
-    calendar: Calendar,
-    learner: Steps,
-    selector: SelectorSteps | None,
-    observes: bool,
-    cold: bool,
-    predicted: Ints,
-    path_of_class: Ints,
-    taken: Ints,
-    paths: Any,
-    n_taken_by: Any,
-) -> None:
-    """Release what is due, classify, decide. `taken` starts as 0, 1, 2, ..."""
-    bounds, times, n_due, label_rows, label_paths, certain = calendar
-    n_seen = n_taken = 0
-    for step in range(len(times)):
-        start, stop, first = bounds[step], bounds[step + 1], n_taken
-        if certain:
-            n_taken = n_due[step]
-        else:
-            for label in range(n_seen, n_due[step]):
-                if paths[label_rows[label]] == label_paths[label]:
-                    taken[n_taken] = label
-                    n_taken += 1
-            n_seen = n_due[step]
-        n_taken_by[step] = n_taken
+        return picked
 
-        if n_taken > first:
-            learner.learn(times[step], first, n_taken)
-            if selector is not None:
-                selector.learn(times[step], first, n_taken)
-        learner.classify(start, stop)
-        if cold and n_taken == 0:
-            predicted[start:stop] = COLD
-        if not certain:
-            for row in range(start, stop):
-                path = path_of_class[predicted[row]]
-                bought = selector is None or selector.query(row, path)
-                paths[row] = path if bought else NOT_BOUGHT
-        if observes:
-            learner.observe(start, stop)
+    helper(by_threshold)
+    return allocating_kernel(_loop)

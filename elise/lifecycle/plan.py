@@ -53,11 +53,6 @@ class Plan:
         return float(self.timetable[len(self.timetable) - 1])
 
     @property
-    def foreseeable(self) -> bool:
-        """Whether a label's time can be worked out before its example is classified."""
-        return self.feedback.predictions is not None and self.review is None
-
-    @property
     def knows_chance(self) -> bool:
         """Whether the filters alone decide which examples are labelled."""
         reviewed = self.review is not None and (self.review.only_path or self.review.untrackable)

@@ -5,31 +5,31 @@ Boracchi, Caelen, Alippi and Bontempi 2018).
 """
 
 import heapq
+import operator
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby, repeat
-from operator import attrgetter
-from typing import NamedTuple
+from math import inf, nextafter
+from typing import Any, NamedTuple
 
 import numpy as np
 import simpy
 
 from elise.core.arrays import Ints
+from elise.core.time import later
 from elise.learners.steps import COLD
-from elise.lifecycle.block import Block
+from elise.lifecycle.block import Block, Rows
 from elise.lifecycle.clock import Clock, Process, Turn
 from elise.lifecycle.conditions import Condition
 from elise.lifecycle.delays import DelayRule
 from elise.lifecycle.timetable import Ticks
 
 
-class _Case(NamedTuple):
-    """An example that waits for review. Cases sort by score, highest first, then by age."""
+class Referral(NamedTuple):
+    """An example that waits for review. They sort by score, highest first, then by age."""
 
     minus_score: float
     id: int
-    classified_at: float
     verified_at: float  # the ordinary way
     service: float
     block: Block
@@ -51,125 +51,159 @@ class ReviewPolicy:
     untrackable: bool = False  # reviewers can also find out what cannot be tracked
     only_path: bool = False  # an example that is not reviewed never gets a label
 
+    def wants(self, block: Block, rows: Rows) -> Any:
+        """Tell which filtered examples are for review."""
+        wanted = block.values(self.when, rows) > 0
+        wanted = wanted & block.selected[rows] & block.queried[rows]
+        return wanted if self.untrackable else wanted & block.tracked[rows]
+
 
 class Reviewers:
-    """A queue, held in a SimPy store, and a process for each member of staff."""
+    """A queue, and a SimPy process for each member of staff.
 
-    def __init__(self, clock: Clock, review: ReviewPolicy) -> None:
-        self._clock, self._review = clock, review
-        self._queue = simpy.PriorityStore(clock)
-        self._shortlists: dict[float, list[_Case]] = {}
-        self._queued: list[tuple[Block, int, float]] = []
-        self._settled: list[tuple[Block, int, float, float]] = []
-        self.n_waiting = 0
-        self.idle = clock.event()  # fires whenever nothing is left waiting
-        for _ in range(review.staff or 0):
-            clock.process(self._reviewer())
+    They have a clock of their own, which is run forward when someone needs their findings. So
+    they work between any two examples, and yet never cut a batch short.
+    """
 
-    def submit(self, block: Block, rows: slice) -> None:
-        """Take the cases among newly classified examples. Each is queued at its own time."""
-        review = self._review
-        wanted = review.when(block, rows) & block.selected[rows] & block.queried[rows]
-        wanted &= block.tracked[rows] | review.untrackable
-        if review.score is not None and not review.only_path:  # no score, so no ground to check it
-            wanted &= block.predicted[rows] != COLD
-        services = block.values(review.service, rows)[wanted]
-        chosen = wanted.nonzero()[0] + rows.start
-        if block.queued_at is None:
-            block.queued_at, block.reviewed_at = np.full((2, block.size), np.inf)
-        if not len(chosen):
+    def __init__(self, policy: ReviewPolicy, first_at: float) -> None:
+        self.policy, self._clock = policy, Clock(first_at)
+        self.work_before = self._clock.run_before
+        self._plus = operator.add if policy.service.all_drawn else later
+        self._queue: list[tuple[float, int, float, Referral]] = []  # rank, id, when it leaves
+        self._idle: list[simpy.Event] = []
+        self._shortlists: dict[float, list[Referral]] = {}  # by the end of their day
+        self._day_end = -inf
+        self._n_waiting = 0
+        self.findings: list[tuple[Referral, float]] = []  # verified sooner, and when
+        for _ in range(policy.staff or 0):
+            self._clock.process(self._reviewer())
+        self.work_before(inf)
+
+    @property
+    def next_at(self) -> float:
+        """The earliest time of another finding, unless more examples are submitted."""
+        return self._clock.peek() if self._n_waiting else inf
+
+    def submit_all(self, block: Block, rows: slice) -> None:
+        """Take the cases in a batch, each at its own time."""
+        block.values(self.policy.service, rows)
+        wanted = rows.start + self.policy.wants(block, rows).nonzero()[0]
+        columns = wanted, block.times[wanted], block.verified_at[wanted]
+        for row, now, verified_at in zip(*(column.tolist() for column in columns), strict=True):
+            self.work_before(now)
+            self.submit(block, row, now, verified_at)
+
+    def submit(self, block: Block, row: int, now: float, verified_at: float) -> None:
+        """Take an example that the policy wants. `verified_at` is its time without a review."""
+        policy, score = self.policy, 0.0
+        if policy.score is not None and block.probabilities is not None:
+            if block.predicted[row] != COLD:
+                score = block.probabilities.item(row, policy.score)
+            elif not policy.only_path:  # no score, so no ground to check it
+                return
+        service = float(block.values(policy.service, row))
+        case = Referral(-score, block.start + row + 1, verified_at, service, block, row)
+        block.awaits_review[row] = True
+        self._n_waiting += 1
+        if policy.days is None:
+            self._enqueue(case, now)
             return
-        scores = np.zeros(len(chosen))
-        if review.score is not None and block.probabilities is not None:
-            scores = block.probabilities[chosen, review.score]
-            scores[block.predicted[chosen] == COLD] = 0
-        columns = (-scores, block.ids[chosen], block.times[chosen], block.verified_at[chosen])
-        listed = [column.tolist() for column in (*columns, services)]
-        cases = list(map(_Case, *listed, repeat(block), chosen.tolist()))
-        block.awaits_review[chosen] = True
-        self.n_waiting += len(cases)
-        if review.days is None:
-            self._clock.process(self._intake(cases))
-        else:
-            self._shortlist(cases, review.days)
+        if now >= self._day_end:
+            self._day_end = policy.days.after(now)
+            self._shortlists[self._day_end] = []
+            self._clock.at(self._day_end, Turn.QUEUE).callbacks.append(self._pick_top)
+        self._shortlists[self._day_end].append(case)
 
-    def stop(self) -> None:
-        """At the end of a run, drop the cases that had already waited too long."""
-        for _, _, leaves_at, case in self._queue.items:
-            if leaves_at < self._clock.now:
-                self._close(case, np.inf)
+    def within_reach(self, now: float, until: float) -> Iterator[tuple[Block, Ints]]:
+        """Yield at least those waiting examples whose review could begin before `until`.
+
+        A backlog can be far longer. Each reviewer has the time between for whole reviews, and
+        can then begin one more.
+        """
+        span, head = until - now, []
+        time_left = 2 * span * (self.policy.staff or 0)
+        while self._queue and time_left > 0:
+            _, _, leaves_at, case = entry = heapq.heappop(self._queue)
+            head.append(entry)
+            if leaves_at >= until:
+                time_left -= min(case.service, span)
+        for entry in head:
+            heapq.heappush(self._queue, entry)
+        cases = [case for *_, case in head]
+        for day_end, shortlist in self._shortlists.items():
+            if day_end < until:
+                cases += shortlist
+        return _by_block(cases)
 
     def settle(self) -> Iterator[tuple[Block, Ints]]:
-        """Write the latest events into their blocks. Yield the rows that are verified sooner."""
-        for block, row, queued_at in self._queued:
-            block.queued_at[row] = queued_at  # type: ignore[index]
-        by_block = defaultdict(list)
-        for event in self._settled:
-            by_block[event[0]].append(event[1:])
-        self._queued, self._settled = [], []
-        for block, events in by_block.items():
-            rows, began_at, ended_at = map(np.array, zip(*events, strict=True))
-            block.awaits_review[rows] = False
-            block.reviewed_at[rows] = began_at  # type: ignore[index]
-            sooner = (ended_at < block.verified_at[rows]) & (block.examples.classes[rows] >= 0)
-            block.verified_at[rows[sooner]] = ended_at[sooner]
-            if sooner.any():
-                yield block, rows[sooner]
+        """Write the findings so far into their blocks, and yield their rows."""
+        findings, self.findings = self.findings, []
+        for case, verified_at in findings:
+            case.block.verified_at[case.row] = verified_at
+        return _by_block([case for case, _ in findings])
 
-    def _intake(self, cases: list[_Case]) -> Process:
-        for time, together in groupby(cases, key=attrgetter("classified_at")):
-            yield self._clock.at(time, Turn.QUEUE)
-            for case in together:
-                self._enqueue(case, time)
+    def finish(self, until: float) -> None:
+        """Work to the end of the run, and drop the cases that have waited too long by then."""
+        self.work_before(nextafter(until, inf))
+        for _, _, leaves_at, case in self._queue:
+            if leaves_at < until:
+                self._close(case)
 
-    def _shortlist(self, cases: list[_Case], days: Ticks) -> None:
-        day_end = -np.inf
-        for case in cases:
-            if case.classified_at >= day_end:
-                day_end = days.after(case.classified_at)
-                if day_end not in self._shortlists:
-                    self._shortlists[day_end] = []
-                    self._clock.process(self._pick_top(day_end))
-            self._shortlists[day_end].append(case)
-
-    def _pick_top(self, day_end: float) -> Process:
-        yield self._clock.at(day_end, Turn.QUEUE)
+    def _pick_top(self, _: simpy.Event) -> None:
+        day_end = self._clock.now
         cases = self._shortlists.pop(day_end)
         still_open = [case for case in cases if case.verified_at >= day_end]
-        top = {case.id for case in heapq.nsmallest(self._review.top or 0, still_open)}
+        top = {case.id for case in heapq.nsmallest(self.policy.top or 0, still_open)}
         for case in cases:
             if case.id in top:
                 self._enqueue(case, day_end)
             else:
-                self._close(case, np.inf)
+                self._close(case)
 
-    def _enqueue(self, case: _Case, now: float) -> None:
-        self._queued.append((case.block, case.row, now))
-        if self._review.staff is None:
-            self._close(case, now)
-        else:
-            leaves_at = min(now + self._review.longest_wait, case.verified_at)
-            priority = case.minus_score if self._review.by_score else 0
-            entry = (priority, case.id, leaves_at, case)
-            if self._queue.get_queue:
-                self._queue.put(entry)
-            else:  # all are busy, so there is nobody to wake with an event
-                heapq.heappush(self._queue.items, entry)
+    def _enqueue(self, case: Referral, now: float) -> None:
+        policy = self.policy
+        case.block.queued_at[case.row] = now
+        if policy.staff is None:
+            self._review(case, now)
+            return
+        leaves_at = case.verified_at
+        if policy.longest_wait < inf:
+            leaves_at = min(leaves_at, later(now, policy.longest_wait))
+        rank = case.minus_score if policy.by_score else 0
+        heapq.heappush(self._queue, (rank, case.id, leaves_at, case))
+        if self._idle:  # who takes a case once all of this time are in the queue
+            self._clock.at(now, Turn.REVIEWER, self._idle.pop())
 
     def _reviewer(self) -> Process:
-        waiting = self._queue.items
+        clock, queue = self._clock, self._queue
         while True:
-            _, _, leaves_at, case = heapq.heappop(waiting) if waiting else (yield self._queue.get())
-            now = self._clock.now
+            if not queue:
+                self._idle.append(clock.event())
+                yield self._idle[-1]
+                continue
+            _, _, leaves_at, case = heapq.heappop(queue)
+            now = clock.now
             if now > leaves_at:  # it waited too long, or its label came the ordinary way
-                self._close(case, np.inf)
+                self._close(case)
             else:
-                self._close(case, now)
-                yield self._clock.at(now + case.service, Turn.REVIEWER)
+                yield clock.at(self._review(case, now), Turn.REVIEWER)
 
-    def _close(self, case: _Case, began_at: float) -> None:
-        self._settled.append((case.block, case.row, began_at, began_at + case.service))
-        self.n_waiting -= 1
-        if not self.n_waiting and self.idle.callbacks:
-            self.idle, fired = self._clock.event(), self.idle
-            fired.succeed()
+    def _review(self, case: Referral, now: float) -> float:
+        """Begin a review, and return when it ends."""
+        block, row, ends_at = case.block, case.row, self._plus(now, case.service)
+        block.reviewed_at[row] = now
+        if ends_at < case.verified_at and block.examples.classes[row] >= 0:
+            self.findings.append((case, ends_at))
+        self._close(case)
+        return ends_at
+
+    def _close(self, case: Referral) -> None:
+        case.block.awaits_review[case.row] = False
+        self._n_waiting -= 1
+
+
+def _by_block(cases: list[Referral]) -> Iterator[tuple[Block, Ints]]:
+    rows = defaultdict(list)
+    for case in cases:
+        rows[case.block].append(case.row)
+    return ((block, np.array(own)) for block, own in rows.items())

@@ -1,70 +1,134 @@
-"""Classifying a batch inside which the learner or the strategy can change.
-
-Labels can fall due within such a batch, before the later stages have seen it. So their times
-are foreseen: the same stages run on a copy of the block, once for each predicted class that
-makes a difference. Where that cannot be done, the engine keeps batches to one time step.
-"""
-
-from functools import partial
-from typing import NamedTuple
+"""Setting out a batch for the loop, when the learner or the strategy can change inside it."""
 
 import numpy as np
 
 from elise.base.running.labels import Labels, due_order, join
-from elise.core.arrays import Floats, Mask, starts_of_runs
+from elise.core.arrays import Floats, Ints, starts_of_runs
 from elise.learners.classifier import Classifier
-from elise.learners.protocol_steps import ProtocolSteps, WatchedSteps
-from elise.learners.steps import COLD, Steps, Stretch
+from elise.learners.protocol_steps import ProtocolSteps
+from elise.learners.steps import Steps, Stretch
 from elise.lifecycle.block import Block
-from elise.lifecycle.bookkeeping import Bookkeeper
-from elise.lifecycle.loop import Calendar, play_stretch
+from elise.lifecycle.bookkeeping import Bookkeeper, learned_at
+from elise.lifecycle.foresight import Foresight, paths_of
+from elise.lifecycle.loop import NO_THRESHOLD, Candidates, Predictions, TimeSteps, play_stretch
 from elise.lifecycle.plan import Plan
 from elise.lifecycle.recording.recorder import Recorder
-
-
-class _Foresight(NamedTuple):
-    """What each path would mean for the examples of one block."""
-
-    block: Block
-    eligible: Mask
-    due_at: Floats | None
-    labels: list[Labels]
+from elise.lifecycle.review import Reviewers
+from elise.lifecycle.unforeseen import FunctionSteps, ReviewerSteps, blank_labels
 
 
 class Stretches:
-    """Plays the batches of a run. Predicted classes that no rule tells apart share a *path*."""
+    """Plays the batches of a run through `elise.lifecycle.loop`."""
 
-    def __init__(self, plan: Plan, classifier: Classifier, recorder: Recorder) -> None:
+    def __init__(
+        self, plan: Plan, classifier: Classifier, recorder: Recorder, reviewers: Reviewers | None
+    ) -> None:
         self._plan, self._classifier, self._recorder = plan, classifier, recorder
-        self._base = classifier.base
-        named = plan.feedback.predictions
-        predictions = [*range(len(classifier.codes)), COLD]
-        told_apart = [code if code in (named or ()) else COLD for code in predictions]
-        self._class_of_path, self._path_of_class = np.unique(told_apart, return_inverse=True)
-        self._foresight: _Foresight | None = None
+        self._base, feedback = classifier.base, plan.feedback
+        self._class_of_path, self._path_of_class = paths_of(plan)
+        self._foresight: Foresight | None = None
+        # With periodic episodes no label is learned in a stretch, so only a strategy needs to
+        # know anything of the feedback: which examples the selection filters let through.
+        self._reviewers = reviewers if plan.on_every_label else None
+        self._asks_functions = feedback.predictions is None and (
+            plan.on_every_label or bool(plan.selector and feedback.selection)
+        )
+        self._certain = not (plan.selector or self._reviewers or self._asks_functions) and (
+            len(self._class_of_path) == 1 or not plan.on_every_label
+        )
 
     def play(self, block: Block, rows: slice) -> None:
         """Fill in the predictions and the queries of some rows, and learn what falls due."""
         plan, classifier = self._plan, self._classifier
-        foresight = self._foresee(block)
-        labels, learned_at, calendar = self._calendar(foresight, rows)
+        if self._foresight is None or self._foresight.block is not block:
+            self._foresight = Foresight(plan, block, self._class_of_path)
+        foresight = self._foresight
+        labels, paths = self._labels(foresight, rows)
         stretch = self._stretch(foresight, rows, labels)
-        books = Bookkeeper(classifier, stretch, learned_at, plan.records_examples)
-        steps = self._learners_steps(stretch, books, calendar.certain)
-        selector = None if plan.selector is None else plan.selector.steps(stretch)
-        asks_function = selector is not None and plan.feedback.predictions is None
-        if classifier.threshold or (asks_function and plan.feedback.selection):
-            cold = not classifier.is_warm()
-            steps = WatchedSteps(steps, cold, partial(self._classified, block, rows.start, stretch))
+        candidates = self._candidates(stretch, paths)
+        books = Bookkeeper(classifier, stretch, plan.records_examples)
+        learner = self._learners_steps(stretch, books)
+        selector = functions = reviewers = None
+        if plan.selector is not None:
+            selector = plan.selector.steps(stretch)
+        if self._asks_functions:
+            functions = FunctionSteps(plan.feedback, block, stretch, candidates.first_of_row)
+        if self._reviewers is not None:
+            reviewers = ReviewerSteps(
+                self._reviewers, plan.feedback, block, stretch, foresight.block_on_path
+            )
 
         n_learned = play_stretch(
-            stretch, calendar, steps, selector, classifier.observes, not classifier.answers()
-        )[-1]
+            self._time_steps(stretch), candidates, self._predictions(stretch),
+            learner, classifier.observes, selector, functions, reviewers,
+        )  # fmt: skip
 
         self._base.catch_up = None
-        books.close(int(n_learned), self._recorder)
+        books.close(n_learned, self._recorder)
 
-    def _stretch(self, foresight: _Foresight, rows: slice, labels: Labels) -> Stretch:
+    def _labels(self, foresight: Foresight, rows: slice) -> tuple[Labels, Ints]:
+        """Return every label that might be learned, and the path that each depends on."""
+        plan, base, block = self._plan, self._base, foresight.block
+        if not plan.on_every_label:
+            return base.no_labels, np.zeros(0, np.int64)
+        times, ids, own = block.times[rows], block.ids[rows], np.arange(rows.start, rows.stop)
+        parts = [(base.take_due(times[-1]), 0)]
+        for path, labels in enumerate(foresight.labels):
+            in_stretch = (labels.ids >= ids[0]) & (labels.ids <= ids[-1])
+            parts.append((labels.where(in_stretch & (labels.due_at < times[-1])), path))
+        if self._asks_functions:
+            parts.append((blank_labels(plan.feedback, block, own), 0))
+        if self._reviewers is not None:
+            for cases in (*self._reviewers.within_reach(times[0], times[-1]), (block, own)):
+                parts.append((blank_labels(plan.feedback, *cases), 0))
+        labels = join([labels for labels, _ in parts])
+
+        if not self._certain:
+            paths = np.concatenate([np.full(labels.size, path) for labels, path in parts])
+            by_example = labels.ids.argsort(kind="stable")
+            return labels.take(by_example), paths[by_example]
+        order = due_order(labels.due_at, labels.ids)
+        if base.window.span is not None:
+            at = learned_at(labels.due_at[order], times)
+            order = order[base.window.holds(labels.classified_at[order], at)]
+        return labels.take(order), np.zeros(0, np.int64)
+
+    def _candidates(self, stretch: Stretch, paths: Ints) -> Candidates:
+        labels, first_of_row = stretch.labels, np.zeros(1, np.int64)
+        if not self._certain:
+            ids = stretch.first_id + np.arange(len(stretch.times) + 1)
+            first_of_row = labels.ids.searchsorted(ids)
+        return Candidates(labels.due_at, labels.classified_at, paths, first_of_row, stretch.taken)
+
+    def _time_steps(self, stretch: Stretch) -> TimeSteps:
+        times, due_at = np.asarray(stretch.times, float), stretch.labels.due_at
+        first_row = starts_of_runs(times)
+        foreseen = not (self._plan.on_every_label and (self._asks_functions or self._reviewers))
+        merges = foreseen and not self._classifier.observes
+        n_due = np.zeros(0, np.int64)
+        if self._certain or merges:
+            n_due = (due_at if self._certain else np.sort(due_at)).searchsorted(times[first_row])
+        if merges:  # times with no label between them can be one step
+            changes = starts_of_runs(n_due)
+            first_row, n_due = first_row[changes], n_due[changes]
+        step_times: Floats = times[first_row]
+        window_start = self._base.window.start(step_times)
+        first_row = np.append(first_row, len(times))
+        return TimeSteps(step_times, first_row, window_start, self._certain, n_due)
+
+    def _predictions(self, stretch: Stretch) -> Predictions:
+        scoring, probabilities = self._plan.scoring, stretch.probabilities
+        return Predictions(
+            classes=stretch.predicted,
+            probabilities=np.empty((0, 0)) if probabilities is None else probabilities,
+            path_of_class=self._path_of_class,
+            positive=int(scoring.positive or 0),
+            threshold=NO_THRESHOLD if scoring.threshold is None else float(scoring.threshold),
+            cold=not self._classifier.is_warm(),
+            guesses=self._plan.guesses,
+        )
+
+    def _stretch(self, foresight: Foresight, rows: slice, labels: Labels) -> Stretch:
         block = foresight.block
         times = block.times[rows]
         return Stretch(
@@ -83,78 +147,12 @@ class Stretches:
             queried=block.queried[rows],
         )
 
-    def _learners_steps(self, stretch: Stretch, books: Bookkeeper, certain: bool) -> Steps:
+    def _learners_steps(self, stretch: Stretch, books: Bookkeeper) -> Steps:
         """Return the learner's own steps, or else ones that call its ordinary methods."""
         learner = self._classifier.learner
-        if hasattr(learner, "steps"):
-            return learner.steps(stretch)
-        steps = ProtocolSteps(self._classifier, stretch, certain)
+        if hasattr(learner, "steps") and (own := learner.steps(stretch)) is not None:
+            return own
+        steps = ProtocolSteps(self._classifier, stretch, self._certain)
         books.purged = steps.purged
         self._base.catch_up = lambda: books.catch_up(steps.n_learned, steps.now)
         return steps
-
-    def _classified(
-        self, block: Block, offset: int, stretch: Stretch, rows: slice, cold: bool
-    ) -> None:
-        """Do what has to come between a classification and the strategy's decision."""
-        classifier, predicted = self._classifier, stretch.predicted[rows]
-        if cold:
-            if not classifier.guesses:
-                predicted[:] = COLD
-        elif classifier.threshold and stretch.probabilities is not None and predicted[0] != COLD:
-            predicted[:] = classifier.threshold(predicted, stretch.probabilities[rows])
-        in_block = slice(offset + rows.start, offset + rows.stop)
-        self._plan.feedback.select(block, in_block)
-        stretch.eligible[rows] = block.selected[in_block, None]
-
-    def _foresee(self, block: Block) -> _Foresight:
-        if self._foresight is not None and self._foresight.block is block:
-            return self._foresight
-        plan, feedback, rows = self._plan, self._plan.feedback, slice(0, block.size)
-        eligible, due_at, labels = [], [], []
-        for predicted in self._class_of_path:
-            supposed = block.supposing(predicted)
-            if feedback.predictions is not None:
-                feedback.filter(supposed, rows)
-            eligible.append(supposed.selected)
-            if plan.tells_latency:
-                due_at.append(feedback.foreseen_due_at(supposed))
-            if plan.on_every_label and plan.foreseeable:
-                feedback.verify(supposed, rows)
-                labels.append(feedback.administer(supposed, rows))
-        told = np.column_stack(due_at) if due_at else None
-        self._foresight = _Foresight(block, np.column_stack(eligible), told, labels)
-        return self._foresight
-
-    def _calendar(self, foresight: _Foresight, rows: slice) -> tuple[Labels, Floats, Calendar]:
-        """Return the labels that might be learned, when each would be, and the time steps."""
-        plan, base = self._plan, self._base
-        times, ids = foresight.block.times[rows], foresight.block.ids[rows]
-        parts = [base.take_due(times[-1]) if plan.on_every_label else base.no_labels]
-        for labels in foresight.labels:
-            own = (labels.ids >= ids[0]) & (labels.ids <= ids[-1])
-            parts.append(labels.where(own & (labels.due_at < times[-1])))
-        labels = join(parts)
-        paths = np.repeat(np.arange(-1, len(parts) - 1).clip(0), [part.size for part in parts])
-
-        order = due_order(labels.due_at, labels.ids)
-        learned_at = times[times.searchsorted(labels.due_at[order], side="right")]
-        if base.window.span is not None:
-            young = base.window.holds(labels.classified_at[order], learned_at)
-            order, learned_at = order[young], learned_at[young]
-        labels = labels.take(order)
-
-        starts = starts_of_runs(times)
-        n_due = labels.due_at.searchsorted(times[starts])
-        if not self._classifier.observes:  # steps with no label between them can be one step
-            changes = starts_of_runs(n_due)
-            starts, n_due = starts[changes], n_due[changes]
-        calendar = Calendar(
-            bounds=np.append(starts, len(times)),
-            times=times[starts],
-            n_due=n_due,
-            label_rows=np.where(labels.ids >= ids[0], labels.ids - ids[0], len(times)),
-            label_paths=paths[order],
-            certain=plan.selector is None and len(parts) <= 2,
-        )
-        return labels, learned_at, calendar

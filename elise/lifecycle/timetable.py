@@ -25,7 +25,7 @@ class Ticks:
         if isinstance(index, slice):
             index = np.arange(*index.indices(self.count))
         if self.first % 1 or self.gap % 1:
-            return later(self.first, index * self.gap)[()]
+            return later(self.first, index * self.gap)
         return self.first + index * self.gap
 
     def after(self, time: float) -> float:

@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from elise.core.arrays import Floats, Ints
+from elise.core.arrays import Floats, Ints, pick
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,17 @@ class Scoring:
         """
         if self.threshold is None:
             return predicted
-        chances = probabilities[:, self.positive]
-        decided = np.where(chances >= self.threshold, self.positive or 0, predicted)
-        overruled = (chances < self.threshold) & (predicted == self.positive)
-        others = probabilities[overruled]
-        others[:, self.positive] = -1
-        decided[overruled] = others.argmax(axis=1)
-        return decided
+        return by_threshold(predicted, probabilities.T, self.positive, self.threshold)
+
+
+def by_threshold(predicted: Any, chances: Any, positive: Any, threshold: float) -> Any:
+    """The rule of `Scoring.decide`. `chances[class_]` is a number for one row, or a column."""
+    runner_up, its_chance = predicted, -1.0
+    for class_ in range(len(chances)):
+        if class_ != positive:
+            likelier = chances[class_] > its_chance
+            runner_up = pick(likelier, class_, runner_up)
+            its_chance = pick(likelier, chances[class_], its_chance)
+    overruled = pick(chances[positive] < threshold, runner_up, predicted)
+    otherwise = pick(predicted == positive, overruled, predicted)
+    return pick(chances[positive] >= threshold, positive, otherwise)

@@ -40,11 +40,6 @@ class Decoded:
     def features(self) -> Any:
         return sliceable_features(self.schema, self.labels.codes, self.form)
 
-    @cached_property
-    def classes(self) -> Array:
-        codes = self.labels.classes
-        return read_only(codes if self.form == "codes" else self.schema.class_names(codes))
-
 
 def sliceable_features(schema: Schema, codes: Array, form: Form) -> Any:
     """Return features from which `[rows]` picks rows that cannot harm the original."""
@@ -80,7 +75,9 @@ class Batch:
 
     @property
     def classes(self) -> Array:
-        return self._decoded.classes[self._rows]
+        decoded = self._decoded  # a class may be filled in late, so its name is not kept
+        codes = decoded.columns.classes[self._rows]
+        return codes if decoded.form == "codes" else decoded.schema.class_names(codes)
 
     @property
     def weights(self) -> Floats:

@@ -43,15 +43,6 @@ def join(parts: Sequence[Labels]) -> Labels:
     return Labels._make([np.concatenate(columns) for columns in zip(*parts, strict=True)])
 
 
-def news_among(deliveries: Labels) -> Labels:
-    """Mark each example's later deliveries as corrections, and drop those that only confirm."""
-    labels = deliveries.take(np.lexsort((deliveries.arrived_at, deliveries.ids)))
-    follows, repeats = np.zeros((2, labels.size), bool)
-    follows[1:] = labels.ids[1:] == labels.ids[:-1]
-    repeats[1:] = labels.classes[1:] == labels.classes[:-1]
-    return labels._replace(corrects=follows).where(~(follows & repeats))
-
-
 def due_at(classified_at: Floats, arrived_at: Floats, mature_after: float | None) -> Floats:
     """Return the time after which a label may be used. It is mature at exactly that age."""
     if mature_after is None:

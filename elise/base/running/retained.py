@@ -1,6 +1,7 @@
 """The examples that a learner can still train on: learned, unpurged and inside the window."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -16,9 +17,13 @@ class Window:
     span: float | None = None
     examples: int | None = None
 
+    def start(self, now: Any) -> Any:
+        """Return the earliest classification time that is inside the window at a time."""
+        return now - np.inf if self.span is None else later(now, -self.span)
+
     def holds(self, classified_at: Floats, now: float | Floats) -> Mask:
         """Tell which labels are young enough. One exactly as old as the span still is."""
-        return classified_at >= (-np.inf if self.span is None else later(now, -self.span))
+        return classified_at >= self.start(now)
 
 
 class Retained:
@@ -58,7 +63,7 @@ class Retained:
         sizes = self._size + np.cumsum(fresh)[n_learned - 1]
         if self._window.span is not None:
             times = np.concatenate([self._parts[0].classified_at, labels.classified_at[fresh]])
-            sizes -= np.searchsorted(np.sort(times), later(at, -self._window.span))
+            sizes -= np.searchsorted(np.sort(times), self._window.start(at))
         return sizes if self._window.examples is None else sizes.clip(max=self._window.examples)
 
     def purge(self, ids: Ints, now: float) -> Ints:

@@ -70,7 +70,8 @@ class River:
         return self._answers
 
     def learn(self, batch: Batch) -> None:
-        for example in self.examples(batch.features, batch.classes, batch.weights):
+        rows, classes = self.rows(batch.features), batch.classes.tolist()
+        for example in zip(rows, classes, batch.weights.tolist(), strict=True):
             self.learn_one(*example)
 
     def classify(self, features: Array) -> Ints:
@@ -82,9 +83,6 @@ class River:
 
     def rows(self, codes: Array) -> list[dict[str, Any]]:
         return self._rows.of(codes)
-
-    def examples(self, codes: Array, classes: Ints, weights: Floats) -> list[tuple]:
-        return list(zip(self.rows(codes), classes.tolist(), weights.tolist(), strict=True))
 
     def learn_one(self, row: dict[str, Any], code: int, weight: float) -> None:
         label = self._labels[code]
@@ -170,7 +168,8 @@ class _Steps:
         labels = stretch.labels
         self._learner = learner
         self._rows = learner.rows(stretch.codes)
-        self._examples = learner.examples(labels.codes, labels.classes, labels.weights)
+        self._labelled_rows = learner.rows(labels.codes)
+        self._classes, self._weights = labels.classes.data, labels.weights.data
         self._taken, self._predicted = stretch.taken.data, stretch.predicted.data
         self._chances, self._width = None, 0
         if stretch.probabilities is not None:
@@ -181,7 +180,8 @@ class _Steps:
     def learn(self, now: float, first: int, last: int) -> None:
         try:
             for label in self._taken[first:last]:
-                self._learner.learn_one(*self._examples[label])
+                row = self._labelled_rows[label]
+                self._learner.learn_one(row, self._classes[label], self._weights[label])
         except Exception as error:
             raise self._learner.failed("learn_one", error) from error
 
