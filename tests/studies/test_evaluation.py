@@ -86,7 +86,9 @@ def test_the_twin_equals_the_same_log_with_no_delay_and_the_verdict_says_the_gap
 
     delayed, twin = result.summary["accuracy"][:2]
     assert twin == instant.summary["accuracy"][0]
-    assert f"flatters it by {100 * (round(twin, 3) - round(delayed, 3)):.1f} points" in result.verdict
+    assert (
+        f"flatters it by {100 * (round(twin, 3) - round(delayed, 3)):.1f} points" in result.verdict
+    )
 
 
 @pytest.mark.parametrize(

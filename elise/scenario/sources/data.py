@@ -239,7 +239,7 @@ class Data(Source):
         needed = {*map(folded, _given(self.class_, self.label_delay, *times, *ids, *columns))}
         values["ignore"] = tuple(name for name in self.ignore if folded(name) not in needed)
         as_text = (*self.nominal, *self._spelled(times))
-        return Options(**values, as_text=as_text, named=(*times, *ids))
+        return Options(**values, as_text=as_text, named=(*times, *ids), ids=ids)
 
     def _options_of_labels(self, options: "Options") -> "Options":
         """The second table shares how values are written, but not where its rows stand."""
@@ -252,6 +252,7 @@ class Data(Source):
             class_=_NO_CLASS if self.positive_time else self.class_,
             as_text=self._spelled(times),
             named=_given(self.on, *times),
+            ids=_given(self.on),
             ignore=(),
         )
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from elise.core.arrays import Floats, Ints
-from elise.streams.readers.columns import Column, Numbers, Times, encode, matches
+from elise.streams.readers.columns import Column, Numbers, Text, Times, encode, matches
 from elise.streams.readers.dates import ISO, unix_seconds
 from elise.streams.readers.numbers import EXACT_BELOW
 from elise.streams.readers.table import Options, blank, named
@@ -79,8 +79,10 @@ class Lines:
 class _Collector:
     """One column. It stays numbers or ISO date-times for as long as every cell is one."""
 
-    def __init__(self, kind: Kind | None, missing: Collection[str], decimal: str | None) -> None:
-        self.kind = kind
+    def __init__(
+        self, kind: Kind | None, missing: Collection[str], decimal: str | None, of_ids: bool
+    ) -> None:
+        self.kind, self._of_ids = kind, of_ids
         self.lost = False  # text came after cells that were kept as numbers
         self._missing = pa.array(["", *missing])
         self._care = 2 if any(re.match(r"-?\d", word) for word in missing) else 0  # as -999
@@ -98,11 +100,14 @@ class _Collector:
                     self._append(values, n_pieces)
                     return
             self.kind, self.lost = "text", self._n_floats > 0
-        self._text.append(cells.dictionary_encode())
+        self._text.append(cells if self._of_ids else cells.dictionary_encode())
 
     def column(self, n_rows: int) -> Column:
         if self.kind == "unread" or not n_rows:
             return blank(n_rows)
+        if self.kind == "text" and self._of_ids:
+            words = pa.chunked_array(self._text).cast(pa.large_string()).combine_chunks()
+            return Text(np.arange(n_rows, dtype=np.int32), words)
         if self.kind == "text":
             return encode(pa.chunked_array(self._text))
         values = self._floats[:n_rows]
@@ -143,8 +148,10 @@ class _Collector:
             self._decimal = "." if len(pointed) else None
         if (values[:20] > np.floor(values[:20])).any():
             return False
-        padded = pc.starts_with(cells, "0").fill_null(False).to_numpy(zero_copy_only=False)
-        return bool((padded & (values >= 1)).any() or (abs(values) >= EXACT_BELOW).any())
+        if (abs(values) >= EXACT_BELOW).any():
+            return True
+        padded = pc.starts_with(cells, "0")
+        return bool(padded.true_count and (values[np.array(padded.fill_null(False))] >= 1).any())
 
     def _cast(self, cells: pa.Array, kind: Kind) -> Floats | None:
         try:
@@ -180,12 +187,13 @@ def collect(
     lines: Lines,
     missing: Collection[str] = (),
     decimal: str | None = None,
+    ids: Collection[str] = (),
 ) -> dict[str, Column]:
     """Return the columns of a file, and fill in `lines`.
 
     The blocks are read a second time only if a column turns out late to be text.
     """
-    collectors = {name: _Collector(kinds.get(name), missing, decimal) for name in names}
+    collectors = {n: _Collector(kinds.get(n), missing, decimal, n in ids) for n in names}
     for block in blocks():
         lines.add(block.lines)
         for collector, cells in zip(collectors.values(), block.cells, strict=True):

@@ -41,6 +41,7 @@ class Text:
     """Indexes into distinct `words`, with -1 where a value is missing.
 
     It is `nominal` if its source says so. Otherwise it may yet spell numbers or dates.
+    Only in a column of ids may words repeat, since those are matched later.
     """
 
     codes: Ints
@@ -69,7 +70,7 @@ class Text:
     def without(self, missing: Collection[str]) -> "Text":
         """Return the column with some words taken as missing."""
         gone = pc.is_in(self.words, pa.array(list(missing), self.words.type))
-        return self.respelled(pc.if_else(gone, None, self.words))
+        return self.respelled(pc.if_else(gone, None, self.words)) if gone.true_count else self
 
     def tidied(self, missing: Collection[str]) -> "Text":
         """Return the column without stray spaces, and with each accent spelled one way."""

@@ -33,6 +33,7 @@ class Options:
     class_: str | None = None
     as_text: tuple[str, ...] = ()  # columns, besides the class, in which 007 is not 7
     named: tuple[str, ...] = ()  # the time columns, which may be in the index of a DataFrame
+    ids: tuple[str, ...] = ()  # columns that name rows, and have few words in common
     ignore: tuple[str, ...] = ()  # columns that a reader may leave empty
 
 

@@ -33,11 +33,13 @@ def table_of(blocks: Blocks, header: Header, lines: Lines, options: Options, for
     def checked_blocks() -> Iterator[Block]:
         return _refusing_totals(blocks, lines)
 
-    columns = collect(checked_blocks, header.names, kinds, lines, missing, header.decimal)
-    texts = (_some_words(column) for column in columns.values() if isinstance(column, Text))
+    classes = named(options.class_ or header.last, header.names)
+    ids = [found for name in options.ids for found in named(name, header.names)]
+    ids = [name for name in ids if name not in classes]
+    columns = collect(checked_blocks, header.names, kinds, lines, missing, header.decimal, ids)
+    texts = (_some_words(c) for n, c in columns.items() if isinstance(c, Text) and n not in ids)
     decimal = header.decimal or find_decimal(texts, header.points_are_usual)
     remarks = ["decimal commas" if decimal == "," else "", header.remark]
-    classes = named(options.class_ or header.last, header.names)
     for name, written in zip(header.names, header.written, strict=True):
         if isinstance(column := columns[name], Text):
             column, gaps = column.tidied(()), missing

@@ -70,5 +70,9 @@ def _at_midnight(times: Times) -> Mask:
 
 def _midnight_stands_out(times: Times) -> bool:
     """Typed date-times do not show which were dates, unless midnight is far too common."""
-    counts = np.bincount(times.values[~times.missing()].astype(np.int64) % DAY, minlength=DAY)
+    known = ~times.missing()
+    n_midnight = np.count_nonzero(_at_midnight(times))
+    if n_midnight <= 2 * (np.count_nonzero(known) - n_midnight) / DAY:  # twice the average second
+        return False
+    counts = np.bincount(times.values[known].astype(np.int64) % DAY, minlength=DAY)
     return bool(counts[0] > 2 * counts[1:].max())

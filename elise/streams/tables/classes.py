@@ -1,34 +1,29 @@
-"""The class column of a table, as codes into a sorted list of classes."""
+"""Refusing a class column that holds something else, or spells a class in two ways."""
 
 import numpy as np
-import pandas as pd
 import pyarrow.compute as pc
 
 from elise.core import limits
 from elise.core.arrays import Ints, Mask
 from elise.core.errors import EliseError
-from elise.streams.readers.columns import Text, as_text, matches, whole_numbers_merged
+from elise.streams.readers.columns import Text, matches
 from elise.streams.readers.table import Table, folded
-from elise.streams.stream import UNKNOWN
 from elise.streams.tables.layout import Layout
 
 _MANY_CLASSES = 50
 _MANY_AMOUNTS = 20
 
 
-def code_classes(table: Table, layout: Layout, known: Mask) -> tuple[tuple[str, ...], Ints]:
-    """Return the sorted classes of the rows that are `known`, and the class of every row."""
+def check_classes(table: Table, layout: Layout, text: Text, used: Mask) -> None:
+    """Check the words of the class column that are `used` as classes."""
     name = layout.class_
     assert name is not None
-    text = whole_numbers_merged(as_text(table.columns[name]))
-    seen = pd.unique(text.codes if known.all() else np.where(known, text.codes, -1))
-    seen = seen[seen >= 0]
+    seen = np.flatnonzero(used)
     advice = (
         "ELISE predicts classes, not amounts: set class to another column, or group its values."
     )
     what = f"{table.name}: different values in the class column {name!r}"
     limits.refuse_above(limits.CLASSES, len(seen), what, advice)
-    words = text.words.take(seen)
     if not len(seen):
         raise EliseError(
             f"{table.name}: no row has a class in the column {name!r}"
@@ -36,12 +31,6 @@ def code_classes(table: Table, layout: Layout, known: Mask) -> tuple[tuple[str, 
         )
     if name not in layout.nominal and name not in table.declared:
         _refuse_odd_classes(table, name, text, seen)
-    classes = sorted(words.to_pylist())
-    codes = np.full(len(text.words), UNKNOWN, np.int16)
-    codes[seen] = [classes.index(word) for word in words.to_pylist()]
-    per_row = text.spread(codes, UNKNOWN)
-    np.putmask(per_row, ~known, UNKNOWN)
-    return tuple(classes), per_row
 
 
 def _refuse_odd_classes(table: Table, name: str, text: Text, seen: Ints) -> None:

@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from elise.core.arrays import Array, Floats, Ints, read_only
+from elise.streams.readers.columns import Column
 from elise.streams.schema import Schema
 from elise.streams.static_drift import InducedDrift
 from elise.streams.stream import Examples, HeldOut, Revised, Stream
 from elise.streams.tables.coding import Coded
-from elise.streams.tables.ids import Ids
+from elise.streams.tables.ids import spelled
 from elise.streams.tables.ordering import Rows, length, part
 from elise.streams.tables.reading import Origin, Reading, describe
 
@@ -42,7 +43,7 @@ class FileStream(Stream):
     drift: InducedDrift | None = None
     revised: Revised | None = None
     silent: int | None = None
-    id_column: Ids | None = None
+    id_column: Column | None = None
 
     def __post_init__(self) -> None:
         self.n_rows = len(self.classes)
@@ -52,7 +53,7 @@ class FileStream(Stream):
         if self.silent is not None:
             self.positive = 1 - self.silent
         elif len(self.schema.classes) == 2:
-            self.positive = int(np.bincount(self.classes + 1, minlength=3)[1:].argmin())
+            self.positive = int(np.argmin([np.count_nonzero(self.classes == c) for c in (0, 1)]))
         self.drift_rows = (self.drift.drift_row,) if self.drift else ()
         if self.drift and self.drift.drift_row >= self.n_rows:
             self.drift_rows = ()
@@ -65,7 +66,7 @@ class FileStream(Stream):
 
     @cached_property
     def ids(self) -> Array | None:  # type: ignore[override]
-        return None if self.id_column is None else self.id_column.spelled(self.rows)
+        return None if self.id_column is None else spelled(self.id_column, self.rows)
 
     def examples(self, start: int, times: Floats) -> Examples:
         rows = slice(start, start + len(times))

@@ -21,7 +21,7 @@ from elise.streams.tables.file_stream import FileStream
 from elise.streams.tables.layout import Layout, resolve
 from elise.streams.tables.log import Log, read_log
 from elise.streams.tables.ordering import Rows, in_time_order, limited
-from elise.streams.tables.outcomes import Outcomes, code_outcomes
+from elise.streams.tables.outcomes import LoggedClasses, code_outcomes
 from elise.streams.tables.reading import HIDDEN, LeftOut, Origin
 from elise.streams.tables.timeline import read_timeline
 from elise.streams.tables.updates import check_for_updates
@@ -117,7 +117,9 @@ def _induced_drift(table: Table, origin: Origin) -> InducedDrift | None:
     return drift
 
 
-def _refuse_one_class(table: Table, layout: Layout, outcomes: Outcomes, by_default: bool) -> None:
+def _refuse_one_class(
+    table: Table, layout: Layout, outcomes: LoggedClasses, by_default: bool
+) -> None:
     if len(outcomes.names) > 1 or len(outcomes.classes) < _ENOUGH_FOR_TWO_CLASSES:
         return
     if by_default and layout.on is None and (outcomes.classes != UNKNOWN).all():
@@ -142,12 +144,14 @@ def _without_leaks(
     origin: Origin,
 ) -> list[Coded]:
     layout, classes = origin.layout, log.logged_words[rows]
-    label_times = None if log.logged_times is None else log.logged_times[rows]
-    if times is not None and label_times is not None and log.ids is None:
-        check_for_updates(table, layout, rows, times, label_times, classes, origin.notes)
+    timed = None if log.timed is None else log.timed[rows]
+    if times is not None and log.ids is None:
+        check_for_updates(table, layout, log, rows, times, origin.notes)
     suspects = [c for c in attributes if c.attribute.name not in (*layout.keep, layout.score)]
     dated, one_sided = origin.date_format is not None, log.sides.silent is not None
-    found = leaks.find_all(suspects, rows, classes, times, label_times, dated, one_sided)
+    found = leaks.find_all(
+        suspects, rows, classes, times, log.logged_times, timed, dated, one_sided
+    )
     origin.left_out += [LeftOut(name, reason, leak=True) for name, reason in found.items()]
     return [coded for coded in attributes if coded.attribute.name not in found]
 

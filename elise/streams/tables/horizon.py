@@ -12,9 +12,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from elise.core.arrays import Floats, Ints, Mask
+from elise.streams.tables.samples import class_sizes, some
 
 SHARE_BACK = 0.95  # of the labels of the slowest common class, at the horizon
-_RARE = 0.05  # among three classes or more, a rarer one does not set the horizon
+_RARE = 0.05
 _MARGIN = 1.5  # rows of so many horizons' age show that the delays have tailed off
 _FEWEST_THAT_OLD = 5
 _FEWEST_TO_WEIGH = 20  # rows; one of fewer would stand for more than the share that is left over
@@ -25,7 +26,7 @@ _UNITS = (86_400, 3_600, 60)
 
 
 @dataclass(frozen=True)
-class Fit:
+class HorizonFit:
     """`horizon` is None if the log is too short to show it."""
 
     horizon: float | None
@@ -39,7 +40,7 @@ def fit_horizon(
     as_of: float,
     dated: bool,
     one_sided: bool = False,
-) -> Fit:
+) -> HorizonFit:
     """Return the age at which 95% of the labels are back, rounded up to two figures.
 
     A label time is inf where none has come by `as_of`, and the class of such a row is not used.
@@ -48,24 +49,39 @@ def fit_horizon(
     >>> times = np.arange(100.0)
     >>> label_times = np.where(times < 90, times + 10, np.inf)
     >>> fit_horizon(times, label_times, np.zeros(100, int), as_of=99, dated=False)
-    Fit(horizon=10.0, complete=False)
+    HorizonFit(horizon=10.0, complete=False)
     """
     back = np.isfinite(label_times)
     if not back.any():
-        return Fit(None, complete=False)
-    ages, delays = as_of - times, label_times - times
-    samples = [_thinned(back & (classes == code)) for code in _common(classes[back])]
-    seen = max(_as_seen(delays[rows]) for rows in samples)
-    are_out = not one_sided and _young_rows_wait(ages < seen, back)
-    if not (one_sided or are_out or _young_rows_were_dropped(ages, delays, back)):
-        return Fit(rounded_up(seen, dated), complete=True)
-    horizons = [_age_when_back(delays[rows], ages[rows]) for rows in samples]
+        return HorizonFit(None, complete=False)
+    samples = [
+        some(back & (classes == code), _MOST_DELAYS) for code in common_classes(classes[back])
+    ]
+    spans = [(label_times[rows] - times[rows], as_of - times[rows]) for rows in samples]
+    seen = max(_as_seen(delays) for delays, _ in spans)
+    are_out = not one_sided and _young_rows_wait(as_of - times < seen, back)
+    if not (one_sided or are_out or _young_rows_were_dropped(times, label_times, as_of)):
+        return HorizonFit(rounded_up(seen, dated), complete=True)
+    horizons = [_age_when_back(delays, ages) for delays, ages in spans]
     tailed_off = all(
-        np.count_nonzero(ages[rows] >= _MARGIN * horizon) >= min(_FEWEST_THAT_OLD, len(rows) / 2)
-        for rows, horizon in zip(samples, horizons, strict=True)
+        np.count_nonzero(ages >= _MARGIN * horizon) >= min(_FEWEST_THAT_OLD, len(ages) / 2)
+        for (_, ages), horizon in zip(spans, horizons, strict=True)
     )
-    shown = tailed_off or (are_out and _old_rows_are_back(back[ages >= max(horizons)]))
-    return Fit(rounded_up(max(horizons), dated) if shown else None, complete=False)
+    shown = tailed_off or (are_out and _old_rows_are_back(back[as_of - times >= max(horizons)]))
+    return HorizonFit(rounded_up(max(horizons), dated) if shown else None, complete=False)
+
+
+def common_classes(classes: Ints) -> Ints:
+    """Return the classes that matter: both of two, or among more those with 5% of the labels.
+
+    >>> common_classes(np.repeat([0, 2], [99, 1])).tolist()
+    [0, 2]
+    >>> common_classes(np.repeat([0, 1, 2], [90, 9, 1])).tolist()
+    [0, 1]
+    """
+    counts = class_sizes(classes)
+    least = 1 if np.count_nonzero(counts) <= 2 else min(_RARE * len(classes), counts.max())
+    return np.flatnonzero(counts >= least)
 
 
 def share_back(delays: Floats, ages: Floats) -> tuple[Floats, Floats]:
@@ -99,17 +115,6 @@ def rounded_up(span: float, dated: bool) -> float:
     return round(figures / 10**digits * unit, max(digits, 0))
 
 
-def _common(classes: Ints) -> Ints:
-    counts = np.bincount(classes)
-    least = 1 if np.count_nonzero(counts) <= 2 else min(_RARE * len(classes), counts.max())
-    return np.flatnonzero(counts >= least)
-
-
-def _thinned(rows: Mask) -> Ints:
-    positions = np.flatnonzero(rows)
-    return positions[:: 1 + len(positions) // _MOST_DELAYS]
-
-
 def _as_seen(delays: Floats) -> float:
     return float(np.quantile(delays, SHARE_BACK, method="inverted_cdf"))
 
@@ -128,12 +133,14 @@ def _young_rows_wait(young: Mask, back: Mask) -> bool:
     return bool(back[~young].mean() - back[young].mean() > _BEYOND_CHANCE * math.sqrt(variance))
 
 
-def _young_rows_were_dropped(ages: Floats, delays: Floats, back: Mask) -> bool:
+def _young_rows_were_dropped(times: Floats, label_times: Floats, as_of: float) -> bool:
     """Return whether the log has so many young rows that some of them should still be waiting."""
-    usual = np.sort(delays[_thinned(back)])
-    young = back & (ages < usual[-1])
-    expected = (1 - np.searchsorted(usual, np.sort(ages[young]), side="right") / len(usual)).sum()
-    last_batch = np.count_nonzero(delays == ages)  # labels that come together can close a log
+    back = np.isfinite(label_times)
+    rows = some(back, _MOST_DELAYS)
+    usual = np.sort(label_times[rows] - times[rows])
+    ages = np.sort(as_of - times[back & (as_of - times < usual[-1])])
+    expected = (1 - np.searchsorted(usual, ages, side="right") / len(usual)).sum()
+    last_batch = np.count_nonzero(label_times == as_of)  # labels that come together can close a log
     return bool(expected > _MOST_OUT_BY_CHANCE + last_batch)
 
 

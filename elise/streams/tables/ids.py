@@ -1,7 +1,4 @@
-"""A column of ids, which match whether they are saved as text or as numbers."""
-
-from dataclasses import dataclass
-from functools import cached_property
+"""Columns of ids, which match whether they are saved as text or as numbers."""
 
 import numpy as np
 import pandas as pd
@@ -9,45 +6,32 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from elise.core.arrays import Array, Ints
-from elise.streams.readers.columns import Column, Numbers, Text, as_text, matches
+from elise.streams.readers.columns import Column, Numbers, as_text, encode, matches
 from elise.streams.tables.ordering import Rows
 
 _WHOLE_NUMBER = r"\d+(?:[., ']\d{3})*(?:[.,]00?)?"
 
 
-@dataclass(frozen=True, eq=False)
-class Ids:
-    """Numbers stay numbers until they are shown, since text takes five times as long to match."""
+def id_codes(ours: Column, theirs: Column) -> tuple[Ints, Ints]:
+    """Return a code for the id in each row of two columns, or -1 where there is none.
 
-    column: Column
+    Both are coded in one go, since looking ids up is most of the work of a join.
+    """
+    if isinstance(ours, Numbers) and isinstance(theirs, Numbers):
+        codes = _number_codes(np.concatenate([ours.values, theirs.values]))
+        return codes[: len(ours.values)], codes[len(ours.values) :]
+    one, other = as_text(ours), as_text(theirs)
+    both = encode(pa.concat_arrays([one.words, other.words]))
+    own, wanted = np.split(both.codes.astype(np.int32, copy=False), [len(one.words)])
+    wanted = _with_other_spellings(wanted, both.words, n_own=int(own.max(initial=-1)) + 1)
+    return one.spread(own, -1), other.spread(wanted, -1)
 
-    @cached_property
-    def _numbers(self) -> pd.Index | None:
-        """The ids, if they are all different numbers."""
-        if not isinstance(self.column, Numbers) or self.column.missing().any():
-            return None
-        index = pd.Index(self.column.values, float)
-        return index if index.is_unique else None
 
-    @cached_property
-    def _text(self) -> Text:
-        return as_text(self.column)
-
-    @cached_property
-    def codes(self) -> Ints:
-        """For each row, the place of its id among the different ones, or -1."""
-        return self._text.codes if self._numbers is None else np.arange(len(self._numbers))
-
-    def codes_of(self, other: "Ids") -> Ints:
-        """Return for each row of another column the code of its id in this one, or -1."""
-        if self._numbers is not None and isinstance(other.column, Numbers):
-            return np.asarray(self._numbers.get_indexer(other.column.values.astype(float)))
-        return other._text.spread(_positions(other._text.words, self._text.words), -1)
-
-    def spelled(self, rows: Rows) -> Array:
-        """Return the ids of some rows as text, with None where there is none."""
-        codes = self._text.codes[rows]
-        return self._text.words.take(pa.array(codes, mask=codes < 0)).to_numpy(zero_copy_only=False)
+def spelled(ids: Column, rows: Rows) -> Array:
+    """Return the ids of some rows as text, with None where there is none."""
+    text = as_text(ids)
+    codes = text.codes[rows]
+    return text.words.take(pa.array(codes, mask=codes < 0)).to_numpy(zero_copy_only=False)
 
 
 def loses_its_spelling(column: Column) -> bool:
@@ -55,22 +39,24 @@ def loses_its_spelling(column: Column) -> bool:
     return isinstance(column, Numbers) and bool((column.values > np.floor(column.values)).any())
 
 
-def _positions(words: pa.Array, among: pa.Array) -> Ints:
-    """Return where each word stands among others, or -1. 7, 007 and 7.0 match if need be."""
-    found = _index(words, among)
-    lost = found < 0
-    lost[lost] = matches(words.filter(lost), _WHOLE_NUMBER)
-    if lost.any() and len(among):
-        plain_words, plain_among = _as_whole_numbers(words.filter(lost)), _as_whole_numbers(among)
-        first = _index(plain_words, plain_among)
-        # Where either table has two spellings of a number, they are different ids.
-        doubtful = plain_among.to_pandas().duplicated(keep=False).to_numpy()[first]
-        found[lost] = np.where(doubtful | np.isin(first, found[~lost]), -1, first)
-    return found
+def _number_codes(values: Array) -> Ints:
+    with np.errstate(invalid="ignore"):
+        whole = values.astype(np.int64)  # which are looked up twice as fast as floats
+    return np.asarray(pd.factorize(whole if (whole == values).all() else values)[0], np.int32)
 
 
-def _index(words: pa.Array, among: pa.Array) -> Ints:
-    return np.array(pc.index_in(words, among).fill_null(-1))
+def _with_other_spellings(wanted: Ints, words: pa.Array, n_own: int) -> Ints:
+    """Return codes in which 7, 007 and 7.0 stand for one of the first `n_own` words, if need be."""
+    lost = n_own + np.flatnonzero(matches(words[n_own:], _WHOLE_NUMBER))
+    if not len(lost) or not n_own:
+        return wanted
+    own = _as_whole_numbers(words[:n_own])
+    found = np.array(pc.index_in(_as_whole_numbers(words.take(lost)), own).fill_null(-1))
+    # Where either table has two spellings of a number, they are different ids.
+    doubtful = own.to_pandas().duplicated(keep=False).to_numpy()[found] | np.isin(found, wanted)
+    codes = np.arange(len(words), dtype=np.int32)
+    codes[lost] = np.where(doubtful, -1, found)
+    return codes[wanted]
 
 
 def _as_whole_numbers(words: pa.Array) -> pa.Array:

@@ -6,14 +6,43 @@ import pandas as pd
 from elise.core.arrays import Floats, Ints, Mask
 from elise.core.errors import EliseError
 from elise.core.words import counted
-from elise.streams.readers.table import Table
-from elise.streams.tables.ids import Ids
+from elise.streams.readers.columns import Column
+from elise.streams.readers.table import Table, blank
+from elise.streams.tables.ids import id_codes, spelled
 from elise.streams.tables.layout import Layout
+from elise.streams.tables.ordering import by_code
 
 
-def first_rows(ids: Ids, times: Floats | None, n_rows: int, notes: list[str]) -> Ints:
+def link(
+    table: Table,
+    labels: Table | None,
+    layout: Layout,
+    times: Floats | None,
+    n_rows: int,
+    notes: list[str],
+) -> tuple[Mask, Ints, Ints]:
+    """Return which rows are events, and the pairs of an event's row and a row with its outcome."""
+    events: Ints = np.arange(n_rows, dtype=np.int32)
+    lines = events
+    if labels is not None:
+        on = str(layout.on)
+        keys, wanted = id_codes(table.columns[on], labels.columns[labels.find(on, "on")])
+    if labels is not None and layout.id in (None, layout.on):
+        events = _first_rows(keys[:n_rows], times, notes)
+    elif layout.id is not None:
+        codes, _ = id_codes(table.columns[layout.id], blank(0))
+        events = _first_rows(codes[:n_rows], times, notes)
+    played = events == lines
+    if labels is not None:
+        events, lines = _join(
+            table, labels, layout, np.where(played, keys[:n_rows], -1), wanted, notes
+        )
+    return played, events, lines
+
+
+def _first_rows(codes: Ints, times: Floats | None, notes: list[str]) -> Ints:
     """Return for each row the first one with its id and its time: the event that it updates."""
-    first, codes = np.arange(n_rows), ids.codes[:n_rows]
+    first = np.arange(len(codes), dtype=np.int32)
     shared = np.flatnonzero(_are_shared(codes))
     if not len(shared):
         return first
@@ -33,56 +62,56 @@ def first_rows(ids: Ids, times: Floats | None, n_rows: int, notes: list[str]) ->
     return first
 
 
-def join(
-    table: Table, labels: Table, layout: Layout, ours: Ids, events: Mask, notes: list[str]
+def _join(
+    table: Table, labels: Table, layout: Layout, keys: Ints, wanted: Ints, notes: list[str]
 ) -> tuple[Ints, Ints]:
-    """Return the pairs of an event's row and a row of `labels` that have the same id."""
+    """Return the pairs of rows that have the same code, other than -1."""
     name = str(layout.on)
-    theirs = Ids(labels.columns[labels.find(name, "on")])
-    wanted = ours.codes_of(theirs)
-    rows = np.flatnonzero(events & (ours.codes[: len(events)] >= 0))
-    keys = ours.codes[rows]
-    counts = np.bincount(keys, minlength=int(ours.codes.max()) + 2)  # the last is for no id at all
-    matches = counts[wanted]
-    _account_for_strays(table, labels, name, theirs, matches == 0, notes)
+    (rows, sorted_keys), (lines, sorted_wanted) = by_code(keys), by_code(wanted)
+    counts = np.bincount(sorted_keys, minlength=int(wanted.max()) + 1).astype(np.int32)
+    matches = counts.take(sorted_wanted)
+    stray = np.ones(labels.n_rows, bool)
+    stray[lines] = matches == 0
+    _account_for_strays(table, labels, name, stray, notes)
     if layout.id in (None, layout.on) and (matches > 1).any():
-        key = wanted[(matches > 1).argmax()]
-        one, other = rows[keys == key][:2].tolist()
+        one, other = np.flatnonzero(keys == wanted[lines[matches > 1].min()])[:2].tolist()
         raise EliseError(
-            f"{table.where(other)}: {_spelled(ours, other)} in the column {name!r} also names "
-            f"another event ({table.where(one)}), so its outcome could belong to either. Make "
-            "the ids distinct or, if it belongs to both, set id to the column that names each."
+            f"{table.where(other)}: {_quoted(table.columns[name], other)} in the column {name!r} "
+            f"also names another event ({table.where(one)}), so its outcome could belong to "
+            "either. Make the ids distinct or, if it belongs to both, set id to the column that "
+            "names each."
         )
-    lines = np.repeat(np.arange(labels.n_rows), matches)
-    # The events of one id stand together when sorted, and each of its outcomes goes to them all.
-    starts = (counts.cumsum() - counts)[wanted] - (matches.cumsum() - matches)
-    return rows[np.argsort(keys, kind="stable")][starts[lines] + np.arange(len(lines))], lines
+    # The events of one id stand together, and each of its outcomes goes to them all.
+    first_event = (counts.cumsum() - counts).take(sorted_wanted)
+    first_pair = matches.cumsum() - matches
+    outcomes = np.repeat(np.arange(len(lines)), matches)
+    return rows[(first_event - first_pair)[outcomes] + np.arange(len(outcomes))], lines[outcomes]
 
 
 def _are_shared(codes: Ints) -> Mask:
-    counts = np.bincount(codes.astype(int) + 1)
-    counts[0] = 0  # rows with no id share nothing
-    return np.roll(counts, -1)[codes] > 1
+    are_shared = np.bincount(codes + 1) > 1
+    are_shared[0] = False  # rows with no id share nothing
+    return are_shared.take(codes + 1)
 
 
-def _spelled(ids: Ids, row: int) -> str:
-    [name] = ids.spelled(slice(row, row + 1))
+def _quoted(ids: Column, row: int) -> str:
+    [name] = spelled(ids, slice(row, row + 1))
     return "no id" if name is None else repr(name)
 
 
 def _account_for_strays(
-    table: Table, labels: Table, name: str, ids: Ids, stray: Mask, notes: list[str]
+    table: Table, labels: Table, name: str, stray: Mask, notes: list[str]
 ) -> None:
     if not stray.any():
         return
     row = int(stray.argmax())
-    spelled = _spelled(ids, row)
+    found = _quoted(labels.columns[labels.find(name, "on")], row)
     if stray.all():
         raise EliseError(
-            f"{labels.where(row)} has {spelled} in the column {name!r}, and neither this row nor "
+            f"{labels.where(row)} has {found} in the column {name!r}, and neither this row nor "
             f"any other matches one of {table.name}. Check that on names the same id in both."
         )
     notes.append(
         f"{stray.mean():.1%} of the outcomes ({stray.sum():,}) belong to no event, and are not "
-        f"used. The first has {spelled} ({labels.where(row)})."
+        f"used. The first has {found} ({labels.where(row)})."
     )

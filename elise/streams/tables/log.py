@@ -8,11 +8,10 @@ import pyarrow as pa
 from elise.core.arrays import Floats, Ints, Mask
 from elise.core.errors import EliseError
 from elise.core.time import format_moment, later
-from elise.streams.readers.columns import Text, as_text, whole_numbers_merged
+from elise.streams.readers.columns import Column, Text, as_text, whole_numbers_merged
 from elise.streams.readers.table import Table
 from elise.streams.tables.bad_rows import BadRow, find_bad_rows
-from elise.streams.tables.ids import Ids
-from elise.streams.tables.joining import first_rows, join
+from elise.streams.tables.joining import link
 from elise.streams.tables.layout import Layout
 from elise.streams.tables.ordering import Rows, chosen, length
 from elise.streams.tables.reports import BLANK, Reports
@@ -31,9 +30,10 @@ class Log:
     sides: Sides
     played: Mask  # the rows that are events, and are not left out
     logged_words: Ints  # as the log has them, whatever the horizon and the day it was taken
-    logged_times: Floats | None = None  # inf where there is none, or it means nothing
+    logged_times: Floats | None = None
+    timed: Mask | None = None  # the rows that have such a time, and whose time means something
     settled: Settled | None = None
-    ids: Ids | None = None
+    ids: Column | None = None
     n_bad: int = 0
     bad_rows: list[BadRow] = field(default_factory=list)
 
@@ -45,13 +45,8 @@ def read_log(
     source, notes = labels or table, timeline.notes
     times = None if timeline.times is None else timeline.times[:n_rows]
     name = layout.id or layout.on
-    ids = None if name is None else Ids(table.columns[name])
-    lines: Ints = np.arange(n_rows, dtype=np.int32)
-    events = lines if ids is None else first_rows(ids, times, n_rows, notes)
-    played = events == lines
-    if labels is not None:
-        keys = ids if ids is not None and name == layout.on else Ids(table.columns[str(layout.on)])
-        events, lines = join(table, labels, layout, keys, played, notes)
+    ids = None if name is None else table.columns[name]
+    played, events, lines = link(table, labels, layout, times, n_rows, notes)
     column = _class_column(source, layout, timeline)
     own = slice(0, n_rows) if labels is None else lines
     reports = Reports(events, lines, column.codes[own], _times(events, own, timeline)).in_order()
@@ -79,12 +74,13 @@ def read_log(
     if logged is None:
         return log
 
-    reports = reports[log.played[reports.events]]
+    if (log.played != played).any():
+        reports = reports[log.played[reports.events]]
     if timeline.as_of is None:
         timeline.as_of = _latest_time(times[log.played], reports, sides, timeline)
     log.settled = settle(source.name, reports, log.played, unclear, sides, timeline)
     untimed = np.isnan(label_times)
-    log.logged_times = np.where(untimed | np.isin(words, sides.undated), np.inf, label_times)
+    log.logged_times, log.timed = label_times, ~untimed & ~np.isin(words, sides.undated)
     if sides.silent is None:
         log.logged_words = np.where(untimed, BLANK, log.logged_words)
     return log

@@ -9,7 +9,7 @@ from elise.core.errors import EliseError
 from elise.core.words import listed
 from elise.streams.readers.table import Table
 from elise.streams.stream import UNKNOWN, Revised
-from elise.streams.tables.classes import code_classes
+from elise.streams.tables.classes import check_classes
 from elise.streams.tables.layout import Layout
 from elise.streams.tables.log import Log
 from elise.streams.tables.ordering import Rows, length
@@ -17,7 +17,7 @@ from elise.streams.tables.reports import BLANK, Reports
 
 
 @dataclass(frozen=True, eq=False)
-class Outcomes:
+class LoggedClasses:
     names: tuple[str, ...]
     classes: Ints
     label_times: Floats | None
@@ -28,15 +28,13 @@ class Outcomes:
 
 def code_outcomes(
     source: Table, layout: Layout, log: Log, rows: Rows, tests: list[Ints], notes: list[str]
-) -> Outcomes:
+) -> LoggedClasses:
     """Return the outcomes of some rows. `source` is the table that holds the classes."""
     sides, label_times = log.sides, None
     if log.settled is None:
         words = log.logged_words[rows]
     else:
-        words, times = log.settled.labels.latest(len(log.played))
-        words = words[rows]
-        label_times = np.where(words == BLANK, np.inf, times[rows])
+        words, label_times = log.settled.words[rows], log.settled.times[rows]
     of_tests = [log.column.codes[test] for test in tests]
     used = np.zeros(len(sides.words) + 1, bool)  # the last is for BLANK
     for some in (words, *of_tests):
@@ -45,17 +43,17 @@ def code_outcomes(
     if sides.reported is not None and sides.silent is not None:
         _require_both_sides(source.name, log, used[sides.reported], used[sides.silent])
     if layout.class_ is not None:
-        code_classes(source, layout, used[log.column.codes])  # refuses what is no class
+        check_classes(source, layout, log.column, used[: len(log.column.words)])
 
     names = sorted(word for word, is_used in zip(sides.words, used, strict=False) if is_used)
     codes = np.full(len(used), UNKNOWN, np.int16)
     codes[used] = [names.index(sides.words[word]) for word in np.flatnonzero(used)]
     revised = None
-    if log.settled is not None and not log.settled.labels.are_last().all():
-        revised = _revised(log.settled.labels, log, rows, codes, notes)
+    if log.settled is not None and len(log.settled.revisions):
+        revised = _revised(log.settled.revisions, log, rows, codes, notes)
     silent = None if sides.silent is None else int(codes[sides.silent])
     tested: list[Ints] = [codes[some] for some in of_tests]
-    return Outcomes(tuple(names), codes[words], label_times, revised, tested, silent)
+    return LoggedClasses(tuple(names), codes[words], label_times, revised, tested, silent)
 
 
 def _require_both_sides(where: str, log: Log, any_reported: bool, any_silent: bool) -> None:

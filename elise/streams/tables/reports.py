@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from elise.core.arrays import Array, Floats, Ints, Mask
+from elise.streams.tables.ordering import by_code
 
 BLANK = -1  # the word of a report with no class
 
@@ -24,7 +25,8 @@ class Reports:
     def __getitem__(self, chosen: Mask | Ints) -> "Reports":
         if chosen.dtype == bool and chosen.all():
             return self
-        return Reports(*(column[chosen] for column in vars(self).values()))
+        positions = np.flatnonzero(chosen) if chosen.dtype == bool else chosen.astype(np.intp)
+        return Reports(*(column.take(positions) for column in vars(self).values()))
 
     def plus(self, other: "Reports") -> "Reports":
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
@@ -34,8 +36,8 @@ class Reports:
         """Sort by event, time and line. A report with no class or no time replaces none."""
         if (self.events[1:] > self.events[:-1]).all():
             return self
-        order = np.argsort(self.events)
-        repeats = np.diff(self.events[order], prepend=-1) == 0
+        order, events = by_code(self.events)
+        repeats = np.append(False, events[1:] == events[:-1])
         several = repeats | np.append(repeats[1:], False)
         some = self[order[several]]
         times = np.where(np.isnan(some.times), -np.inf, some.times)
@@ -57,11 +59,15 @@ class Reports:
         standing = self[~np.roll(self.repeats(self.times), -1)]
         return standing[~standing.repeats(standing.words)]
 
-    def latest(self, n_events: int) -> tuple[Ints, Floats]:
-        """Return the word and the time of each event's last report, or BLANK and NaN."""
+    def with_revisions(self) -> "Reports":
+        """Return the reports of the events that have several."""
+        return self[self.repeats(self.events) | ~self.are_last()]
+
+    def latest(self, n_events: int, never: float = np.nan) -> tuple[Ints, Floats]:
+        """Return the word and the time of each event's last report, or BLANK and `never`."""
         last = self[self.are_last()]
         if len(last) == n_events:
             return last.words, last.times
-        words, times = np.full(n_events, BLANK, last.words.dtype), np.full(n_events, np.nan)
+        words, times = np.full(n_events, BLANK, last.words.dtype), np.full(n_events, never)
         words[last.events], times[last.events] = last.words, last.times
         return words, times

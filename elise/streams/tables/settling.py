@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from elise.core.arrays import Ints, Mask
+from elise.core.arrays import Floats, Ints, Mask
 from elise.core.errors import EliseError
 from elise.core.time import format_span, later
 from elise.streams.tables.horizon import fit_horizon
@@ -16,9 +16,11 @@ from elise.streams.tables.timeline import Timeline
 
 @dataclass(frozen=True, eq=False)
 class Settled:
-    """Each event's labels in order, and how far they can be trusted."""
+    """Each event's last label, and how far the labels can be trusted."""
 
-    labels: Reports
+    words: Ints
+    times: Floats  # inf where the word is BLANK
+    revisions: Reports  # all the labels of the events that have several
     as_of: float
     horizon: float | None  # None if the log is too short to fit one
     fitted: bool
@@ -43,34 +45,54 @@ def settle(
     horizon, complete = (sides.wait if timeline.horizon is None else timeline.horizon), False
     if fitted := horizon is None:
         horizon, complete = _fit(where, reports, played, sides, timeline)
-    none = np.zeros(0, int)
-    if horizon is None:
-        return Settled(reports, as_of, None, fitted, np.inf, none, none)
+    true_until, late, unsettled = np.inf, np.zeros(0, int), np.zeros(0, int)
+    if horizon is not None:
+        true_until = np.inf if complete else float(later(as_of, -horizon))
+        past = _are_past(reports, times, horizon)
+        late = reports.events[past & reports.are_last()]
+        if sides.silent is not None:
+            silent = played & ~unclear & ~undecided
+            silent[reports.events[~past]] = False
+        if timeline.horizon is not None:
+            reports = reports[~past]
+        if sides.silent is not None:
+            unsettled = np.flatnonzero(silent & (times > true_until))
+            verified = _silence(silent & (times <= true_until), times, horizon, sides.silent)
+            reports = reports.plus(verified).changes()
+    words, label_times = reports.latest(len(played), never=np.inf)
+    revisions = reports.with_revisions()
+    return Settled(
+        words, label_times, revisions, as_of, horizon, fitted, true_until, late, unsettled
+    )
 
-    true_until = np.inf if complete else float(later(as_of, -horizon))
-    past = reports.times > later(times[reports.events], horizon)
-    late, in_time, unsettled = reports.events[past & reports.are_last()], reports[~past], none
-    if timeline.horizon is not None:
-        reports = in_time
-    if sides.silent is not None:
-        silent = played & ~unclear & ~undecided
-        silent[in_time.events] = False
-        unsettled = np.flatnonzero(silent & (times > true_until))
-        events = np.flatnonzero(silent & (times <= true_until))
-        words = np.full(len(events), sides.silent, reports.words.dtype)
-        verified = later(times[events], horizon)
-        reports = reports.plus(Reports(events, np.full(len(events), -1), words, verified)).changes()
-    return Settled(reports, as_of, horizon, fitted, true_until, late, unsettled)
+
+def _are_past(reports: Reports, times: Floats, horizon: float) -> Mask:
+    """Return which reports came after the horizon. An exact sum is costly, so the quick skip it."""
+    past = reports.times - times[reports.events] > horizon / 2
+    slow = reports[past]
+    past[past] = slow.times > later(times[slow.events], horizon)
+    return past
+
+
+def _silence(silent: Mask, times: Floats, horizon: float, word: int) -> Reports:
+    """Return the labels that the horizon gives to silent events. They stand on no line."""
+    events = np.flatnonzero(silent).astype(np.int32)
+    words = np.full(len(events), word, np.int16)
+    return Reports(events, np.full_like(events, -1), words, later(times[silent], horizon))
 
 
 def _known_by(reports: Reports, as_of: float, sides: Sides, n_events: int) -> tuple[Reports, Mask]:
     """Return the reports of a class that had come by then, and which events were still open."""
-    reports = reports[reports.words != BLANK]
-    is_open = np.isin(reports.words, sides.open)
-    # A state's time is often the day of the export, and the case was open before that too.
-    standing = ~(reports.times > as_of) | (is_open & ~reports.repeats(reports.events))
-    undecided = np.isin(reports[standing].latest(n_events)[0], sides.open)
-    return reports[(reports.times <= as_of) & ~is_open & ~undecided[reports.events]], undecided
+    is_open, has_class = np.isin(reports.words, sides.open), reports.words != BLANK
+    known = has_class & ~is_open & (reports.times <= as_of)
+    undecided = np.zeros(n_events, bool)
+    if is_open.any():
+        # A state's time is often the day of the export, and the case was open before that too.
+        is_first = ~(reports.repeats(reports.events) & np.roll(has_class, 1))
+        standing = has_class & (~(reports.times > as_of) | (is_open & is_first))
+        undecided = np.isin(reports[standing].latest(n_events)[0], sides.open)
+        known &= ~undecided[reports.events]
+    return reports[known], undecided
 
 
 def _fit(
@@ -80,9 +102,9 @@ def _fit(
     one_sided = sides.reported is not None
     if one_sided:
         reports = reports[~reports.repeats(reports.events)]
-    words, label_times = reports.latest(len(played))
+    words, label_times = reports.latest(len(played), never=np.inf)
     rows = chosen(played)
-    times, label_times = timeline.times[rows], np.where(words == BLANK, np.inf, label_times)[rows]
+    times, label_times = timeline.times[rows], label_times[rows]
     fit = fit_horizon(times, label_times, words[rows], timeline.as_of, timeline.dated, one_sided)
     if sides.reported is not None and fit.horizon is None:
         name, span = sides.words[sides.reported], timeline.as_of - times.min()

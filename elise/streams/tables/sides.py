@@ -12,6 +12,7 @@ from elise.core.words import listed
 from elise.streams.readers.table import named
 from elise.streams.tables.layout import Layout
 from elise.streams.tables.reports import BLANK
+from elise.streams.tables.samples import some
 
 _MOSTLY = 0.9  # of a class with no label time; the rest are strays
 _NEARLY_ALL = 0.95
@@ -55,10 +56,10 @@ class Logged:
         return float(np.fmax(self.times.max(), np.fmax.reduce(self.label_times)))
 
     def of(self, word: int) -> "Logged":
-        rows = np.flatnonzero(self.words == word)
-        some = rows[:: 1 + len(rows) // _MOST_ROWS_SEEN]
-        words, times, label_times = self.words[some], self.times[some], self.label_times[some]
-        return Logged(words, times, label_times, self.grain, len(rows))
+        of_word = self.words == word
+        rows, n_rows = some(of_word, _MOST_ROWS_SEEN), int(np.count_nonzero(of_word))
+        words, times, label_times = self.words[rows], self.times[rows], self.label_times[rows]
+        return Logged(words, times, label_times, self.grain, n_rows)
 
     @cached_property
     def timed(self) -> Mask:
@@ -187,7 +188,7 @@ def _sign_of_silence(rows: Logged, other: Logged, logged: Logged, layout: Layout
         return "never has a label time"
     if rows.timed.mean() <= 1 - _MOSTLY and other.timed.mean() >= 0.5:
         return "hardly ever has a label time"
-    waited, other_waited = (some.delays > logged.grain for some in (rows, other))
+    waited, other_waited = (each.delays > logged.grain for each in (rows, other))
     enough = rows.n_rows >= 2 * _FEWEST_WAITS or rows.n_rows >= max(_FEWEST_WAITS, 2 * other.n_rows)
     if enough and other_waited.mean() > 0.5 and waited.sum() <= (1 - _NEARLY_ALL) * len(rows.words):
         return "has no delay"

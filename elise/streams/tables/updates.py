@@ -7,6 +7,7 @@ from elise.core.errors import EliseError
 from elise.streams.readers.columns import Numbers, Times
 from elise.streams.readers.table import Table
 from elise.streams.tables.layout import Layout
+from elise.streams.tables.log import Log
 from elise.streams.tables.ordering import Rows, part
 
 _ROWS_SEEN = 5_000
@@ -16,20 +17,17 @@ _NEARLY_ALL = 0.99
 
 
 def check_for_updates(
-    table: Table,
-    layout: Layout,
-    rows: Rows,
-    times: Floats,
-    label_times: Floats,
-    classes: Ints,
-    notes: list[str],
+    table: Table, layout: Layout, log: Log, rows: Rows, times: Floats, notes: list[str]
 ) -> None:
     """Refuse rows that look like updates if they differ in class, and otherwise add a note.
 
-    The times and classes are those of `rows`, in order, as the log has them.
+    The times are those of `rows`, in order.
     """
-    rows = part(rows, 0, _ROWS_SEEN)
-    times, label_times, classes = times[:_ROWS_SEEN], label_times[:_ROWS_SEEN], classes[:_ROWS_SEEN]
+    if log.logged_times is None or log.timed is None:
+        return
+    rows, times = part(rows, 0, _ROWS_SEEN), times[:_ROWS_SEEN]
+    label_times = np.where(log.timed[rows], log.logged_times[rows], np.inf)
+    classes = log.logged_words[rows]
     if np.count_nonzero(np.diff(times) == 0) < _FEWEST_REPEATS * len(times):
         return
     spoken_for = {layout.time, layout.label_column, layout.class_, *layout.keep, *layout.ignore}

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from elise.streams.tables.horizon import Fit, fit_horizon
+from elise.streams.tables.horizon import HorizonFit, fit_horizon
 
 N, SPAN = 20_000, 1_000
 
@@ -31,18 +31,18 @@ def test_the_slowest_class_decides_and_labels_still_out_are_allowed_for(kind):
     found = fit(times[rows], label_times[rows], classes[rows], one_sided=kind == "one-sided")
 
     # 95% are back after 150 ln 20 = 449 days. Of those that the log shows, after 370.
-    assert found == Fit(pytest.approx(450, abs=20), complete=False)
+    assert found == HorizonFit(pytest.approx(450, abs=20), complete=False)
 
 
 @pytest.mark.parametrize("one_sided", [False, True])
 def test_a_log_that_ends_before_the_delays_do_is_too_short(one_sided):
-    assert fit(*world([900]), one_sided=one_sided) == Fit(None, complete=False)
+    assert fit(*world([900]), one_sided=one_sided) == HorizonFit(None, complete=False)
 
 
 def test_old_rows_that_all_have_labels_show_the_horizon_of_a_short_log():
     times, _, classes = world([1])
 
-    assert fit(times, times + 700 + times % 1 * 100, classes) == Fit(800, complete=False)
+    assert fit(times, times + 700 + times % 1 * 100, classes) == HorizonFit(800, complete=False)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -51,13 +51,15 @@ def test_a_log_that_waited_for_every_label_is_complete_even_if_some_are_lost(see
     as_of = label_times[1::2].max()
     label_times[::2] = np.inf
 
-    assert fit(times, label_times, classes, as_of) == Fit(pytest.approx(450, abs=30), complete=True)
+    assert fit(times, label_times, classes, as_of) == HorizonFit(
+        pytest.approx(450, abs=30), complete=True
+    )
 
 
 def test_a_log_that_ends_with_a_batch_of_labels_is_complete():
     times, _, classes = world([1])
 
-    assert fit(times, np.ceil(times / 50) * 50, classes) == Fit(48, complete=True)
+    assert fit(times, np.ceil(times / 50) * 50, classes) == HorizonFit(48, complete=True)
 
 
 @pytest.mark.parametrize(

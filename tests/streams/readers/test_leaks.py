@@ -226,7 +226,8 @@ def found(frame, one_sided=False):
     attributes = [Coded(Attribute(name), columns[name].to_numpy(float)) for name in columns]
     times = frame["at"].to_numpy(float), frame["known"].fillna(np.inf).to_numpy(float)
     rows, classes = slice(0, len(frame)), frame["y"].to_numpy()
-    return find_all(attributes, rows, classes, *times, dated=False, one_sided=one_sided)
+    timed = None if times[1] is None else np.isfinite(times[1])
+    return find_all(attributes, rows, classes, *times, timed, dated=False, one_sided=one_sided)
 
 
 def closed_log(n=2_000, positive=0.3):

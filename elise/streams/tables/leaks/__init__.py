@@ -1,8 +1,6 @@
 """Finding the attributes of a log that could not have been known at the event."""
 
-import numpy as np
-
-from elise.core.arrays import Floats, Ints
+from elise.core.arrays import Floats, Ints, Mask
 from elise.streams.tables.coding import Coded
 from elise.streams.tables.leaks.giveaways import ClassCheck
 from elise.streams.tables.leaks.later_dates import DateCheck
@@ -17,23 +15,24 @@ def find_all(
     classes: Ints,
     times: Floats | None,
     label_times: Floats | None,
+    timed: Mask | None,
     dated: bool,
     one_sided: bool,
 ) -> dict[str, str]:
     """Return the attributes that leak, each with its reason.
 
-    Classes and times are those of `rows`, in order. A class is -1 where it is unknown, and a
-    label time is inf where there is none. In a one-sided log both are as logged.
+    Classes, times and `timed` are those of `rows`, in order, and a class is -1 where it is unknown.
+    Label times are in file order, and count only for the timed rows. All are as logged.
     """
     checks: list[ClassCheck | DateCheck | DelayCheck | WaitingCheck] = []
-    if times is not None and label_times is not None:
+    if times is not None and label_times is not None and timed is not None:
         if not one_sided:  # there, a row without a label time is of the silent class
-            checks.append(WaitingCheck(attributes, rows, classes, np.isfinite(label_times)))
-        checks.append(DelayCheck(attributes, rows, classes, times, label_times, dated))
+            checks.append(WaitingCheck(attributes, rows, classes, timed))
+        checks.append(DelayCheck(attributes, rows, classes, times, label_times, timed, dated))
     if label_times is not None or len(attributes) > 1:  # else it is an exercise, not a record
         checks.append(ClassCheck(rows, classes, strict=label_times is None))
     if times is not None:
-        checks.append(DateCheck(rows, classes, times, label_times, dated))
+        checks.append(DateCheck(rows, classes, times, label_times is not None, dated))
     leaks = {}
     for coded in attributes:
         for check in checks:

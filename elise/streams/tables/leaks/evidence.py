@@ -1,4 +1,4 @@
-"""What the leak checks share: which rows they look at, and what counts as evidence."""
+"""What the leak checks share: what counts as evidence."""
 
 import numpy as np
 import pandas as pd
@@ -8,20 +8,6 @@ from elise.core.arrays import Array, Floats, Ints, Mask
 MANY_VALUES = 10  # an amount or a measurement has at least so many; a flag or a grade has fewer
 ODD_ROWS = 2  # so many exceptions are forgiven even among few rows
 _CHANCE = 1e-6
-
-
-def some(rows: Mask, most: int) -> Ints:
-    """Return the positions of up to `most` of the marked rows, evenly spread."""
-    positions = np.flatnonzero(rows)
-    return positions[:: 1 + len(positions) // most]
-
-
-def some_of_each_class(classes: Ints, most: int) -> Ints:
-    """Return the positions of about `most` rows of each class, and of all rows of a rarer one."""
-    counts = np.bincount(classes + 1, minlength=1)
-    chances = most / np.maximum(counts, 1)
-    chances[0] = 0  # unknown
-    return np.flatnonzero(np.random.default_rng(0).random(len(classes)) < chances[classes + 1])
 
 
 def tally(values: Floats) -> tuple[Ints, Floats, Ints]:

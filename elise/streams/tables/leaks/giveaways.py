@@ -13,10 +13,10 @@ from elise.streams.tables.leaks.evidence import (
     ODD_ROWS,
     beyond_chance,
     cross,
-    some_of_each_class,
     tally,
 )
 from elise.streams.tables.ordering import Rows, at
+from elise.streams.tables.samples import class_sizes, some_of_each_class
 
 _ROWS_OF_A_CLASS = 2_000
 _STATES_OF_A_CLASS = 5
@@ -31,7 +31,7 @@ class ClassCheck:
 
     def __init__(self, rows: Rows, classes: Ints, strict: bool) -> None:
         self.rows, self.classes, self.strict = rows, classes, strict
-        self.sizes = np.bincount(classes + 1, minlength=1)[1:]
+        self.sizes = class_sizes(classes)
         self.sample = some_of_each_class(classes, _ROWS_OF_A_CLASS)
 
     def reason(self, coded: Coded) -> str | None:

@@ -4,10 +4,11 @@ import numpy as np
 
 from elise.core.arrays import Floats, Ints
 from elise.streams.tables.coding import Coded
-from elise.streams.tables.leaks.evidence import ODD_ROWS, some, some_of_each_class, tally
+from elise.streams.tables.leaks.evidence import ODD_ROWS, tally
 from elise.streams.tables.leaks.giveaways import marks_a_class
 from elise.streams.tables.leaks.spans import are_fixed, in_ticks
 from elise.streams.tables.ordering import Rows, at
+from elise.streams.tables.samples import some, some_of_each_class
 
 _MOST_ROWS, _ROWS_OF_A_CLASS = 3_000, 300
 _ODD_SHARE = 0.05
@@ -17,14 +18,12 @@ _ENOUGH_ROWS = 50
 class DateCheck:
     """Compares columns of dates, or of numbers on the clock of the events, with the event time."""
 
-    def __init__(
-        self, rows: Rows, classes: Ints, times: Floats, label_times: Floats | None, dated: bool
-    ) -> None:
+    def __init__(self, rows: Rows, classes: Ints, times: Floats, is_log: bool, dated: bool) -> None:
         picked = np.union1d(
             some(np.isfinite(times), _MOST_ROWS), some_of_each_class(classes, _ROWS_OF_A_CLASS)
         )
         self.rows, self.classes, self.times = at(rows, picked), classes[picked], times[picked]
-        self.is_log, self.dated = label_times is not None, dated
+        self.is_log, self.dated = is_log, dated
 
     def reason(self, coded: Coded) -> str | None:
         if coded.attribute.nominal or (coded.dated and not self.dated):

@@ -10,10 +10,11 @@ import numpy as np
 
 from elise.core.arrays import Floats, Ints, Mask
 from elise.streams.tables.coding import Coded
-from elise.streams.tables.leaks.evidence import MANY_VALUES, ODD_ROWS, some_of_each_class, tally
+from elise.streams.tables.leaks.evidence import MANY_VALUES, ODD_ROWS, tally
 from elise.streams.tables.leaks.pairs import Pairs
 from elise.streams.tables.leaks.spans import DAY, are_fixed, in_ticks, months, names_fixed_spans
 from elise.streams.tables.ordering import Rows, at
+from elise.streams.tables.samples import some_of_each_class
 
 _RUNS, _RUN_LENGTH = 4, 1_000  # consecutive rows, since labels overtake their neighbours
 _ROWS_OF_A_CLASS = 300
@@ -34,11 +35,12 @@ class DelayCheck:
         classes: Ints,
         times: Floats,
         label_times: Floats,
+        timed: Mask,
         dated: bool,
     ) -> None:
-        picked = _sample(np.where(np.isfinite(label_times), classes, -1))
+        picked = _sample(np.where(timed, classes, -1))
         self.rows, self.classes, self.dated = at(rows, picked), classes[picked], dated
-        self.times, self.label_times = times[picked], label_times[picked]
+        self.times, self.label_times = times[picked], label_times[self.rows]
         # Rounded, or the error of the subtraction would make a constant delay look varied.
         step = 2.0 ** np.ceil(np.log2(8 * np.spacing(np.abs(self.label_times).max(initial=1))))
         self.delays = np.round((self.label_times - self.times) / step) * step

@@ -4,8 +4,9 @@ import numpy as np
 
 from elise.core.arrays import Floats, Ints, Mask
 from elise.streams.tables.coding import Coded
-from elise.streams.tables.leaks.evidence import MANY_VALUES, beyond_chance, some, tally
+from elise.streams.tables.leaks.evidence import MANY_VALUES, beyond_chance, tally
 from elise.streams.tables.ordering import Rows, at
+from elise.streams.tables.samples import some
 
 _MOST_ROWS = 10_000
 _MOST_INTERIM_WORDS = 5
@@ -22,13 +23,13 @@ class WaitingCheck:
         if len(attributes) > 1:  # a row with nothing in it says nothing
             empty = [np.isnan(coded.take(at(rows, waiting))) for coded in attributes]
             waiting = waiting[~np.all(empty, axis=0)]
+        self.closed = at(rows, some(labelled, _MOST_ROWS))
         # Waiting rows are young. A change in how the log is kept shows in their neighbours too.
         closed = np.flatnonzero(labelled)
         following = np.unique(np.searchsorted(closed, waiting))
         following = following[following < len(closed)]
         self.has_peers = len(following) >= _FEWEST_PEERS
         self.peers = at(rows, closed[following] if len(following) else closed[-3:])
-        self.closed = at(rows, some(labelled, _MOST_ROWS))
         self.waiting = at(rows, waiting)
         self.is_open = ~timed[waiting]  # the others are closed, but their class is lost
 

@@ -1,0 +1,39 @@
+"""Counting and sampling the rows of a log, in little memory however long it is."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from elise.core.arrays import Array, Ints, Mask
+
+_ROWS_AT_A_TIME = 2**16
+
+
+def class_sizes(classes: Ints) -> Ints:
+    """Return the number of rows of each class, up to the last that has any. -1 is no class."""
+    counts = np.zeros(int(classes.max(initial=-1)) + 2, int)
+    for _, part in _parts(classes):
+        counts += np.bincount(part + 1, minlength=len(counts))
+    return counts[1:]
+
+
+def some(rows: Mask, most: int) -> Ints:
+    """Return the positions of up to `most` of the marked rows, evenly spread."""
+    positions = np.flatnonzero(rows)
+    return positions[:: 1 + len(positions) // most].copy()  # a view would hold on to them all
+
+
+def some_of_each_class(classes: Ints, most: int) -> Ints:
+    """Return the positions of about `most` rows of each class, and of all rows of a rarer one."""
+    chances = np.append(most / np.maximum(class_sizes(classes), 1), 0)  # the last is for no class
+    rng = np.random.default_rng(0)
+    picked = [
+        start + np.flatnonzero(rng.random(len(part)) < chances.take(part))
+        for start, part in _parts(classes)
+    ]
+    return np.concatenate(picked)
+
+
+def _parts(values: Array) -> Iterator[tuple[int, Array]]:
+    for start in range(0, len(values), _ROWS_AT_A_TIME):
+        yield start, values[start : start + _ROWS_AT_A_TIME]
