@@ -53,6 +53,10 @@ class LifeCycle:
         self._stretches = None
         if plan.selector or self.classifier.observes or plan.on_every_label:
             self._stretches = Stretches(plan, self.classifier, self._recorder, self._reviewers)
+        # Where no classification changes a label, a whole block's can be sent off at its start.
+        self._sends_ahead = plan.feedback.predictions == frozenset() and not (
+            plan.selector or plan.review or plan.on_every_label
+        )
         self._to_classify, self._to_filter = Handover(clock), Handover(clock)
         self._to_verify, self._to_administer = Handover(clock), Handover(clock)
 
@@ -91,6 +95,8 @@ class LifeCycle:
                 stop = int(block.times.searchsorted(horizon, side))  # type: ignore[call-overload]
                 self._to_classify.put((block, slice(start, stop)))
                 start = stop
+            yield self._clock.at(now, Turn.ARRIVAL)  # by when the last batch is through
+            self._record(block)
 
     def classification(self) -> Process:
         """Predict with the current classifier."""
@@ -110,7 +116,13 @@ class LifeCycle:
                 self._base.note_classified(
                     block.ids[rows], block.times[rows], codes, block.predicted[rows]
                 )
-            self._to_filter.put(batch)
+            if not self._sends_ahead:
+                self._to_filter.put(batch)
+            elif rows.start == 0:
+                self._to_filter.put((block, slice(0, block.size)))
+            if self._progress:
+                done = block.start + rows.stop - self._plan.stream.n_initial
+                self._progress(done, len(self._plan.timetable))
 
     def filtering(self) -> Process:
         """Decide which examples can get a label."""
@@ -129,19 +141,19 @@ class LifeCycle:
             self._to_administer.put(batch)
 
     def administration(self) -> Process:
-        """Put the labels in flight to the base, and record a block once it is through."""
+        """Put the labels in flight to the base."""
         while True:
             block, rows = yield self._to_administer.get()
             self._base.send(self._feedback.administer(block, rows))
-            if rows.stop == block.size:
-                if block.probabilities is not None:
-                    check_probabilities(block.probabilities, self.classifier.name)
-                    block.probabilities[block.predicted == COLD] = np.nan
-                self._settle_reviews(self._clock.now)
-                self._recorder.add(block)
-            if self._progress:
-                done = block.start + rows.stop - self._plan.stream.n_initial
-                self._progress(done, len(self._plan.timetable))
+            if self._sends_ahead:
+                self._base.in_flight.line_up(until=float(block.times[-1]))
+
+    def _record(self, block: Block) -> None:
+        if block.probabilities is not None:
+            check_probabilities(block.probabilities, self.classifier.name)
+            block.probabilities[block.predicted == COLD] = np.nan
+        self._settle_reviews(self._clock.now)
+        self._recorder.add(block)
 
     def _until_all_is_done(self) -> Process:
         yield self._clock.process(self._episodes.process()) & self._clock.process(self.arrival())
