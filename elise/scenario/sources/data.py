@@ -216,16 +216,7 @@ class Data(Source):
         if self.induced_drift and seed is None:
             seed = int(seeds.rng("data").integers(2**32))
         values = self._values_for(Layout)
-        if self._has_typed_delays():
-            values["delay_unit"] = "s"
         return Layout(**values, side_columns=tuple(columns), drift_seed=seed)
-
-    def _has_typed_delays(self) -> bool:
-        """Return whether the delays are a DataFrame's durations, which are read as seconds."""
-        frame = self.file if self.labels is None else self.labels
-        if isinstance(frame, Path) or self.label_delay not in frame.columns:
-            return False
-        return bool(frame[[self.label_delay]].dtypes.iloc[0].kind == "m")
 
     def _options(self, columns: Sequence[str]) -> "Options":
         from elise.streams.readers.table import Options, folded

@@ -11,7 +11,7 @@ from elise.core.arrays import Floats
 from elise.core.errors import EliseError
 from elise.core.time import parse_duration
 from elise.streams.readers.columns import Numbers, Text, Times, as_text
-from elise.streams.readers.dates import ISO, looks_like_dates, read_dates
+from elise.streams.readers.dates import ISO, looks_like_dates, read_clock_times, read_dates
 from elise.streams.readers.numbers import read_numbers
 from elise.streams.readers.table import Table, blank
 from elise.streams.tables.bare_dates import DAY, INSTANT, at_their_end, has_clock
@@ -113,15 +113,18 @@ def _delays(table: Table, name: str, unit: str | None, timeline: Timeline) -> Fl
     if isinstance(column, Times) or (isinstance(column, Text) and looks_like_dates(column)):
         raise EliseError(f"{table.name}: the column {name!r} holds dates. Name it as label_time.")
     if isinstance(column, Text):
-        numbers = read_numbers(column, name, table.where, table.decimal, required=True)
+        numbers = read_clock_times(column)
+        numbers = numbers or read_numbers(column, name, table.where, table.decimal, required=True)
         assert numbers is not None
         column = numbers
+    if column.in_seconds:
+        unit = "s"
     if unit is None and (
         timeline.dated or {"unix", "unix_ms"} & {*_possible_counts(timeline.times)}
     ):
         raise EliseError(
             f"{table.name}: the delays in the column {name!r} need a unit. Set delay_unit to w, "
-            "d, h, min, s or ms. A column that is stored as durations is read in s."
+            "d, h, min, s or ms."
         )
     delays = np.asarray(column.values, float) * (parse_duration(f"1{unit}") if unit else 1)
     return np.where(np.isinf(delays), np.nan, delays)

@@ -344,3 +344,15 @@ def test_the_cells_of_a_sheet_keep_their_types(read, rows):
 
 def test_a_sheet_with_all_its_numbers_as_text_still_has_numbers(read, rows):
     assert rows(read(workbook(Log=[["x", "y"], ["12", "p"]]))) == [[12, "p"]]
+
+
+@pytest.mark.parametrize("unit", [None, "h"])
+def test_delays_that_are_durations_need_no_unit_in_any_format(read, unit):
+    row = {"at": datetime(2024, 1, 1), "waited": timedelta(hours=38), "x": 1, "y": "p"}
+    frame = pd.DataFrame([row])
+    frame.to_parquet("a.parquet")
+    sheet = workbook(Log=[list(row), list(row.values())])
+
+    for source in (frame, frame.to_csv(index=False), Path("a.parquet"), sheet):
+        stream = read(source, time="at", label_delay="waited", delay_unit=unit)
+        assert (stream.label_times - stream.times).tolist() == [38 * 3_600]
