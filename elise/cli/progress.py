@@ -14,7 +14,7 @@ _SECONDS_BETWEEN_LINES = 10
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[float, int], None]]:
     """Give a function that takes the runs done so far, with fractions, and the runs in all."""
-    notice = "Compiling. This happens only once, and takes some seconds."
+    notice = "Compiling. This takes some seconds, and is kept for the next time if it can be."
     display = _bar if sys.stderr.isatty() else _lines
     with display(label) as (update, tell), compiling.announced(lambda: tell(notice)):
         yield update

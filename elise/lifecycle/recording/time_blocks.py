@@ -14,6 +14,7 @@ from elise.metrics.ranking import MOST_BLOCKS
 from elise.streams.static_drift import InducedDrift
 from elise.streams.stream import Stream
 
+_LAGS_WANTED = 8  # in the scored rows, which uneven short blocks can turn into five long ones
 _WAITS_SAMPLED = 2_000
 
 
@@ -88,17 +89,19 @@ class TimeBlocks:
     def _lag(self) -> float:
         """Return how long the learner takes to answer a change: a period and the median wait.
 
-        Rows that are closer than this share the luck of one fit.
+        Rows that are closer than a period share the luck of one fit. The wait ties them far less,
+        so it counts only as far as it leaves blocks enough for an interval.
         """
         plan = self._plan
         if isinstance(plan.learner, LoggedScore):
             return 0.0
         waits = np.sort(np.concatenate(self._waits))
         wait = float(waits[len(waits) // 2]) if len(waits) else 0.0
+        room = (min(self._last_at, plan.stream.true_until) - self._first_at) / _LAGS_WANTED
         if plan.on_every_label:
-            return wait
+            return max(0.0, min(wait, room))
         refitted = plan.schedule.after(self._first_at) <= self._last_at
-        return wait + plan.period if refitted else 0.0
+        return max(plan.period, min(plan.period + wait, room)) if refitted else 0.0
 
 
 def sums_as_json(sums: Floats) -> str:

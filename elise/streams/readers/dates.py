@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
@@ -123,6 +125,11 @@ def _strptime(words: pa.Array, date_format: str) -> Floats:
     except Exception as error:  # a bad format can also fail as a regular expression
         raise EliseError(f"date_format {date_format!r} is not a strptime format: {error}") from None
     seconds = unix_seconds(moments.dt.tz_localize(None).to_numpy())
+    of_9999 = pc.match_substring(words, "9999").fill_null(False).to_numpy(zero_copy_only=False)
+    for index in np.flatnonzero(np.isnan(seconds) & of_9999):  # pandas 2 ends in 2262
+        with suppress(ValueError):
+            moment = datetime.strptime(words[index].as_py(), date_format)
+            seconds[index] = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     return _in_one_century(seconds) if "%y" in date_format else seconds
 
 

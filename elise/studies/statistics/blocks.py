@@ -186,6 +186,6 @@ def _why_too_few(runs: Sequence[BlockSums], n_blocks: int) -> str:
     if n_without_lag == n_blocks:
         return f"the scored rows make {blocks}, and it takes {FEWEST_BLOCKS}"
     return (
-        f"the scored rows make {blocks} as long as a refit and the wait for labels "
+        f"the scored rows make {blocks} as long as the time between refits "
         f"({format_span(slowest.lag, slowest.dated)}), and it takes {FEWEST_BLOCKS}"
     )
