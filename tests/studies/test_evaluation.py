@@ -152,7 +152,8 @@ def test_a_first_batch_of_one_class_crashes_neither_the_fit_nor_the_metrics():
     log = drifting_log(300, mean_delay=1)
     log.loc[:60, "outcome"] = "low"
     result = evaluated(log, learner=LogisticRegression, every=20)
-    assert set(result.examples.query("run_id == 1")["predicted_class"][30:60]) == {"low"}
+    assert result.predictions()["prediction"][:60].isna().all()
+    assert result.runs["scored"].nunique() == 1
     assert result.summary.loc[0, ["roc_auc", "kappa", "log_loss"]].notna().all()
 
 

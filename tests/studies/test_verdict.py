@@ -209,6 +209,15 @@ def test_a_learner_that_answers_late_is_said_to():
     assert re.search(r"Late could not answer [\d,]+ of the scored rows", result.verdict)
 
 
+def test_a_fit_that_fails_for_a_while_is_quoted():
+    log = two_sided(0, n_rows=1500).assign(known=lambda log: log.t + 5)
+    log.loc[900:1200, "y"] = "ok"
+
+    result = replayed(log, LogisticRegression, every=100, set={"learner.window": 150})
+
+    assert re.search(r"At 2 refits it could not be fitted .* at least 2 classes", result.verdict)
+
+
 def test_a_cost_column_changes_the_headline_and_not_the_model():
     log, costs = payments(3000), {"1": {"0": "amount"}, "0": {"1": 5}}
 

@@ -75,6 +75,18 @@ def runs_with_note(store: Store, run_ids: Sequence[int], key: str) -> set[int]:
     return {row["run_id"] for row in rows}
 
 
+def noted_texts(store: Store, run_id: int, key: str, since: float) -> list[str]:
+    """Return a note of each episode, from the one in force at a time up to the last example."""
+    query = """SELECT json_extract(notes, :path) AS text FROM episodes
+        WHERE run_id = :run AND json_valid(notes) AND text IS NOT NULL
+        AND at <= (SELECT last_at FROM runs WHERE run_id = :run)
+        AND at >= (SELECT coalesce(max(at), :since) FROM episodes
+            WHERE run_id = :run AND at <= :since)
+        ORDER BY at"""
+    rows = store.rows(query, {"run": run_id, "path": f"$.{key}", "since": since})
+    return [row["text"] for row in rows]
+
+
 def failure_groups(store: Store) -> list[dict[str, Any]]:
     """Return the runs whose latest attempt failed, counted by scenario and error."""
     return store.rows(

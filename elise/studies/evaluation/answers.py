@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
+from elise.base.reading.aggregates import noted_texts
 from elise.base.store import Store
 from elise.metrics.tally import LOWER_IS_BETTER
 from elise.results.measures import metric_that_matters
@@ -44,6 +45,7 @@ class Answer:
     baseline: Gap | None  # the better one
     mature: Gap | None
     best: Gap | None  # the best other learner
+    failed_fits: list[str]  # the model's own message, for each episode that bears on the score
 
     def as_dict(self) -> dict[str, Any]:
         gaps = {name: getattr(self, name) for name in ("twin", "baseline", "mature", "best")}
@@ -72,7 +74,9 @@ def answers(store: Store, design: Design, outcomes: list[Outcome]) -> list[Answe
         )
         twin, baseline, mature, best = (_gap(store, measure, outcome, some) for some in rivals)
         score = block_interval(store, outcome.run_ids, *measure)
-        found.append(Answer(outcome, measure, score, twin, baseline, mature, best))
+        since = design.start_up.ends_at if design.start_up and outcome.scored else -math.inf
+        failed_fits = noted_texts(store, outcome.run_ids[0], "fit_failed", since)
+        found.append(Answer(outcome, measure, score, twin, baseline, mature, best, failed_fits))
     return found
 
 

@@ -48,6 +48,8 @@ def why_no_score(design: Design, answer: Answer) -> Iterator[str]:
     elif outcome.scored:
         reason = outcome.score(answer.measure.metric, "true", answer.measure.class_name).reason
         yield f"The {answer.measure} of {outcome.learner} is undefined, as {reason}."
+    elif answer.failed_fits:
+        yield f"{outcome.learner} could not be fitted in time: {answer.failed_fits[-1]!r}."
     elif stream.reading.young == stream.n_rows:
         yield f"{outcome.learner} gets no score, as every row is younger than {_horizon(design)}."
     elif design.start_up is None:
@@ -69,7 +71,7 @@ def about_the_rows(design: Design, answers: list[Answer]) -> Iterator[str]:
     if design.positive is None or first.measure.metric == "accuracy":
         yield f"{covered}."
     else:
-        yield f"{covered}, {design.n_positive:,} of them {design.positive!r}."
+        yield f"{covered}, {design.scored_classes[design.positive]:,} of them {design.positive!r}."
     if design.start_up is not None:
         yield from _start_up(design, answers)
     if stream.reading.young:

@@ -60,7 +60,7 @@ class Design:
     entries: list[Entry]
     start_up: StartUp | None  # None where no learner has to start
     n_starting: int  # rows that are classified before scoring starts
-    n_positive: int  # among the rows that are scored
+    scored_classes: dict[str, int]  # the number of scored rows of each
     left_in_window: dict[str, dict[str, float]]  # by learner and class: the share of labels
     measure: Measure | None  # None leaves it to what matters
     requirements: list[Requirement]
@@ -94,6 +94,7 @@ def design(
     n_starting = bisect_left(first.timetable, start.ends_at if start else first.scoring.score_from)
     n_old = bisect_right(first.timetable, data.true_until)
     scored = data.classes[data.n_initial :][n_starting:n_old]
+    counts = np.bincount(scored[scored >= 0], minlength=len(data.schema.classes))
     return Design(
         scenario=_together([entry.scenario for entry in entries if entry.role == "asked"]),
         stream=data,
@@ -103,7 +104,7 @@ def design(
         entries=entries,
         start_up=start,
         n_starting=n_starting,
-        n_positive=int(np.count_nonzero(scored == positive)),
+        scored_classes=dict(zip(data.schema.classes, counts.tolist(), strict=True)),
         left_in_window=in_window,
         measure=None if headline is None else Measure.named(headline, first),
         requirements=[Requirement.parse(text, first) for text in require],

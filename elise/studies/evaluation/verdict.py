@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from elise.core.words import counted
 from elise.metrics.tally import FROM_COSTS, LOWER_IS_BETTER
 from elise.results.wording import SHARES, difference, figure, percent
 from elise.studies.evaluation.answers import RANKING, Answer, Gap
@@ -59,6 +60,15 @@ def _about(design: Design, answer: Answer) -> Iterator[str]:
         yield "The delay costs nothing, as every label is back before the next refit."
     if answer.baseline is not None:
         yield _against_baseline(answer, answer.baseline)
+    elif design.start_up is None and answer.measure.metric == "accuracy":
+        name, count = max(design.scored_classes.items(), key=lambda item: item[1])
+        share = count / sum(design.scored_classes.values())
+        yield f"Always saying {name!r} would be right on {percent(share)}."
+    if answer.failed_fits:
+        yield (
+            f"At {counted(len(answer.failed_fits), 'refit')} it could not be fitted on all its "
+            f"labels, so an older or partial fit answered: {answer.failed_fits[-1]!r}."
+        )
     shares = design.left_in_window.get(answer.outcome.learner, {})
     if shares and min(shares.values()) < 0.5:
         name = min(shares, key=shares.__getitem__)
@@ -75,8 +85,10 @@ def _score(design: Design, answer: Answer) -> str:
         shown_range = f" (95% interval {figure(metric, low)} to {figure(metric, high)})"
     else:
         shown_range = ""
-    if design.start_up is None:
+    if design.stream.score is not None:
         subject = f"The model behind {design.stream.reading.score!r}"
+    elif design.start_up is None:
+        subject = f"{answer.outcome.learner}, which is never refitted,"
     elif answer.outcome.labels == "delayed":
         subject = f"With its labels delayed, {answer.outcome.learner}"
     else:
