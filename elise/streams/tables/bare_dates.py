@@ -51,7 +51,7 @@ def hides_bare_dates(labels: Times) -> bool:
     midnight = _at_midnight(labels)
     if labels.local is not True or not midnight.any() or (midnight | labels.missing()).all():
         return False
-    return len(midnight) <= _QUICKLY_READ or _midnight_stands_out(labels)
+    return len(midnight) <= _QUICKLY_READ or _midnight_stands_out(labels, midnight)
 
 
 def _bare(labels: Times, written: Column) -> Mask:
@@ -61,17 +61,22 @@ def _bare(labels: Times, written: Column) -> Mask:
     midnight &= labels.local
     if isinstance(written, Text):
         return midnight & ~written.spread(matches(written.words, ".*:.*"), False)
-    return midnight if midnight.any() and _midnight_stands_out(labels) else np.zeros_like(midnight)
+    return (
+        midnight
+        if midnight.any() and _midnight_stands_out(labels, midnight)
+        else np.zeros_like(midnight)
+    )
 
 
 def _at_midnight(times: Times) -> Mask:
-    return times.values == np.floor(times.values / DAY) * DAY
+    days = times.values / DAY
+    return days == np.floor(days)
 
 
-def _midnight_stands_out(times: Times) -> bool:
+def _midnight_stands_out(times: Times, midnight: Mask) -> bool:
     """Typed date-times do not show which were dates, unless midnight is far too common."""
     known = ~times.missing()
-    n_midnight = np.count_nonzero(_at_midnight(times))
+    n_midnight = np.count_nonzero(midnight)
     if n_midnight <= 2 * (np.count_nonzero(known) - n_midnight) / DAY:  # twice the average second
         return False
     counts = np.bincount(times.values[known].astype(np.int64) % DAY, minlength=DAY)

@@ -71,7 +71,7 @@ def stream_from(
         origin=origin,
         n_initial=n_initial,
         times=times,
-        label_times=outcomes.label_times,
+        label_times=None if log.settled is None else log.settled.times[rows],
         dated=timeline.dated,
         side_columns={key: side_column(table, name)[rows] for key, name in sides},
         drift=drift,

@@ -59,7 +59,7 @@ def fit_horizon(
     ]
     spans = [(label_times[rows] - times[rows], as_of - times[rows]) for rows in samples]
     seen = max(_as_seen(delays) for delays, _ in spans)
-    are_out = not one_sided and _young_rows_wait(as_of - times < seen, back)
+    are_out = not one_sided and _young_rows_wait(times > as_of - seen, back)
     if not (one_sided or are_out or _young_rows_were_dropped(times, label_times, as_of)):
         return HorizonFit(rounded_up(seen, dated), complete=True)
     horizons = [_age_when_back(delays, ages) for delays, ages in spans]
@@ -67,7 +67,7 @@ def fit_horizon(
         np.count_nonzero(ages >= _MARGIN * horizon) >= min(_FEWEST_THAT_OLD, len(ages) / 2)
         for (_, ages), horizon in zip(spans, horizons, strict=True)
     )
-    shown = tailed_off or (are_out and _old_rows_are_back(back[as_of - times >= max(horizons)]))
+    shown = tailed_off or (are_out and _old_rows_are_back(back[times <= as_of - max(horizons)]))
     return HorizonFit(rounded_up(max(horizons), dated) if shown else None, complete=False)
 
 
@@ -138,7 +138,7 @@ def _young_rows_were_dropped(times: Floats, label_times: Floats, as_of: float) -
     back = np.isfinite(label_times)
     rows = some(back, _MOST_DELAYS)
     usual = np.sort(label_times[rows] - times[rows])
-    ages = np.sort(as_of - times[back & (as_of - times < usual[-1])])
+    ages = np.sort(as_of - times[back & (times > as_of - usual[-1])])
     expected = (1 - np.searchsorted(usual, ages, side="right") / len(usual)).sum()
     last_batch = np.count_nonzero(label_times == as_of)  # labels that come together can close a log
     return bool(expected > _MOST_OUT_BY_CHANCE + last_batch)

@@ -7,9 +7,11 @@ import pyarrow.compute as pc
 
 from elise.core.arrays import Array, Ints
 from elise.streams.readers.columns import Column, Numbers, as_text, encode, matches
+from elise.streams.readers.numbers import EXACT_BELOW
 from elise.streams.tables.ordering import Rows
 
 _WHOLE_NUMBER = r"\d+(?:[., ']\d{3})*(?:[.,]00?)?"
+_MOST_SPREAD = 2  # codes to a row, since each takes room in a table of counts
 
 
 def id_codes(ours: Column, theirs: Column) -> tuple[Ints, Ints]:
@@ -40,9 +42,13 @@ def loses_its_spelling(column: Column) -> bool:
 
 
 def _number_codes(values: Array) -> Ints:
-    with np.errstate(invalid="ignore"):
-        whole = values.astype(np.int64)  # which are looked up twice as fast as floats
-    return np.asarray(pd.factorize(whole if (whole == values).all() else values)[0], np.int32)
+    """Serial numbers are codes already, and other whole numbers hash twice as fast as floats."""
+    if (values == np.floor(values)).all() and np.abs(values).max() < EXACT_BELOW:
+        values = values.astype(np.int64)
+        values -= values.min()
+        if values.max() < _MOST_SPREAD * len(values):
+            return values.astype(np.int32)
+    return np.asarray(pd.factorize(values)[0], np.int32)
 
 
 def _with_other_spellings(wanted: Ints, words: pa.Array, n_own: int) -> Ints:

@@ -1,10 +1,10 @@
-"""The classes and label times of a log's rows, in the order in which they are played."""
+"""The classes of a log's rows, in the order in which they are played."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from elise.core.arrays import Floats, Ints
+from elise.core.arrays import Ints
 from elise.core.errors import EliseError
 from elise.core.words import listed
 from elise.streams.readers.table import Table
@@ -20,7 +20,6 @@ from elise.streams.tables.reports import BLANK, Reports
 class LoggedClasses:
     names: tuple[str, ...]
     classes: Ints
-    label_times: Floats | None
     revised: Revised | None
     of_tests: list[Ints]
     silent: int | None
@@ -30,11 +29,8 @@ def code_outcomes(
     source: Table, layout: Layout, log: Log, rows: Rows, tests: list[Ints], notes: list[str]
 ) -> LoggedClasses:
     """Return the outcomes of some rows. `source` is the table that holds the classes."""
-    sides, label_times = log.sides, None
-    if log.settled is None:
-        words = log.logged_words[rows]
-    else:
-        words, label_times = log.settled.words[rows], log.settled.times[rows]
+    sides = log.sides
+    words = (log.logged_words if log.settled is None else log.settled.words)[rows]
     of_tests = [log.column.codes[test] for test in tests]
     used = np.zeros(len(sides.words) + 1, bool)  # the last is for BLANK
     for some in (words, *of_tests):
@@ -53,7 +49,7 @@ def code_outcomes(
         revised = _revised(log.settled.revisions, log, rows, codes, notes)
     silent = None if sides.silent is None else int(codes[sides.silent])
     tested: list[Ints] = [codes[some] for some in of_tests]
-    return LoggedClasses(tuple(names), codes[words], label_times, revised, tested, silent)
+    return LoggedClasses(tuple(names), codes[words], revised, tested, silent)
 
 
 def _require_both_sides(where: str, log: Log, any_reported: bool, any_silent: bool) -> None:

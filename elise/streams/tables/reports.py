@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from elise.core.arrays import Array, Floats, Ints, Mask
-from elise.streams.tables.ordering import by_code
+from elise.streams.tables.ordering import are_tied, by_code
 
 BLANK = -1  # the word of a report with no class
 
@@ -37,8 +37,7 @@ class Reports:
         if (self.events[1:] > self.events[:-1]).all():
             return self
         order, events = by_code(self.events)
-        repeats = np.append(False, events[1:] == events[:-1])
-        several = repeats | np.append(repeats[1:], False)
+        several = are_tied(events)
         some = self[order[several]]
         times = np.where(np.isnan(some.times), -np.inf, some.times)
         within = np.lexsort((some.lines, times, some.words != BLANK, some.events))
@@ -61,7 +60,7 @@ class Reports:
 
     def with_revisions(self) -> "Reports":
         """Return the reports of the events that have several."""
-        return self[self.repeats(self.events) | ~self.are_last()]
+        return self[are_tied(self.events)]
 
     def latest(self, n_events: int, never: float = np.nan) -> tuple[Ints, Floats]:
         """Return the word and the time of each event's last report, or BLANK and `never`."""

@@ -19,8 +19,13 @@ def class_sizes(classes: Ints) -> Ints:
 
 def some(rows: Mask, most: int) -> Ints:
     """Return the positions of up to `most` of the marked rows, evenly spread."""
-    positions = np.flatnonzero(rows)
-    return positions[:: 1 + len(positions) // most].copy()  # a view would hold on to them all
+    step = 1 + np.count_nonzero(rows) // most
+    picked, n_before = [], 0
+    for start, part in _parts(rows):
+        positions = np.flatnonzero(part)
+        picked.append(start + positions[-n_before % step :: step])
+        n_before += len(positions)
+    return np.concatenate(picked)
 
 
 def some_of_each_class(classes: Ints, most: int) -> Ints:
@@ -35,5 +40,5 @@ def some_of_each_class(classes: Ints, most: int) -> Ints:
 
 
 def _parts(values: Array) -> Iterator[tuple[int, Array]]:
-    for start in range(0, len(values), _ROWS_AT_A_TIME):
+    for start in range(0, max(len(values), 1), _ROWS_AT_A_TIME):
         yield start, values[start : start + _ROWS_AT_A_TIME]

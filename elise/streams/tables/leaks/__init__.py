@@ -7,6 +7,9 @@ from elise.streams.tables.leaks.later_dates import DateCheck
 from elise.streams.tables.leaks.restatements import DelayCheck
 from elise.streams.tables.leaks.stand_ins import WaitingCheck
 from elise.streams.tables.ordering import Rows
+from elise.streams.tables.samples import some_of_each_class
+
+_ROWS_OF_A_CLASS, _FEWER_OF_A_CLASS = 2_000, 300
 
 
 def find_all(
@@ -24,15 +27,17 @@ def find_all(
     Classes, times and `timed` are those of `rows`, in order, and a class is -1 where it is unknown.
     Label times are in file order, and count only for the timed rows. All are as logged.
     """
+    sample = some_of_each_class(classes, _ROWS_OF_A_CLASS)  # or a rare class could be missed
+    few = sample[some_of_each_class(classes[sample], _FEWER_OF_A_CLASS)]
     checks: list[ClassCheck | DateCheck | DelayCheck | WaitingCheck] = []
     if times is not None and label_times is not None and timed is not None:
         if not one_sided:  # there, a row without a label time is of the silent class
             checks.append(WaitingCheck(attributes, rows, classes, timed))
-        checks.append(DelayCheck(attributes, rows, classes, times, label_times, timed, dated))
+        checks.append(DelayCheck(attributes, rows, classes, few, times, label_times, timed, dated))
     if label_times is not None or len(attributes) > 1:  # else it is an exercise, not a record
-        checks.append(ClassCheck(rows, classes, strict=label_times is None))
+        checks.append(ClassCheck(rows, classes, sample, strict=label_times is None))
     if times is not None:
-        checks.append(DateCheck(rows, classes, times, label_times is not None, dated))
+        checks.append(DateCheck(rows, classes, few, times, label_times is not None, dated))
     leaks = {}
     for coded in attributes:
         for check in checks:

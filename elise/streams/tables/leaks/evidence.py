@@ -10,10 +10,16 @@ ODD_ROWS = 2  # so many exceptions are forgiven even among few rows
 _CHANCE = 1e-6
 
 
-def tally(values: Floats) -> tuple[Ints, Floats, Ints]:
-    """Return a group for each row, and each group's value and size. NaN is a value too."""
-    groups, distinct = pd.factorize(values, use_na_sentinel=False)
-    return groups, distinct, np.bincount(groups)
+def tally(values: Floats) -> tuple[Ints, Ints]:
+    """Return a group for each row, and each group's size. NaN is a value too."""
+    groups, _ = pd.factorize(values, use_na_sentinel=False)
+    return groups, np.bincount(groups)
+
+
+def by_frequency(values: Floats) -> Floats:
+    """Return the different values, the commonest first. NaN is a value too."""
+    distinct, counts = np.unique(values, return_counts=True)
+    return distinct[np.argsort(-counts, kind="stable")]
 
 
 def cross(one: Ints | Mask, other: Ints | Mask, shape: tuple[int, int]) -> Ints:

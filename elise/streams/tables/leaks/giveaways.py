@@ -16,9 +16,8 @@ from elise.streams.tables.leaks.evidence import (
     tally,
 )
 from elise.streams.tables.ordering import Rows, at
-from elise.streams.tables.samples import class_sizes, some_of_each_class
+from elise.streams.tables.samples import class_sizes
 
-_ROWS_OF_A_CLASS = 2_000
 _STATES_OF_A_CLASS = 5
 _MOST_CLASSES = 1_000  # the tables of counts grow with their square
 _ODD_SHARE, _STRICT_ODD_SHARE = 0.04, 0.01
@@ -29,10 +28,10 @@ _LEAST_FILLED = 0.2
 class ClassCheck:
     """Compares columns with the class. If `strict`, only a copy of it, value for value, leaks."""
 
-    def __init__(self, rows: Rows, classes: Ints, strict: bool) -> None:
+    def __init__(self, rows: Rows, classes: Ints, sample: Ints, strict: bool) -> None:
         self.rows, self.classes, self.strict = rows, classes, strict
         self.sizes = class_sizes(classes)
-        self.sample = some_of_each_class(classes, _ROWS_OF_A_CLASS)
+        self.sample = sample
 
     def reason(self, coded: Coded) -> str | None:
         if np.count_nonzero(self.sizes) < 2 or len(self.sizes) > _MOST_CLASSES:
@@ -45,7 +44,7 @@ class ClassCheck:
     def _reason_in(self, coded: Coded, positions: Ints) -> str | None:
         values = coded.take(at(self.rows, positions)).astype(float)
         classes, n_classes = self.classes[positions], int(np.count_nonzero(self.sizes))
-        groups, distinct, counts = tally(values)
+        groups, counts = tally(values)
         if self.strict:
             most_states = n_classes
         elif coded.attribute.nominal:
@@ -57,7 +56,7 @@ class ClassCheck:
         if self.strict:
             return None
         fillings = [~np.isnan(values)]
-        if not coded.attribute.nominal and len(distinct) >= MANY_VALUES:
+        if not coded.attribute.nominal and len(counts) >= MANY_VALUES:
             fillings.append(np.abs(values) > 0)
         if any(marks_a_class(filled, classes) for filled in fillings):
             return "whether it is filled gives the class away"

@@ -4,13 +4,12 @@ import numpy as np
 
 from elise.core.arrays import Floats, Ints
 from elise.streams.tables.coding import Coded
-from elise.streams.tables.leaks.evidence import ODD_ROWS, tally
+from elise.streams.tables.leaks.evidence import ODD_ROWS, by_frequency
 from elise.streams.tables.leaks.giveaways import marks_a_class
 from elise.streams.tables.leaks.spans import are_fixed, in_ticks
 from elise.streams.tables.ordering import Rows, at
-from elise.streams.tables.samples import some, some_of_each_class
 
-_MOST_ROWS, _ROWS_OF_A_CLASS = 3_000, 300
+_MOST_ROWS = 3_000
 _ODD_SHARE = 0.05
 _ENOUGH_ROWS = 50
 
@@ -18,10 +17,10 @@ _ENOUGH_ROWS = 50
 class DateCheck:
     """Compares columns of dates, or of numbers on the clock of the events, with the event time."""
 
-    def __init__(self, rows: Rows, classes: Ints, times: Floats, is_log: bool, dated: bool) -> None:
-        picked = np.union1d(
-            some(np.isfinite(times), _MOST_ROWS), some_of_each_class(classes, _ROWS_OF_A_CLASS)
-        )
+    def __init__(
+        self, rows: Rows, classes: Ints, sample: Ints, times: Floats, is_log: bool, dated: bool
+    ) -> None:
+        picked = np.union1d(np.arange(0, len(times), 1 + len(times) // _MOST_ROWS), sample)
         self.rows, self.classes, self.times = at(rows, picked), classes[picked], times[picked]
         self.is_log, self.dated = is_log, dated
 
@@ -62,5 +61,4 @@ def _tell_the_class(ticks: Floats, classes: Ints) -> bool:
     known = classes >= 0
     if not known.any():
         return False
-    groups, _, counts = tally(ticks[known])
-    return marks_a_class(groups == counts.argmax(), classes[known])
+    return marks_a_class(ticks[known] == by_frequency(ticks[known])[0], classes[known])

@@ -10,14 +10,12 @@ import numpy as np
 
 from elise.core.arrays import Floats, Ints, Mask
 from elise.streams.tables.coding import Coded
-from elise.streams.tables.leaks.evidence import MANY_VALUES, ODD_ROWS, tally
+from elise.streams.tables.leaks.evidence import MANY_VALUES, ODD_ROWS, by_frequency
 from elise.streams.tables.leaks.pairs import Pairs
 from elise.streams.tables.leaks.spans import DAY, are_fixed, in_ticks, months, names_fixed_spans
 from elise.streams.tables.ordering import Rows, at
-from elise.streams.tables.samples import some_of_each_class
 
 _RUNS, _RUN_LENGTH = 4, 1_000  # consecutive rows, since labels overtake their neighbours
-_ROWS_OF_A_CLASS = 300
 _UNITS = (1, 1e-3, 1e-6, 1e-9, 60, 3_600, DAY, 7 * DAY)  # in seconds
 _SPREADSHEET_DAYS = 25_569  # before 1970
 _ODD_SHARE = 0.1
@@ -33,12 +31,13 @@ class DelayCheck:
         attributes: list[Coded],
         rows: Rows,
         classes: Ints,
+        sample: Ints,
         times: Floats,
         label_times: Floats,
         timed: Mask,
         dated: bool,
     ) -> None:
-        picked = _sample(np.where(timed, classes, -1))
+        picked = np.union1d(_runs(timed & (classes >= 0)), sample[timed[sample]])
         self.rows, self.classes, self.dated = at(rows, picked), classes[picked], dated
         self.times, self.label_times = times[picked], label_times[self.rows]
         # Rounded, or the error of the subtraction would make a constant delay look varied.
@@ -52,12 +51,12 @@ class DelayCheck:
     def reason(self, coded: Coded) -> str | None:
         values = coded.take(self.rows).astype(float)
         filled = ~np.isnan(values)
-        _, distinct, counts = tally(values[filled])
+        distinct = by_frequency(values[filled])
         n_values = len(distinct)
         if filled.sum() < 3 or n_values < 2:
             return None
         # An amount that is mostly 0 is a flag at heart, so its other values must agree too.
-        unusual = filled & (values != distinct[counts.argmax()])
+        unusual = filled & (values != distinct[0])
         numeric = not coded.attribute.nominal
         what = self._spelling_of(values, unusual, n_values) if numeric else None
         if numeric and n_values >= MANY_VALUES:
@@ -173,14 +172,13 @@ class DelayCheck:
         return bool((batched or daily) and np.mean(steps >= 0) >= 1 - _ODD_SHARE)
 
 
-def _sample(classes: Ints) -> Ints:
-    """Return the positions of some runs of labelled rows, and of more rows of rare classes."""
-    picked = np.flatnonzero(classes >= 0)
+def _runs(labelled: Mask) -> Ints:
+    """Return the positions of some runs of labelled rows."""
+    picked = np.flatnonzero(labelled)
     if len(picked) <= _RUNS * _RUN_LENGTH:
         return picked
     starts = np.linspace(0, len(picked) - _RUN_LENGTH, _RUNS).astype(int)
-    runs = picked[(starts[:, None] + np.arange(_RUN_LENGTH)).ravel()]
-    return np.union1d(runs, some_of_each_class(classes, _ROWS_OF_A_CLASS))
+    return picked[(starts[:, None] + np.arange(_RUN_LENGTH)).ravel()]
 
 
 def _calendar(seconds: Floats) -> dict[str, Floats]:

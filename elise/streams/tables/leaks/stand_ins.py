@@ -4,7 +4,7 @@ import numpy as np
 
 from elise.core.arrays import Floats, Ints, Mask
 from elise.streams.tables.coding import Coded
-from elise.streams.tables.leaks.evidence import MANY_VALUES, beyond_chance, tally
+from elise.streams.tables.leaks.evidence import MANY_VALUES, beyond_chance, by_frequency
 from elise.streams.tables.ordering import Rows, at
 from elise.streams.tables.samples import some
 
@@ -51,14 +51,12 @@ class WaitingCheck:
 
 def _has_stand_in(coded: Coded, waiting: Floats, peers: Floats, closed: Floats) -> bool:
     """Return whether the waiting rows hold an interim word, such as "open", or an amount of 0."""
-    _, distinct, counts = tally(waiting)
-    commonest = distinct[np.argsort(-counts, kind="stable")]
+    commonest = by_frequency(waiting)
     if coded.attribute.nominal:
         words = commonest[:_MOST_INTERIM_WORDS]
         interim = [word for word in words if np.mean(closed == word) <= _ODD_SHARE / 5]
     else:
         interim = [commonest[0]] if commonest[0] <= 0 else []
-    final = [~np.isin(values, interim) & ~np.isnan(values) for values in (waiting, peers, closed)]
     if np.isin(waiting, interim).mean() < 1 - _ODD_SHARE:
         return False
     # A flag that closed cases have too can be an attribute that decides the delay.
@@ -66,15 +64,15 @@ def _has_stand_in(coded: Coded, waiting: Floats, peers: Floats, closed: Floats) 
     only_interim = (
         max(np.isin(peers, interim).mean(), np.isin(closed, interim).mean()) <= _ODD_SHARE
     )
+    final = [~np.isin(values, interim) & ~np.isnan(values) for values in (waiting, peers, closed)]
     return bool(is_amount or only_interim) and _set_by_the_label(*final)
 
 
 def _is_cleared(waiting: Floats, peers: Floats, closed: Floats) -> bool:
     """Return whether closed rows all hold one value, as a balance of 0, and waiting rows others."""
-    _, distinct, counts = tally(closed)
-    final = distinct[counts.argmax()]
+    final = by_frequency(closed)[0]
     in_waiting, in_peers, in_closed = (
-        np.isclose(values, final, rtol=0, atol=0, equal_nan=True)
+        np.isnan(values) if np.isnan(final) else values == final
         for values in (waiting, peers, closed)
     )
     nearly_all = min(in_peers.mean(), in_closed.mean()) >= 1 - _ODD_SHARE / 5
