@@ -18,7 +18,7 @@ OVERALL = ("accuracy", "balanced_accuracy", "kappa", "kappa_temporal")
 METRICS = (*OVERALL, *BOUNDS, *PER_CLASS, *FROM_PROBABILITIES, *FROM_COSTS)
 LOWER_IS_BETTER = ("log_loss", *FROM_COSTS)
 
-_LEAST_PROBABILITY = float(np.finfo(float).eps)  # as in scikit-learn's log loss
+LEAST_PROBABILITY = float(np.finfo(float).eps)  # as in scikit-learn's log loss
 _NO_CLASS = "no row has a known class"
 _ONE_CLASS = "only one class occurs"
 
@@ -149,7 +149,7 @@ class Tally:
             return
         classes, probabilities, weights, blocks = _without_runs(*rows)
         of_truth = probabilities.take(np.arange(0, probabilities.size, len(self._names)) + classes)
-        losses = -np.log(np.maximum(of_truth, _LEAST_PROBABILITY))
+        losses = -np.log(np.maximum(of_truth, LEAST_PROBABILITY))
         self._log_loss.add(losses, weights, blocks, n_rows)
         for code, ranking in self._rankings.items():
             ranking.add(probabilities[:, code].copy(), classes == code, weights, blocks)

@@ -1,0 +1,117 @@
+"""The model of one class against the rest, fitted to what is known. Side 0 is the class."""
+
+import numpy as np
+from scipy.special import expit, logit
+
+from elise.core.arrays import Floats, Ints, Mask
+from elise.pending.delays import PAST_THE_HORIZON, Delays, silence
+from elise.pending.drift import N_BLOCKS, N_PARAMETERS, Blocks, Stories
+from elise.pending.labels import N_TERMS, Covariates, score_logit, terms
+from elise.pending.likelihood import Likelihood
+from elise.pending.log import Known, heard_until
+from elise.pending.posterior import draw_parameters
+from elise.pending.scores import Standardiser
+
+FEWEST_REPORTS = 10  # mature ones, to tell a side's delays from
+
+
+class Contrast:
+    """Fitted on the rows from `first` on. `draws` is [draw, block, parameter]."""
+
+    def __init__(
+        self, known: Known, code: int, first: int, blocks: Blocks, rng: np.random.Generator
+    ) -> None:
+        self._known, self._code, self.blocks = known, code, blocks
+        log, rows = known.log, np.arange(first, len(known.mature))
+        sides = [log.classes == code, (log.classes != code) & (log.classes >= 0)]
+        self._standardise = Standardiser(self._attributes(rows[known.mature[rows]]))
+        x = self._standardise(self._attributes(rows))
+        delays = (log.label_times - log.times)[rows]
+        reported, mature = known.reported[rows], known.mature[rows]
+        in_block = blocks.of(known.as_of - log.times[rows])
+
+        self.delays: list[Delays | None] = []
+        self._overdue, self._heard_until, reports = [], [], []
+        for side in sides:
+            own = side[rows] & reported
+            fitted = own & mature
+            if np.count_nonzero(fitted) < FEWEST_REPORTS and log.silent is None:
+                fitted = reported & mature  # a rare class among several is taken to be as quick
+            if np.count_nonzero(fitted) < FEWEST_REPORTS:
+                self.delays.append(None)
+                self._overdue.append(1.0)
+                reports.append((in_block[:0], delays[:0]))
+            else:
+                model = Delays(delays[fitted], x[fitted], rng)
+                self.delays.append(model)
+                self._overdue.append(_share_overdue(known, side, rows[mature]))
+                reports.append((in_block[own], model.of_reports(delays[own], x[own], rng)))
+            self._heard_until.append(heard_until(log, side & known.reported, known.as_of))
+
+        columns = self._columns(rows, x)
+        self._covariates = Covariates(columns)
+        outcomes = np.select([side[rows] for side in sides], [1, 0], -1)
+        unknown = outcomes < 0
+        r = np.zeros((len(rows), 2))
+        r[unknown] = self._r(rows[unknown], x[unknown])
+        covariates = self._covariates(columns)
+        likelihood = Likelihood(in_block, outcomes, covariates, r, reports, self._overdue)
+
+        start = np.zeros((N_BLOCKS, N_PARAMETERS))
+        start[:, 0] = logit((np.sum(outcomes[mature] == 1) + 0.5) / (np.sum(mature) + 1))
+        stories = Stories(blocks, [model.n_reports if model else 0 for model in self.delays])
+        self.draws = draw_parameters(likelihood, stories, start, rng)
+
+    def chances(self, rows: Ints, draws: Floats) -> tuple[Floats, Floats, Floats]:
+        """Return p, S₁ and S₀ under some of the draws, each as [draw, row]."""
+        x = self._standardise(self._attributes(rows))
+        row_terms, r = terms(self._covariates(self._columns(rows, x))), self._r(rows, x)
+        in_block = self.blocks.of(self._known.as_of - self._known.log.times[rows])
+        p, *silences = np.ones((3, len(draws), len(rows)))
+        for block in np.unique(in_block):
+            at = np.flatnonzero(in_block == block)
+            p[:, at] = expit(draws[:, block, :N_TERMS] @ row_terms[at].T)
+            for side, overdue in enumerate(self._overdue):
+                if overdue < 1:
+                    # r takes few values, being a score by rank.
+                    values, which = np.unique(r[at, side].round(2), return_inverse=True)
+                    slowdown = draws[:, block, N_TERMS + side, None]
+                    silences[side][:, at] = silence(values, slowdown, overdue)[:, which]
+        return p, silences[0], silences[1]
+
+    def _logits(self, rows: Ints) -> Floats:
+        return score_logit(self._known.log.probabilities[rows, self._code])
+
+    def _attributes(self, rows: Ints) -> Floats:
+        log = self._known.log
+        scores = log.probabilities[rows, self._code, None]
+        return scores if log.attributes is None else np.hstack([scores, log.attributes[rows]])
+
+    def _columns(self, rows: Ints, x: Floats) -> Floats:
+        """Return what z, w₁ and w₀ are made from."""
+        columns = np.zeros((len(rows), 3))
+        columns[:, 0] = self._logits(rows)
+        for side, model in enumerate(self.delays):
+            if model and self._known.log.attributes is not None:
+                columns[:, 1 + side] = x @ model.coefficients
+        return columns
+
+    def _r(self, rows: Ints, x: Floats) -> Floats:
+        r = np.zeros((len(rows), 2))
+        for side, model in enumerate(self.delays):
+            if model:
+                ages = self._heard_until[side] - self._known.log.times[rows]
+                in_time = ages < self._known.log.horizon
+                r[:, side] = np.where(in_time, model.at_ages(ages, x), PAST_THE_HORIZON)
+        return r
+
+
+def _share_overdue(known: Known, side: Mask, mature: Ints) -> float:
+    """Return the share of a side that is not reported within the horizon.
+
+    The rows that never got a class are taken to be of either side alike.
+    """
+    lost = np.mean(known.log.classes[mature] < 0)
+    own = mature[side[mature]]
+    late = np.count_nonzero(~known.reported[own]) / max(len(own), 1)
+    return float(lost + (1 - lost) * late)

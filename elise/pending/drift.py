@@ -1,0 +1,107 @@
+"""How the coefficients of `labels` and the slowdowns of `delays` may change over time.
+
+History is cut into blocks by age, the youngest first. Each block has its own parameters: the
+coefficients, then δ₁ and δ₀. A story is a normal prior for all of them, with mean 0 and covariance
+
+    K = Σ (covariance between blocks) ⊗ diag(variance of each parameter).
+
+In one story nothing changes. In others the labels, the delays or both wander, jump at some time, or
+have been sliding since some time. The evidence weighs the stories, so a still log gets the
+precision of its whole history, and a change is followed as soon as it shows.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from elise.core.arrays import Floats, Ints
+
+N_BLOCKS = 16
+#                        1   z  |z|   w₁    w₀   bends     δ₁ δ₀
+_LEVELS = np.array([25, 9, 0.25, 1, 1, 0.25, 0.25, 0.1, 0.1])
+_LABELS = np.array([1, 0.5, 0.05, 0.3, 0.3, 0, 0, 0, 0])
+_DELAYS = np.array([0, 0, 0, 0, 0, 0, 0, 1.0, 1.0])
+N_PARAMETERS = len(_LEVELS)
+
+# Standard deviations, in logits for the labels and in normal scores for the delays.
+_NOISES = (0.0, 0.1, 0.3)  # of one window about its neighbours
+_WALKS = (0.05, 0.15, 0.45)  # per window
+_DELAY_WALKS = (0.05, 0.2)
+_JUMP = 0.7
+_SLIDE = 0.12  # per window
+
+
+class Story(NamedTuple):
+    log_prior: float
+    covariance: Floats
+
+
+class Blocks:
+    """Four blocks in the newest window, then blocks that grow geometrically up to `span`."""
+
+    def __init__(self, window: float, span: float) -> None:
+        window = min(window, span / 4)
+        self.window = window
+        self.edges = np.append(np.arange(4) * window / 4, np.geomspace(window, span, N_BLOCKS - 3))
+
+    def of(self, ages: Floats) -> Ints:
+        return self.edges[1:-1].searchsorted(ages, side="right")
+
+
+class Stories:
+    """The priors for one set of blocks. `n_reports` are the mature ones behind δ₁ and δ₀."""
+
+    def __init__(self, blocks: Blocks, n_reports: list[int]) -> None:
+        self._edges = blocks.edges / blocks.window
+        self._ages = (self._edges[1:] + self._edges[:-1]) / 2
+        self._still = _over(np.ones((N_BLOCKS, N_BLOCKS)), _LEVELS)
+        # The distribution of the delays is itself an estimate, with another error at each age.
+        errors = np.zeros(N_PARAMETERS)
+        errors[-2:] = 1 / np.maximum(n_reports, 1)
+        self._still += _over(np.eye(N_BLOCKS), errors)
+        elapsed = self._edges[-1] - self._ages
+        walk = np.minimum.outer(elapsed, elapsed)
+        self._walk = walk - walk.mean(axis=0) - walk.mean(axis=1, keepdims=True) + walk.mean()
+
+    def wandering(self) -> Floats:
+        """Return one loose prior, under which to find roughly where the parameters lie."""
+        return self._still + _over(self._walk, 0.2**2 * _LABELS + 0.05**2 * _DELAYS)
+
+    def noises(self) -> Iterator[Story]:
+        """Yield each level of passing noise, as from weekdays or weather, to add to a story."""
+        passing = np.diag(1 / np.diff(self._edges))
+        for labels in _NOISES:
+            for delays in _NOISES:
+                variances = labels**2 * _LABELS + delays**2 * _DELAYS
+                yield Story(-float(labels > 0) - float(delays > 0), _over(passing, variances))
+
+    def all(self, noise: Floats) -> Iterator[Story]:
+        base = self._still + noise
+        jumps = [np.outer(self._ages < edge, self._ages < edge) for edge in self._edges[1:-1]]
+        # A change is as likely on any day, so an edge counts for the days around it.
+        chances = np.diff(self._ages) / np.ptp(self._ages)
+        slides = [np.maximum(edge - self._ages, 0) for edge in self._edges[6::2]]
+
+        labels = [(0.5, np.zeros_like(base))]
+        labels += [(0.05, _over(self._walk, size**2 * _LABELS)) for size in _WALKS]
+        labels += [
+            (0.15 / len(slides), _over(np.outer(slide, slide), _SLIDE**2 * _LABELS))
+            for slide in slides
+        ]
+        label_jumps = [_over(jump, _JUMP**2 * _LABELS) for jump in jumps]
+        delay_jumps = [_over(jump, _JUMP**2 * _DELAYS) for jump in jumps]
+        delay_walks = [_over(self._walk, size**2 * _DELAYS) for size in _DELAY_WALKS]
+
+        for chance, change in labels:
+            yield Story(np.log(0.75 * chance), base + change)
+            for walk in delay_walks:
+                yield Story(np.log(0.05 * chance), base + change + walk)
+        for chance, of_labels, of_delays in zip(chances, label_jumps, delay_jumps, strict=True):
+            yield Story(np.log(0.15 * chance), base + of_labels)
+            yield Story(np.log(0.08 * chance), base + of_delays)
+            yield Story(np.log(0.03 * chance), base + of_labels + of_delays)
+
+
+def _over(between_blocks: Floats, variances: Floats) -> Floats:
+    return np.kron(between_blocks, np.diag(variances)).astype(float, copy=False)

@@ -1,0 +1,176 @@
+"""Estimates of each metric by window, and by segment."""
+
+import contextlib
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from elise.core.arrays import Floats, Ints
+from elise.metrics.tally import LOWER_IS_BETTER
+from elise.pending.log import Known, Log, known_at
+from elise.pending.measures import METRICS, Decisions
+from elise.pending.model import Pending, TooLittleHistory
+from elise.pending.pace import Pace, find_pace
+from elise.pending.selfcheck import Record, judge, replay
+from elise.pending.simpler import MODEL, SIMPLER, Simpler
+from elise.pending.windows import Window, quantiles, rows_between
+from elise.pending.worsening import Worsening, find_worsening
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """One metric of the rows with since < time <= until. A value is NaN if it is undefined.
+
+    `method` is "known" if no label is out, "model", a simpler estimate that has done better, or
+    "bounds". Bounds have no estimate, and hold whatever the labels turn out to be.
+    """
+
+    since: float
+    until: float
+    segment: int | None  # None for all rows
+    rows: int
+    maturity: float  # the share of the window's labels that is back; if one-sided, of its reports
+    metric: str
+    observed: float
+    estimate: float
+    low: float  # of a 90% interval
+    high: float
+    method: str
+
+
+@dataclass(frozen=True)
+class Estimates:
+    windows: list[Estimate]  # all rows and then each segment, the oldest window first
+    record: Record
+    pace: Pace
+    reason: str | None  # why there are only bounds
+    n_late: int  # labels that came after the horizon; see `Log`
+    _draws: dict[tuple[int | None, float], Floats] = field(repr=False, compare=False)
+
+    def worsening(self, metric: str, segment: int | None = None) -> Worsening | None:
+        """Test for a change for the worse, or for a rise in `positive_rate`.
+
+        Return None if there are too few windows with an estimate to tell.
+        """
+        own = [
+            each
+            for each in self.windows
+            if (each.metric, each.segment) == (metric, segment) and each.method != "bounds"
+        ]
+        if not own:
+            return None
+        draws = [self._draws[segment, each.since][:, METRICS.index(metric)] for each in own]
+        starts, sizes = np.array([(each.since, each.rows) for each in own]).T
+        lower_is_better = metric in (*LOWER_IS_BETTER, "positive_rate")
+        return find_worsening(starts, sizes, np.array(draws), lower_is_better)
+
+
+def estimate_windows(
+    log: Log,
+    decisions: Decisions,
+    as_of: float,
+    window: float,
+    *,
+    segments: Ints | None = None,
+    n_windows: int | None = None,
+    check: bool | Record = True,
+    seed: int = 0,
+) -> Estimates:
+    """Estimate the metrics of the windows that have rows, counted back from `as_of`.
+
+    `segments` holds a code for each row. A segment gets a model of its own if it has the history
+    for one. `check` runs the self-check, or is the record of an earlier one to go by.
+    """
+    known = known_at(log, as_of)
+    model, reason = None, None
+    try:
+        model = Pending(known, window, seed)
+    except TooLittleHistory as error:
+        reason = str(error) if known.pending.any() else None
+    record = check if isinstance(check, Record) else Record()
+    if check is True and model and known.pending.any():
+        record = judge(replay(known, decisions, window, seed))
+
+    table = _Table(known, decisions, window, n_windows, record)
+    table.add(None, np.arange(len(known.mature)), model)
+    if segments is not None:
+        segments = segments[: len(known.mature)]
+        for segment in np.unique(segments).tolist():
+            rows = np.flatnonzero(segments == segment)
+            own = None
+            with contextlib.suppress(TooLittleHistory):
+                own = Pending(known.take(rows), window, seed)
+            table.add(segment, rows, own or model, has_own_model=own is not None)
+    pace = model.pace if model else find_pace(known, [])
+    return Estimates(table.estimates, record, pace, reason, known.n_late, table.draws)
+
+
+class _Table:
+    def __init__(
+        self,
+        known: Known,
+        decisions: Decisions,
+        window: float,
+        n_windows: int | None,
+        record: Record,
+    ) -> None:
+        self._known, self._decisions, self._window, self._record = known, decisions, window, record
+        self._n_windows = n_windows or math.inf
+        self.estimates: list[Estimate] = []
+        self.draws: dict[tuple[int | None, float], Floats] = {}
+
+    def add(
+        self, segment: int | None, rows: Ints, model: Pending | None, has_own_model: bool = False
+    ) -> None:
+        known, times = self._known, self._known.log.times[rows]
+        lags = np.unique((known.as_of - times) // self._window)
+        lags = np.unique([lags - 1, lags, lags + 1])  # a row on an edge may be rounded either way
+        simpler = None
+        if model and segment is None:
+            simpler = Simpler(known, self._decisions, self._window)
+        for lag in lags[(lags >= 0) & (lags < self._n_windows)][::-1].tolist():
+            since, until = known.as_of - (lag + 1) * self._window, known.as_of - lag * self._window
+            window = Window(known, self._decisions, rows[rows_between(times, since, until)])
+            if not window.n_rows:
+                continue
+            methods = ["known" if not window.n_pending else "bounds"] * len(METRICS)
+            if not window.n_pending:
+                self.draws[segment, since] = window.settled_draws()
+                ends = np.tile(window.observed, (3, 1))
+            elif model is None:
+                low, high = window.measures().bounds(window.classes)
+                ends = np.array([low, np.full(len(METRICS), np.nan), high])
+            else:
+                positions = rows.searchsorted(window.rows) if has_own_model else window.rows
+                draws = window.draws(model, positions)
+                maturity = window.maturity(model, positions)
+                draws, methods = self._by_the_record(draws, window, simpler)
+                self.draws[segment, since], ends = draws, quantiles(draws)
+            if not (window.n_pending and model):
+                maturity = window.share_known()
+            for index, metric in enumerate(self._decisions.metrics):
+                low, estimate, high = ends[:, index].tolist()
+                observed = float(window.observed[index])
+                where = since, until, segment, window.n_rows, maturity
+                values = observed, estimate, low, high
+                self.estimates.append(Estimate(*where, metric, *values, methods[index]))
+
+    def _by_the_record(
+        self, draws: Floats, window: Window, simpler: Simpler | None
+    ) -> tuple[Floats, list[str]]:
+        """Widen the draws, and move them to a simpler estimate where that has done better."""
+        methods = [MODEL] * len(METRICS)
+        if not self._record.checks:
+            return draws, methods
+        middle = quantiles(draws)[1]
+        centres, factors = middle.copy(), np.ones(len(METRICS))
+        for metric, check in self._record.checks.items():
+            index = METRICS.index(metric)
+            factors[index] = check.widening
+            if check.method != MODEL and simpler:
+                value = simpler.of(window)[SIMPLER.index(check.method), index]
+                if np.isfinite(value):
+                    centres[index], methods[index] = value, check.method
+        low, high = window.measures().bounds(window.classes)
+        return np.clip(centres + factors * (draws - middle), low, high), methods

@@ -1,0 +1,110 @@
+"""A log of scored rows, and what was known of their classes at some time."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from elise.core.arrays import Floats, Ints, Mask
+
+_MISSED_BY_CHANCE = 4  # reports; a Poisson count with this mean is 0 once in 55 times
+
+
+@dataclass(frozen=True)
+class Log:
+    """Rows in order of time. Without a label, the label time is inf and the class is not used.
+
+    In a one-sided log, a row with no report within the `horizon` is of the `silent` class, even if
+    a report comes later: otherwise old windows would hold more positives than new ones can.
+    Where every class is reported, a row with no label by then is left out until it gets one.
+    """
+
+    times: Floats
+    label_times: Floats
+    classes: Ints  # codes, which are the columns of `probabilities`
+    probabilities: Floats  # [row, class], from the model; they need not be calibrated
+    horizon: float
+    silent: int | None = None
+    attributes: Floats | None = None  # [row, attribute], known at the row's time; NaN is allowed
+
+    def __post_init__(self) -> None:
+        if not (self.times[1:] >= self.times[:-1]).all():
+            raise ValueError("The rows of a Log must be in order of time.")
+        if not np.isfinite(self.probabilities).all():
+            raise ValueError("Every row of a Log needs finite probabilities.")
+
+    @property
+    def n_classes(self) -> int:
+        return self.probabilities.shape[1]
+
+    def take(self, rows: Ints | slice) -> "Log":
+        return replace(
+            self,
+            times=self.times[rows],
+            label_times=self.label_times[rows],
+            classes=self.classes[rows],
+            probabilities=self.probabilities[rows],
+            attributes=None if self.attributes is None else self.attributes[rows],
+        )
+
+
+@dataclass(frozen=True)
+class Known:
+    """The rows up to `as_of`, with nothing in them that came later."""
+
+    log: Log  # its classes are -1 where they are not known
+    as_of: float
+    reported: Mask  # within the horizon
+    mature: Mask  # so old that a label is no longer expected
+    n_late: int  # labels that came after the horizon
+
+    @property
+    def pending(self) -> Mask:
+        return (self.log.classes < 0) & ~self.mature
+
+    def take(self, rows: Ints) -> "Known":
+        log = self.log.take(rows)
+        return replace(self, log=log, reported=self.reported[rows], mature=self.mature[rows])
+
+
+def known_at(log: Log, as_of: float) -> Known:
+    """Return what was known at `as_of`. A label that comes exactly then is known.
+
+    >>> times, label_times = np.array([0.0, 1, 8, 9]), np.array([2, np.inf, 10, 11])
+    >>> log = Log(times, label_times, np.ones(4, int), np.full((4, 2), 0.5), horizon=5, silent=0)
+    >>> known_at(log, as_of=10).log.classes.tolist()
+    [1, 0, 1, -1]
+    """
+    log = log.take(slice(log.times.searchsorted(as_of, side="right")))
+    back = (log.label_times <= as_of) & (log.classes >= 0)
+    reported = back & (log.label_times <= log.times + log.horizon)
+    classes = np.where(back, log.classes, -1)
+    log = replace(log, label_times=np.where(back, log.label_times, np.inf), classes=classes)
+    mature = log.times + log.horizon <= heard_until(log, reported, as_of)
+    if log.silent is not None:
+        classes[~reported] = -1
+        classes[~reported & (mature | back)] = log.silent
+    return Known(log, as_of, reported, mature, int(np.count_nonzero(back & ~reported)))
+
+
+def heard_until(log: Log, reports: Mask, as_of: float) -> float:
+    """Return the time up to which silence counts. This is the stall guard.
+
+    It is the time of the last of the `reports`, if more should have come since.
+    """
+    if reports_missed(log, reports, as_of) <= _MISSED_BY_CHANCE:
+        return as_of
+    return float(log.label_times[reports].max())
+
+
+def reports_missed(log: Log, reports: Mask, as_of: float) -> float:
+    """Return how many reports would usually have come between the last one and `as_of`."""
+    if not reports.any():
+        return 0.0
+    times, label_times = log.times[reports], log.label_times[reports]
+    last = label_times.max()
+    share = len(times) / log.times.searchsorted(last, side="right")
+    delays = np.quantile((label_times - times)[-5_000:], np.linspace(0.01, 0.99, 50))
+    due_by_now, due_by_then = (
+        log.times.searchsorted(end - delays, side="right") for end in (as_of, last)
+    )
+    return float(share * (due_by_now - due_by_then).mean())

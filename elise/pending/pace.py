@@ -1,0 +1,55 @@
+"""Whether labels have become slower, or have stopped."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from elise.pending.contrast import Contrast
+from elise.pending.labels import N_TERMS
+from elise.pending.log import Known, reports_missed
+
+_FEWEST_MISSED = 10  # reports, to speak of a stop
+_LONGER_THAN_USUAL = 1.5  # times the longest earlier pause, such as a weekend
+_LEAST_SLOWDOWN = 0.15  # in normal scores: the old median delay then has 44% back
+_SURE = 0.975
+_OLDEST_BLOCKS = 3  # show the usual pace
+
+
+@dataclass(frozen=True)
+class Pace:
+    """Each field is None unless that has happened."""
+
+    stopped_since: float | None = None  # the time of the last label
+    slower_since: float | None = None  # for rows from this time on
+    usual_delay: float | None = None  # the median, of the class that has slowed most
+    recent_delay: float | None = None
+
+
+def find_pace(known: Known, contrasts: list[Contrast]) -> Pace:
+    stopped_since = _stopped_since(known)
+    slowest, pace = 0.0, Pace(stopped_since)
+    for contrast in contrasts:
+        for side, delays in enumerate(contrast.delays):
+            slowdowns = contrast.draws[:, :, N_TERMS + side]
+            usual = slowdowns[:, -_OLDEST_BLOCKS:].mean(axis=1, keepdims=True)
+            chances = np.mean(slowdowns - usual > _LEAST_SLOWDOWN, axis=0)
+            n_blocks = int(np.argmax(chances < 0.5))  # in a row, from the newest
+            if delays is None or not n_blocks:
+                continue
+            recent = slowdowns[:, :n_blocks].mean(axis=1, keepdims=True)
+            change = float(np.mean(recent - usual))
+            if np.mean(recent - usual > _LEAST_SLOWDOWN) >= _SURE and change > slowest:
+                medians = delays.median(usual.mean()), delays.median(recent.mean())
+                since = known.as_of - float(contrast.blocks.edges[n_blocks])
+                slowest, pace = change, Pace(stopped_since, since, *medians)
+    return pace
+
+
+def _stopped_since(known: Known) -> float | None:
+    if reports_missed(known.log, known.reported, known.as_of) < _FEWEST_MISSED:
+        return None
+    arrivals = np.sort(known.log.label_times[known.reported])
+    pauses = np.diff(arrivals[len(arrivals) // 2 :])
+    if known.as_of - arrivals[-1] <= _LONGER_THAN_USUAL * pauses.max(initial=0):
+        return None
+    return float(arrivals[-1])

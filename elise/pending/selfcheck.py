@@ -1,0 +1,120 @@
+"""Replaying earlier dates, to see how the estimates then compare with what became known."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from elise.core.arrays import Floats
+from elise.pending.log import Known, known_at
+from elise.pending.measures import METRICS, Decisions
+from elise.pending.model import Pending, TooLittleHistory
+from elise.pending.simpler import MODEL, SIMPLER, Simpler
+from elise.pending.windows import Window, quantiles, rows_between
+
+MOST_REPLAYS = 8
+FEWEST_REPLAYS = 4  # to widen or to fall back by
+_LAGS = (0, 1, 2, 4, 8)  # the windows that are checked, counted back from each date
+_CLEARLY_BETTER = 0.75  # a simpler estimate's error, over the model's
+_COVERAGE = 0.9
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One estimate made at an earlier `as_of`, for the window that ended at `until`."""
+
+    as_of: float
+    until: float
+    metric: str
+    truth: float
+    estimate: float  # the model's, with its interval before any widening
+    low: float
+    high: float
+    simpler: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Check:
+    """The record of one metric. Errors are mean absolute ones."""
+
+    metric: str
+    n_trials: int
+    errors: dict[str, float]  # of the model, and of each simpler estimate
+    coverage: float  # of the model's intervals, before widening
+    method: str  # that is used now: "model", or the simpler one that has done better
+    widening: float  # the factor on the model's intervals, at least 1
+
+
+@dataclass(frozen=True)
+class Record:
+    """With fewer than FEWEST_REPLAYS dates it is only reported, and changes no estimate."""
+
+    n_dates: int = 0
+    trials: list[Trial] = field(default_factory=list)
+    checks: dict[str, Check] = field(default_factory=dict)
+
+
+def replay(known: Known, decisions: Decisions, window: float, seed: int) -> list[Trial]:
+    """Return the trials of the latest dates whose windows have all matured since."""
+    if not known.mature.any():
+        return []
+    mature_until = known.log.times[known.mature][-1]
+    first = max(1, math.ceil((known.as_of - mature_until) / window - 0.01))
+    trials = []
+    for back in range(first, first + MOST_REPLAYS):
+        try:
+            then = Pending(known_at(known.log, known.as_of - back * window), window, seed)
+        except TooLittleHistory:
+            break
+        trials += trials_of(then, known, decisions, window)
+    return trials
+
+
+def trials_of(then: Pending, now: Known, decisions: Decisions, window: float) -> list[Trial]:
+    as_of, trials = then.known.as_of, []
+    simpler = Simpler(then.known, decisions, window)
+    for lag in _LAGS:
+        until = as_of - lag * window
+        rows = rows_between(now.log.times, until - window, until)
+        seen = Window(then.known, decisions, rows)
+        if not seen.n_pending:
+            continue
+        truths, others = Window(now, decisions, rows).observed, simpler.of(seen)
+        lows, estimates, highs = quantiles(seen.draws(then))
+        for index, metric in enumerate(decisions.metrics):
+            values = [float(each[index]) for each in (truths, estimates, lows, highs)]
+            if np.isfinite(values).all():
+                by_method = dict(zip(SIMPLER, others[:, index].tolist(), strict=True))
+                trials.append(Trial(as_of, until, metric, *values, by_method))  # type: ignore
+    return trials
+
+
+def judge(trials: list[Trial]) -> Record:
+    n_dates = len({trial.as_of for trial in trials})
+    enough = n_dates >= FEWEST_REPLAYS
+    widening = _widening(trials) if enough else 1.0
+    checks = {}
+    for metric in METRICS:
+        own = [trial for trial in trials if trial.metric == metric]
+        if not own:
+            continue
+        errors = {method: float(errors_of(own, method).mean()) for method in (MODEL, *SIMPLER)}
+        better = [name for name in SIMPLER if errors[name] < _CLEARLY_BETTER * errors[MODEL]]
+        method = min(better, key=errors.__getitem__) if better and enough else MODEL
+        coverage = float(np.mean([trial.low <= trial.truth <= trial.high for trial in own]))
+        checks[metric] = Check(metric, len(own), errors, coverage, method, widening)
+    return Record(n_dates, trials, checks)
+
+
+def errors_of(trials: list[Trial], method: str) -> Floats:
+    values = [trial.estimate if method == MODEL else trial.simpler[method] for trial in trials]
+    return np.abs(np.subtract(values, [trial.truth for trial in trials]))
+
+
+def _widening(trials: list[Trial]) -> float:
+    """Return the factor with which 90% of the past intervals would have covered the truth."""
+    uncertain = [trial for trial in trials if trial.high > trial.low]
+    if not uncertain:
+        return 1.0
+    half_widths = [(trial.high - trial.low) / 2 for trial in uncertain]
+    return max(1.0, float(np.quantile(errors_of(uncertain, MODEL) / half_widths, _COVERAGE)))

@@ -1,0 +1,55 @@
+"""Whether a metric has got worse, and since which window.
+
+For each window at which a change may have begun, the mean of the windows since is set against the
+mean of those before. Two things blur the gap: the labels that are still out, which the draws carry,
+and the scatter of one window about the next. The chance that the gap is not for the worse is
+
+    mean over the draws of  T(-gap / (s √(1/n since + 1/n before))),
+
+where T is Student's distribution, n counts rows, and s² is the scatter before, per row.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtr
+
+from elise.core.arrays import Floats
+
+FEWEST_BEFORE = 4  # windows
+_MOST_BEFORE = 12
+_MOST_SINCE = 12
+ALARM = 0.006  # a chance below this comes about one time in ten, in 60 daily looks at a still log
+
+
+@dataclass(frozen=True)
+class Worsening:
+    """The likeliest change for the worse. It is beyond chance only if `worse`."""
+
+    worse: bool
+    since: float  # the start of the first window after it
+    before: float
+    after: float
+    chance: float  # that it is no change for the worse
+
+
+def find_worsening(
+    starts: Floats, sizes: Floats, draws: Floats, lower_is_better: bool
+) -> Worsening | None:
+    """Take `draws` as [window, draw], the oldest first. Return None with too few windows."""
+    defined = np.isfinite(draws).mean(axis=1) > 0.9
+    starts, sizes, draws = starts[defined], sizes[defined], draws[defined]
+    draws = np.where(np.isnan(draws), np.nanmean(draws, axis=1, keepdims=True), draws)
+    found = []
+    for change in range(max(FEWEST_BEFORE, len(draws) - _MOST_SINCE), len(draws)):
+        earlier, later = slice(max(0, change - _MOST_BEFORE), change), slice(change, None)
+        before = np.average(draws[earlier], axis=0, weights=sizes[earlier])
+        after = np.average(draws[later], axis=0, weights=sizes[later])
+        degrees = len(sizes[earlier]) - 1
+        scatter = (sizes[earlier] @ np.square(draws[earlier] - before)).mean() / degrees
+        error = np.sqrt(scatter * (1 / sizes[earlier].sum() + 1 / sizes[later].sum()))
+        gaps = after - before if lower_is_better else before - after
+        chance = float(stdtr(degrees, -gaps / max(error, 1e-12)).mean())
+        means = float(before.mean()), float(after.mean())
+        found.append(Worsening(chance < ALARM, float(starts[change]), *means, chance))
+    return min(found, key=lambda each: each.chance, default=None)

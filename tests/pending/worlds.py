@@ -1,0 +1,69 @@
+"""Made-up logs whose every label is known, to try estimates on. Times are in days.
+
+The score's logit is c + 1.5 x₁ - x₂. From day 100 the concept moves by m, at once or by day 150,
+or the positives' delays double. Delays are conditioned on being within the horizon.
+"""
+
+import numpy as np
+from scipy.special import expit, ndtr, ndtri
+
+from elise.pending.log import Log
+from elise.pending.measures import Decisions
+
+WORLDS = ("churn", "claims", "returns", "fraud")
+CHANGES = ("still", "abrupt", "gradual", "slower", "both")
+HORIZON, WINDOW, CHANGE_AT = 30.0, 7.0, 100.0
+_INTERCEPTS = {"churn": -1.5, "claims": -1.5, "returns": -3.0, "fraud": -4.0}
+
+
+def world(name, change="still", seed=0, daily=500, days=160):
+    """Return the log, with the class of every row in it, and the model's decisions."""
+    rng = np.random.default_rng([seed, WORLDS.index(name)])
+    times = np.sort(rng.uniform(0, days, daily * days))
+    x = rng.normal(size=(len(times), 6))
+    x1, x2, x3, x4, x5, x6 = x.T
+    changed = times >= CHANGE_AT
+    m = np.zeros(len(times))
+    if change in ("abrupt", "both"):
+        m[changed] = 1
+    elif change == "gradual":
+        m = np.clip((times - CHANGE_AT) / 50, 0, 1)
+    scale = np.where(changed & (change in ("slower", "both")), 2, 1)
+
+    def rotated(angle):
+        return 1.5 * (x1 * np.cos(angle * m) + x5 * np.sin(angle * m)) - x2 + 0.7 * x3 * x4
+
+    negatives, silent = np.inf, 0
+    if name == "churn":
+        logits = (1 - 0.6 * m) * (1.5 * x1 - x2) + 0.7 * x3 * x4
+        positives = _weibull(scale * 6 * np.exp(0.4 * x3), 0.8, rng)
+    elif name == "claims":
+        logits = rotated(np.pi / 4) + m
+        positives = _lognormal(scale * 9 * np.exp(0.3 * x1), 0.6, rng)
+        negatives, silent = _lognormal(2 * np.exp(0.3 * x6), 1, rng), None
+    elif name == "returns":
+        logits = rotated(np.pi / 3) + m * (0.5 + x6)
+        positives = _lognormal(scale * 4 * np.exp(-0.5 * x5), 1, rng)
+    else:
+        logits = rotated(0) + 3 * m * (x5 > 1)
+        positives = _weibull(scale * 8 * np.exp(0.5 * x1 - 0.5 * x6), 1.3, rng)
+
+    classes = (rng.random(len(times)) < expit(_INTERCEPTS[name] + logits)).astype(int)
+    scores = expit(_INTERCEPTS[name] + 1.5 * x1 - x2)
+    label_times = times + np.where(classes == 1, positives, negatives)
+    log = Log(
+        times, label_times, classes, np.column_stack([1 - scores, scores]), HORIZON, silent, x
+    )
+    usual = (times >= 40) & (times < 70)
+    threshold = np.quantile(scores[usual], 1 - classes[usual].mean())
+    return log, Decisions((scores >= threshold).astype(int))
+
+
+def _weibull(scale, shape, rng):
+    within = 1 - np.exp(-((HORIZON / scale) ** shape))
+    return scale * (-np.log1p(-within * rng.random(len(scale)))) ** (1 / shape)
+
+
+def _lognormal(median, sigma, rng):
+    within = ndtr(np.log(HORIZON / median) / sigma)
+    return median * np.exp(sigma * ndtri(within * rng.random(len(median))))
