@@ -9,8 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
+from elise.api.logs import stream_table
 from elise.api.result import Result
 from elise.api.running import DEFAULT_BASE
 from elise.base.store import Store
@@ -151,12 +150,7 @@ def prepare(
     changes: dict[str, Any],
 ) -> Design:
     """Read the data and check the settings. `log` holds keys of [stream]. Nothing is written."""
-    stream = {"file": Path(data) if isinstance(data, str | os.PathLike) else data}
-    for key, value in log.items():
-        if key in ("ignore", "keep", "open") and value is not None:
-            value = [value] if np.isscalar(value) else list(value) or None
-        if value is not None:
-            stream[key] = value
+    stream = stream_table(data, log)
     learners = list(learner) if type(learner) in (list, tuple) else [learner]
     given = {"episodes.every": every, "verification": delay}
     given |= {"metrics.headline": metric, "metrics.threshold": threshold}

@@ -42,17 +42,10 @@ def command(
         str | None,
         option("--every", "PERIOD", "How often to learn: 7d, 1mo, monday, 500 or label."),
     ] = None,
-    metric: Annotated[
-        str | None, option("--metric", "NAME", "The metric of the verdict, such as recall:fraud.")
-    ] = None,
-    threshold: Annotated[
-        float | None, option("--threshold", "P", "Predict the positive class from this chance up.")
-    ] = None,
-    require: Annotated[
-        list[str] | None,
-        option("--require", "TEST", "Exit with 1 unless it holds: 'roc_auc>=0.7'. Repeatable."),
-    ] = None,
-    out: Annotated[Path | None, option("--out", "FILE", "Write the result as a page.")] = None,
+    metric: log.MetricOption = None,
+    threshold: log.ThresholdOption = None,
+    require: log.RequireOption = None,
+    out: log.OutOption = None,
     base: BaseOption = DEFAULT_BASE,
     scenario_file: Annotated[
         Path | None,

@@ -5,12 +5,11 @@ from collections import defaultdict
 from pathlib import Path
 
 from elise.api.evaluate import Evaluation
-from elise.cli.terminal import percent, say, say_table
+from elise.cli.terminal import percent, say, say_paragraphs, say_table
 from elise.metrics.tally import PER_CLASS, Score
 from elise.studies.evaluation.design import Design
 from elise.studies.evaluation.outcome import Outcome
 
-_WIDTH = 100
 _MOST_CLASSES = 15
 _HEADINGS = {
     "accuracy": "accuracy",
@@ -59,8 +58,7 @@ def show_evaluation(evaluation: Evaluation) -> None:
         say(f"Undefined where {reason}: {', '.join(metrics)}.")
     if undefined:
         say()
-    for paragraph in evaluation.verdict.split("\n\n"):
-        say(textwrap.fill(paragraph, _WIDTH, break_on_hyphens=False) + "\n")
+    say_paragraphs(evaluation.verdict)
 
 
 def _is_late(outcome: Outcome) -> bool:

@@ -1,4 +1,4 @@
-"""The options that say how a log is read. Each is the key of that name under [stream]."""
+"""The options of the commands on a log. Those up to --keep are keys of [stream]."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -64,6 +64,18 @@ IgnoreOption = Annotated[
 KeepOption = Annotated[
     list[str] | None, option("--keep", "COL", "Use a column that was left out. Repeatable.")
 ]
+
+MetricOption = Annotated[
+    str | None, option("--metric", "NAME", "The metric of the verdict, such as recall:fraud.")
+]
+ThresholdOption = Annotated[
+    float | None, option("--threshold", "P", "Predict the positive class from this chance up.")
+]
+RequireOption = Annotated[
+    list[str] | None,
+    option("--require", "TEST", "Exit with 1 if it fails: 'roc_auc>=0.7'. Repeatable."),
+]
+OutOption = Annotated[Path | None, option("--out", "FILE", "Write the result as a page.")]
 
 
 def number_or_text(text: str | None) -> float | str | None:

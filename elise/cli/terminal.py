@@ -30,6 +30,11 @@ def note(text: object) -> None:
     typer.echo(plain(text), err=True)
 
 
+def say_paragraphs(text: str) -> None:
+    for paragraph in text.split("\n\n"):
+        say(textwrap.fill(paragraph, 100, break_on_hyphens=False) + "\n")
+
+
 def say_notes(notes: Sequence[str]) -> None:
     if notes:
         say()

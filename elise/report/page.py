@@ -111,6 +111,12 @@ def build_report(
     return Report(html, {chapter.heading: chapter.sentences for chapter in chapters})
 
 
+def page_of(chapter: Chapter) -> Report:
+    """Return a page of one chapter, which need not come from a base."""
+    html = _render("page.html", chapters=[chapter], notes=[], failures=tables.failures_table([]))
+    return Report(html, {chapter.heading: chapter.sentences})
+
+
 def notebook_html(store: Store, run_ids: Sequence[int] | None) -> str:
     """Return the latest study's sentences, results and main figure, to stand in another page."""
     studies = read_studies(store, run_ids)

@@ -5,7 +5,7 @@ import math
 from elise.metrics.tally import BOUNDS, FROM_COSTS, PER_CLASS
 
 NONE = "–"
-SHARES = ("accuracy", "balanced_accuracy", *PER_CLASS, *BOUNDS)  # written in per cent
+SHARES = ("accuracy", "balanced_accuracy", "positive_rate", *PER_CLASS, *BOUNDS)  # in per cent
 _METRICS = {
     "roc_auc": "ROC AUC",
     "accuracy_low": "accuracy if all unknown are wrong",

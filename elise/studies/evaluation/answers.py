@@ -11,7 +11,7 @@ from elise.metrics.tally import LOWER_IS_BETTER
 from elise.results.measures import metric_that_matters
 from elise.studies.evaluation.design import Design
 from elise.studies.evaluation.outcome import Outcome
-from elise.studies.evaluation.requirements import Measure, Requirement
+from elise.studies.requirements import Measure, Requirement
 from elise.studies.statistics.blocks import BlockInterval, block_interval
 
 RANKING = ("roc_auc", "average_precision")  # their baseline is a guess, and no run

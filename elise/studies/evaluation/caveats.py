@@ -5,14 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from elise.core.time import format_moment, format_span
-from elise.core.words import counted, listed
+from elise.core.time import format_moment
+from elise.core.words import counted
 from elise.metrics.tally import BOUNDS
 from elise.results.wording import percent
+from elise.streams.tables.reading import Reading
 from elise.studies.evaluation.answers import Answer
 from elise.studies.evaluation.design import Design
+from elise.studies.log_caveats import GIVE_A_HORIZON, faults_of_the_log, the_horizon
 
-_GIVE_A_HORIZON = "If outcomes count only within a shorter span, give it as --horizon."
 _TELLING = 0.8  # the balanced accuracy of a column alone that needs asking about
 _FEW_SCORED = 0.2  # of the rows
 _MISLEADING = 0.005  # a gap between the observed and the true accuracy
@@ -24,11 +25,11 @@ def too_few_rows(design: Design, answers: list[Answer]) -> Iterator[str]:
     n_scored = max((answer.outcome.scored for answer in answers), default=0)
     if reading.young and 0 < n_scored < _FEW_SCORED * reading.rows:
         yield (
-            f"This log is short beside {_horizon(design)}: only {n_scored:,} of its "
+            f"This log is short beside {the_horizon(reading)}: only {n_scored:,} of its "
             f"{reading.rows:,} rows can be scored fairly, so treat what follows as rough."
         )
         if reading.horizon_fitted:
-            yield _GIVE_A_HORIZON
+            yield GIVE_A_HORIZON
 
 
 def why_no_score(design: Design, answer: Answer) -> Iterator[str]:
@@ -44,14 +45,15 @@ def why_no_score(design: Design, answer: Answer) -> Iterator[str]:
                 f"Whatever the labels still out turn out to be, its accuracy lies between "
                 f"{percent(low)} and {percent(high)}."
             )
-        yield _GIVE_A_HORIZON
+        yield GIVE_A_HORIZON
     elif outcome.scored:
         reason = outcome.score(answer.measure.metric, "true", answer.measure.class_name).reason
         yield f"The {answer.measure} of {outcome.learner} is undefined, as {reason}."
     elif answer.failed_fits:
         yield f"{outcome.learner} could not be fitted in time: {answer.failed_fits[-1]!r}."
     elif stream.reading.young == stream.n_rows:
-        yield f"{outcome.learner} gets no score, as every row is younger than {_horizon(design)}."
+        horizon = the_horizon(stream.reading)
+        yield f"{outcome.learner} gets no score, as every row is younger than {horizon}."
     elif design.start_up is None:
         yield "No row that is old enough has a known class, so nothing can be said."
     else:
@@ -60,8 +62,8 @@ def why_no_score(design: Design, answer: Answer) -> Iterator[str]:
             f"first {counted(outcome.cold, 'row')}, and no later row has a settled class."
         )
         if stream.reading.young:
-            yield f"The last {stream.reading.young:,} are younger than {_horizon(design)}."
-            yield _GIVE_A_HORIZON
+            yield _too_young(stream.reading)
+            yield GIVE_A_HORIZON
 
 
 def about_the_rows(design: Design, answers: list[Answer]) -> Iterator[str]:
@@ -75,7 +77,7 @@ def about_the_rows(design: Design, answers: list[Answer]) -> Iterator[str]:
     if design.start_up is not None:
         yield from _start_up(design, answers)
     if stream.reading.young:
-        yield f"The last {stream.reading.young:,} are younger than {_horizon(design)}."
+        yield _too_young(stream.reading)
     low, high = outcome.value("accuracy_low"), outcome.value("accuracy_high")
     if low is not None and high is not None:
         n_unknown = round(outcome.scored / outcome.score("accuracy").coverage) - outcome.scored
@@ -111,7 +113,7 @@ def _start_up(design: Design, answers: list[Answer]) -> Iterator[str]:
 
 
 def about_the_log(design: Design) -> Iterator[str]:
-    reading, dated = design.stream.reading, design.stream.dated
+    reading = design.stream.reading
     if reading.reported is not None:
         n_reported = reading.classes[reading.reported]
         yield (
@@ -120,14 +122,7 @@ def about_the_log(design: Design) -> Iterator[str]:
         )
     if reading.too_short and design.stream.true_until == np.inf:
         yield "The log is too short to show how long labels take, so all known rows count."
-    if (stretch := reading.stretch) is not None:
-        since, until = (format_moment(at, dated) for at in (stretch.since, stretch.until))
-        yield (
-            f"No row from {since} to {until} is {reading.positive!r}, which is beyond chance. "
-            "If labels were lost then, these figures are wrong."
-        )
-    if leaks := [column.name for column in reading.left_out if column.leak]:
-        yield f"Left out as not known at the event: {listed(leaks)}."
+    yield from faults_of_the_log(reading)
     if len(design.strongest) > 2 and design.strongest[0].balanced_accuracy >= _TELLING:
         column = design.strongest[0]
         yield (
@@ -136,7 +131,5 @@ def about_the_log(design: Design) -> Iterator[str]:
         )
 
 
-def _horizon(design: Design) -> str:
-    reading = design.stream.reading
-    kind = "fitted horizon" if reading.horizon_fitted else "horizon"
-    return f"the {kind} of {format_span(reading.horizon or 0, reading.dated)}"
+def _too_young(reading: Reading) -> str:
+    return f"The last {reading.young:,} are younger than {the_horizon(reading)}."

@@ -21,9 +21,9 @@ from elise.scenario.settings import moment_setting, span
 from elise.streams.tables.file_stream import FileStream
 from elise.streams.tables.strength import Strength, strongest_columns
 from elise.studies.evaluation.maturity import Maturity, maturity
-from elise.studies.evaluation.requirements import Measure, Requirement
 from elise.studies.evaluation.start_up import StartUp, halfway, start_up, warm_at
 from elise.studies.evaluation.supply import Supply
+from elise.studies.requirements import Measurable, Measure, Requirement
 from elise.studies.sweeping.running import Variant
 
 DEFAULT_LEARNER = "tree"  # the most accurate built-in on the real logs tried
@@ -95,6 +95,7 @@ def design(
     n_old = bisect_right(first.timetable, data.true_until)
     scored = data.classes[data.n_initial :][n_starting:n_old]
     counts = np.bincount(scored[scored >= 0], minlength=len(data.schema.classes))
+    measurable = Measurable(data.schema.classes, first.scoring)
     return Design(
         scenario=_together([entry.scenario for entry in entries if entry.role == "asked"]),
         stream=data,
@@ -106,8 +107,8 @@ def design(
         n_starting=n_starting,
         scored_classes=dict(zip(data.schema.classes, counts.tolist(), strict=True)),
         left_in_window=in_window,
-        measure=None if headline is None else Measure.named(headline, first),
-        requirements=[Requirement.parse(text, first) for text in require],
+        measure=None if headline is None else Measure.named(headline, measurable),
+        requirements=[Requirement.parse(text, measurable) for text in require],
     )
 
 

@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from elise.core.errors import EliseError, suggest
-from elise.lifecycle.plan import Plan
+from elise.metrics.scoring import Scoring
 from elise.metrics.tally import FROM_COSTS, METRICS, PER_CLASS
 from elise.results.wording import figure, metric_name
 from elise.scenario.conditions import code_of
@@ -16,6 +16,14 @@ _TEST = re.compile(rf"(?P<metric>.+?) *(?P<sign>[<>]=?) *(?P<bound>{_NUMBER}) *(
 _UNBOUNDED = ("log_loss", *FROM_COSTS)
 
 
+class Measurable(NamedTuple):
+    """What the name of a metric may refer to."""
+
+    classes: tuple[str, ...]
+    scoring: Scoring
+    metrics: tuple[str, ...] = METRICS
+
+
 class Measure(NamedTuple):
     """A metric, with its class if it has one for each."""
 
@@ -23,13 +31,15 @@ class Measure(NamedTuple):
     class_name: str | None = None
 
     @classmethod
-    def named(cls, text: str, plan: Plan) -> "Measure":
+    def named(cls, text: str, among: Measurable) -> "Measure":
         """Read "kappa" or "recall:fraud". Without a class, recall is that of the positive one."""
         metric, _, name = text.strip().partition(":")
-        metric, classes = metric.lower(), plan.context.classes
-        if metric not in METRICS:
-            raise EliseError(f"There is no metric {metric!r:.60}. {suggest(metric, METRICS)}")
-        if metric in FROM_COSTS and plan.scoring.fixed_costs is None:
+        metric, classes = metric.lower(), among.classes
+        if metric not in among.metrics:
+            here = " here" if metric in METRICS else ""
+            hint = suggest(metric, among.metrics)
+            raise EliseError(f"There is no metric {metric!r:.60}{here}. {hint}")
+        if metric in FROM_COSTS and among.scoring.fixed_costs is None:
             raise EliseError(f"The metric {metric} needs costs. Set metrics.costs.")
         if metric not in PER_CLASS:
             if name:
@@ -37,9 +47,9 @@ class Measure(NamedTuple):
             return cls(metric)
         if name:
             return cls(metric, classes[code_of(name, classes, "The metric")])
-        if plan.scoring.positive is None:
+        if among.scoring.positive is None:
             raise EliseError(f"{metric} needs one of the classes, as in {metric}:{classes[0]}.")
-        return cls(metric, classes[plan.scoring.positive])
+        return cls(metric, classes[among.scoring.positive])
 
     def __str__(self) -> str:
         of_class = "" if self.class_name is None else f" for {self.class_name!r}"
@@ -53,14 +63,14 @@ class Requirement(NamedTuple):
     bound: float
 
     @classmethod
-    def parse(cls, text: str, plan: Plan) -> "Requirement":
+    def parse(cls, text: str, among: Measurable) -> "Requirement":
         test = _TEST.fullmatch(text.strip()[:1000])
         if test is None:
             raise EliseError(
                 f"require is {text!r:.80}. Write a metric, one of >=, <=, > and <, and a number, "
                 "in quotes on the command line: 'roc_auc>=0.7'."
             )
-        measure, bound = Measure.named(test["metric"], plan), float(test["bound"])
+        measure, bound = Measure.named(test["metric"], among), float(test["bound"])
         if test["unit"]:
             bound = float(f"{bound / 100:.15g}")
         if bound > 1 and measure.metric not in _UNBOUNDED:
@@ -70,9 +80,12 @@ class Requirement(NamedTuple):
             )
         return cls(text.strip(), measure, test["sign"], bound)
 
+    def holds_for(self, value: float) -> bool:
+        return bool(_SIGNS[self.sign](value, self.bound))
+
     def why_unmet(self, learner: str, value: float | None, reason: str | None) -> str | None:
         """Return a sentence, or None if the value passes. One that is undefined never does."""
-        if value is not None and _SIGNS[self.sign](value, self.bound):
+        if value is not None and self.holds_for(value):
             return None
         if value is None:
             found = f"undefined, as {reason}"

@@ -1,0 +1,25 @@
+"""What any answer from a log must say about the log itself."""
+
+from collections.abc import Iterator
+
+from elise.core.time import format_moment, format_span
+from elise.core.words import listed
+from elise.streams.tables.reading import Reading
+
+GIVE_A_HORIZON = "If outcomes count only within a shorter span, give it as --horizon."
+
+
+def the_horizon(reading: Reading) -> str:
+    kind = "fitted horizon" if reading.horizon_fitted else "horizon"
+    return f"the {kind} of {format_span(reading.horizon or 0, reading.dated)}"
+
+
+def faults_of_the_log(reading: Reading) -> Iterator[str]:
+    if (stretch := reading.stretch) is not None:
+        since, until = (format_moment(at, reading.dated) for at in (stretch.since, stretch.until))
+        yield (
+            f"No row from {since} to {until} is {reading.positive!r}, which is beyond chance. "
+            "If labels were lost then, these figures are wrong."
+        )
+    if leaks := [column.name for column in reading.left_out if column.leak]:
+        yield f"Left out as not known at the event: {listed(leaks)}."
