@@ -13,11 +13,13 @@ from elise.core.errors import EliseError
 
 app = typer.Typer(help="Make, change, describe and sample universes.", no_args_is_help=True)
 
-_Source = Annotated[str, typer.Argument(help="A universe file, or u1, u2 or u3.")]
+_UniverseArgument = Annotated[str, typer.Argument(help="A universe file, or u1, u2 or u3.")]
 _Out = Annotated[Path, typer.Option("--out", "-o", help="The universe file to write.")]
 _Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a file that exists.")]
 _Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
-_Length = Annotated[float | None, typer.Option(help="The mean number of conditions in a rule.")]
+_LengthOption = Annotated[
+    float | None, typer.Option(help="The mean number of conditions in a rule.")
+]
 _CONCENTRATION = "The lower, the more uneven the chances of descriptions."
 
 
@@ -34,7 +36,7 @@ def generate(
     noise_attributes: Annotated[int, typer.Option(help="Attributes that no rule tests.")] = 2,
     classes: Annotated[int, typer.Option(help="The number of classes.")] = 4,
     rules: Annotated[int, typer.Option(help="The number of rules.")] = 60,
-    length: _Length = None,
+    length: _LengthOption = None,
     bayes_rate: Annotated[float, typer.Option(help="The best accuracy possible.")] = 0.786,
     concentration: Annotated[float, typer.Option(help=_CONCENTRATION)] = 5.0,
     seed: _Seed = 1,
@@ -56,7 +58,7 @@ def generate(
 @app.command()
 def drift(
     context: typer.Context,
-    universe: _Source,
+    universe: _UniverseArgument,
     out: _Out,
     change: Annotated[str, typer.Option(help="What drifts: rules, population or both.")] = "rules",
     xcr: Annotated[
@@ -73,7 +75,7 @@ def drift(
     rules: Annotated[
         int | None, typer.Option(help="The new number of rules.", show_default="as before")
     ] = None,
-    length: _Length = None,
+    length: _LengthOption = None,
     bayes_rate: Annotated[
         float | None, typer.Option(help="The new Bayes rate.", show_default="as before")
     ] = None,
@@ -134,7 +136,7 @@ def describe(
 
 @app.command()
 def sample(
-    universe: _Source,
+    universe: _UniverseArgument,
     examples: Annotated[int, typer.Option("--examples", "-n", help="How many to draw.")] = 1000,
     out: Annotated[
         Path | None,

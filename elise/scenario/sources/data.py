@@ -103,7 +103,7 @@ def _known_encoding(name: str) -> str:
     return "utf_8_sig" if codecs.lookup(name).name == "utf-8" else name
 
 
-Rows = Annotated[Any, PlainValidator(_path_or_frame), PlainSerializer(lambda value: value)]
+PathOrFrame = Annotated[Any, PlainValidator(_path_or_frame), PlainSerializer(lambda value: value)]
 Names = Annotated[list[str], BeforeValidator(_listed)]
 Reported = Annotated[
     str | Literal[False], BeforeValidator(lambda value: value is not False and _class_name(value))
@@ -113,7 +113,7 @@ Reported = Annotated[
 class Data(Source):
     """A stream read from a file or a DataFrame. See docs/data.md and docs/logs.md."""
 
-    file: Rows
+    file: PathOrFrame
     class_: str | None = Field(default=None, alias="class")
     time: str | None = None
     label_time: str | None = None
@@ -121,7 +121,7 @@ class Data(Source):
     label_delay: str | None = None
     delay_unit: Annotated[str, AfterValidator(_known_unit)] | None = None
     reported: Reported | None = None
-    labels: Rows | None = None
+    labels: PathOrFrame | None = None
     on: str | None = None
     horizon: Span | None = None
     as_of: Moment | None = None
@@ -138,8 +138,8 @@ class Data(Source):
     initial: int = Field(default=0, ge=0)
     examples: int | None = Field(default=None, ge=1)
     drift_points: list[Moment] = Field(default_factory=list)
-    initial_file: Rows | None = None
-    test_files: Annotated[list[Rows], BeforeValidator(_listed)] = Field(default_factory=list)
+    initial_file: PathOrFrame | None = None
+    test_files: Annotated[list[PathOrFrame], BeforeValidator(_listed)] = Field(default_factory=list)
     induced_drift: bool = False
     seed: int | None = Field(default=None, ge=0, lt=2**32)
 

@@ -12,7 +12,7 @@ from elise.scenario.sources.source import Source
 from elise.streams.stream import Stream
 from elise.streams.synthetic.side_columns import with_columns
 
-Name = Literal["d0", "d1", "d2", "blobs", "line", "moving", "loans", "payments"]
+GeneratorName = Literal["d0", "d1", "d2", "blobs", "line", "moving", "loans", "payments"]
 Length = Annotated[float, Field(ge=1e-6, le=1e12)]
 
 _PAPER = ("d0", "d1", "d2")
@@ -36,7 +36,7 @@ class Synthetic(Source):
     each repeat, unless `seed` fixes them.
     """
 
-    synthetic: Name
+    synthetic: GeneratorName
     examples: Annotated[int, Field(ge=1, le=limits.EXAMPLES)] | None = None  # after the initial
     initial: Annotated[int, Field(ge=0, le=limits.EXAMPLES)] = 0
     seed: Annotated[int, Field(ge=0, lt=2**32)] | None = None

@@ -104,7 +104,7 @@ def _listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple | range) else [value]
 
 
-_Entry = Annotated[Any, PlainValidator(_check_entry), PlainSerializer(_dump_entry)]
+_Listed = Annotated[Any, PlainValidator(_check_entry), PlainSerializer(_dump_entry)]
 _LIST = BeforeValidator(_listed)
 
 
@@ -116,7 +116,7 @@ class Universes(Source):
     `triple` is a seed from which u1, u2 and u3 are generated afresh.
     """
 
-    universes: Annotated[list[_Entry], Field(min_length=1, max_length=MOST_UNIVERSES), _LIST]
+    universes: Annotated[list[_Listed], Field(min_length=1, max_length=MOST_UNIVERSES), _LIST]
     drift_points: Annotated[list[Annotated[float, Field(gt=0)]], _LIST] = Field([])
     drift_width: Annotated[list[Annotated[float, Field(ge=0)]], _LIST] = Field([0.0])
     initial: int = Field(0, ge=0, le=limits.EXAMPLES)

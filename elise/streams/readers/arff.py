@@ -12,7 +12,13 @@ from typing import Any
 
 from elise.core.errors import EliseError
 from elise.streams.readers import files
-from elise.streams.readers.cells import CELLS_IN_A_BLOCK, Block, Lines, planned_kinds, split_pieces
+from elise.streams.readers.cells import (
+    CELLS_IN_A_BLOCK,
+    CellBlock,
+    Lines,
+    planned_kinds,
+    split_pieces,
+)
 from elise.streams.readers.declared import Declaration, declared_columns, null_where
 from elise.streams.readers.delimited import split_cells
 from elise.streams.readers.table import Options, Table, column_names
@@ -40,14 +46,14 @@ def read_arff(path: Path, options: Options) -> Table:
     date_formats = _date_formats(declarations, planned_kinds(names, options), path.name)
     padded = any(value != value.strip() for d in declarations for value in d.values or ())
 
-    def split(piece: str, line: int) -> Iterator[Block]:
+    def split(piece: str, line: int) -> Iterator[CellBlock]:
         if padded or not _is_like_csv(piece):
             yield from _split_rows(piece, line, declarations, path.name)
         else:
             block = split_cells(piece.replace("'", '"'), line, len(names), ",", path.name)
-            yield Block([null_where(cells, ["?"]) for cells in block.cells], block.lines)
+            yield CellBlock([null_where(cells, ["?"]) for cells in block.cells], block.lines)
 
-    def blocks() -> Iterator[Block]:
+    def blocks() -> Iterator[CellBlock]:
         return split_pieces(files.pieces(path, encoding), first_line, split)
 
     lines = Lines(path.name)
@@ -162,13 +168,13 @@ def _is_like_csv(piece: str) -> bool:
 
 def _split_rows(
     piece: str, line: int, declarations: list[Declaration], name: str
-) -> Iterator[Block]:
+) -> Iterator[CellBlock]:
     omitted = [declared.values[0] if declared.values else "0" for declared in declarations]
     numbered = enumerate(map(_without_comment, piece.split("\n")), line)
     filled = ((line, row) for line, row in numbered if row)
     while some := list(islice(filled, CELLS_IN_A_BLOCK // len(omitted))):
         rows = [_row(row, omitted, f"{name}, line {line}") for line, row in some]
-        yield Block.of(rows, [line for line, _ in some], len(omitted))
+        yield CellBlock.of(rows, [line for line, _ in some], len(omitted))
 
 
 def _row(row: str, omitted: list[str], where: str) -> list[str | None]:

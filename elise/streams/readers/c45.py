@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from elise.core import limits
 from elise.streams.readers import files
-from elise.streams.readers.cells import Block, Lines, split_pieces
+from elise.streams.readers.cells import CellBlock, Lines, split_pieces
 from elise.streams.readers.declared import Declaration, declared_columns, null_where
 from elise.streams.readers.delimited import split_cells
 from elise.streams.readers.names import STAND_INS, parse_names, without_comments
@@ -35,15 +35,15 @@ def read_c45(path: Path, names_path: Path, options: Options) -> Table:
     names = parse_names(text, names_path.name)
     declarations = names.declarations
 
-    def split(piece: str, line: int) -> Iterator[Block]:
+    def split(piece: str, line: int) -> Iterator[CellBlock]:
         escaped = "\\" in piece or '"' in piece
         piece = without_comments(piece).replace('"', STAND_INS['"'])  # quotes are plain text
         block = split_cells(piece, line, len(declarations), ",", path.name)
         last = pc.utf8_rtrim(block.cells[-1], ". \t")
         pairs = zip([*block.cells[:-1], last], declarations, strict=True)
-        yield Block([_cells(*pair, escaped) for pair in pairs], block.lines)
+        yield CellBlock([_cells(*pair, escaped) for pair in pairs], block.lines)
 
-    def blocks() -> Iterator[Block]:
+    def blocks() -> Iterator[CellBlock]:
         return split_pieces(files.pieces(path, options.encoding), 1, split)
 
     lines = Lines(path.name)

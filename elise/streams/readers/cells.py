@@ -24,24 +24,24 @@ _TYPES = {"local time": pa.timestamp("us"), "zoned time": pa.timestamp("us", "UT
 
 
 @dataclass(frozen=True)
-class Block:
+class CellBlock:
     """Some rows, as an array of strings for each column, and the line on which each starts."""
 
     cells: list[pa.Array]
     lines: range | Ints  # a range only if the block has every line of its piece of text
 
     @classmethod
-    def of(cls, rows: Sequence[Sequence[str | None]], lines: list[int], width: int) -> "Block":
+    def of(cls, rows: Sequence[Sequence[str | None]], lines: list[int], width: int) -> "CellBlock":
         columns = zip(*rows, strict=True) if rows else [()] * width
         return cls([pa.array(column, pa.string()) for column in columns], np.array(lines, int))
 
 
-Blocks: TypeAlias = Callable[[], Iterable[Block]]  # each call starts at the first row
+CellBlocks: TypeAlias = Callable[[], Iterable[CellBlock]]  # each call starts at the first row
 
 
 def split_pieces(
-    pieces: Iterable[str], first_line: int, split: Callable[[str, int], Iterable[Block]]
-) -> Iterator[Block]:
+    pieces: Iterable[str], first_line: int, split: Callable[[str, int], Iterable[CellBlock]]
+) -> Iterator[CellBlock]:
     """Yield the blocks of a text from `first_line` on. `split` takes a piece and its line."""
     line = 1
     for piece in pieces:
@@ -76,7 +76,7 @@ class Lines:
         return f"{self.name}, {self.word} {self._lines[block][row - self._starts[block]]}"
 
 
-class _Collector:
+class _ColumnBuilder:
     """One column. It stays numbers or ISO date-times for as long as every cell is one."""
 
     def __init__(
@@ -181,7 +181,7 @@ def planned_kinds(names: list[str], options: Options, class_: str | None = None)
 
 
 def collect(
-    blocks: Blocks,
+    blocks: CellBlocks,
     names: list[str],
     kinds: dict[str, Kind],
     lines: Lines,
@@ -193,15 +193,15 @@ def collect(
 
     The blocks are read a second time only if a column turns out late to be text.
     """
-    collectors = {n: _Collector(kinds.get(n), missing, decimal, n in ids) for n in names}
+    builders = {n: _ColumnBuilder(kinds.get(n), missing, decimal, n in ids) for n in names}
     for block in blocks():
         lines.add(block.lines)
-        for collector, cells in zip(collectors.values(), block.cells, strict=True):
-            collector.add(cells, lines.n_pieces)
-    again: dict[str, Kind] = {n: "text" if c.lost else "unread" for n, c in collectors.items()}
+        for builder, cells in zip(builders.values(), block.cells, strict=True):
+            builder.add(cells, lines.n_pieces)
+    again: dict[str, Kind] = {n: "text" if c.lost else "unread" for n, c in builders.items()}
     texts = collect(blocks, names, again, Lines("")) if "text" in again.values() else {}
     columns = {
-        name: texts[name] if again[name] == "text" else collectors.pop(name).column(lines.n_rows)
+        name: texts[name] if again[name] == "text" else builders.pop(name).column(lines.n_rows)
         for name in names
     }
     pa.default_memory_pool().release_unused()

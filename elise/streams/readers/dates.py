@@ -52,7 +52,7 @@ class UnsettledOrder(EliseError):
 
 
 @dataclass(frozen=True)
-class _Column:
+class _PlacedText:
     text: Text
     name: str
     where: Callable[[int], str]
@@ -76,7 +76,7 @@ def read_dates(
     day_first: bool | None = None,
 ) -> Times:
     """Return the date-times that a column spells, in a `strptime` format if one is given."""
-    column = _Column(text.without(GAPS), name, where)
+    column = _PlacedText(text.without(GAPS), name, where)
     if date_format is None:
         seconds, local, date_format = _read_any(column, day_first)
         advice = "is not a date-time like the others. Correct the row, or set date_format."
@@ -147,7 +147,7 @@ def _in_one_century(seconds: Floats) -> Floats:
     return np.where(seconds > known[gaps.argmax()], seconds - 100 * _YEAR, seconds)
 
 
-def _read_any(column: _Column, day_first: bool | None) -> tuple[Floats, Mask, str]:
+def _read_any(column: _PlacedText, day_first: bool | None) -> tuple[Floats, Mask, str]:
     """Read the date, the clock and the zone apart: each has far fewer spellings than the whole."""
     parts = pc.extract_regex(column.text.words, _ANY_DATE + _TIME).flatten()
     dates, clocks, zones = (part.fill_null("").dictionary_encode() for part in parts)
@@ -159,7 +159,7 @@ def _read_any(column: _Column, day_first: bool | None) -> tuple[Floats, Mask, st
     return microseconds / 1e6, local, ISO if date_format == "%Y-%m-%d" else date_format
 
 
-def _read_days(column: _Column, dates: pa.Array, day_first: bool | None) -> tuple[Floats, str]:
+def _read_days(column: _PlacedText, dates: pa.Array, day_first: bool | None) -> tuple[Floats, str]:
     words = pc.extract_regex(dates.dictionary, _DATE + "$").flatten()[0].fill_null("")
     words = pc.replace_substring_regex(words, r"(\d)(?:st|nd|rd|th)", r"\1")
     words = pc.replace_substring_regex(words, "([A-Za-z]{3})[A-Za-z]+", r"\1")

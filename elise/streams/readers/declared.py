@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from elise.core.errors import EliseError, suggest
-from elise.streams.readers.cells import Blocks, Kind, Lines, collect, planned_kinds
+from elise.streams.readers.cells import CellBlocks, Kind, Lines, collect, planned_kinds
 from elise.streams.readers.columns import Column, Text
 from elise.streams.readers.numbers import read_numbers
 from elise.streams.readers.table import Options
@@ -24,7 +24,7 @@ class Declaration:
 
 
 def declared_columns(
-    blocks: Blocks, declarations: list[Declaration], class_: str, lines: Lines, options: Options
+    blocks: CellBlocks, declarations: list[Declaration], class_: str, lines: Lines, options: Options
 ) -> dict[str, Column]:
     """Return the columns of blocks whose cells are trimmed, and null where they are missing."""
     names = [declared.name for declared in declarations]

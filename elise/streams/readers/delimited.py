@@ -17,9 +17,9 @@ import pyarrow.csv
 from elise.core.arrays import Ints
 from elise.core.errors import EliseError
 from elise.streams.readers import files
-from elise.streams.readers.cells import Block, Lines, split_pieces
+from elise.streams.readers.cells import CellBlock, Lines, split_pieces
 from elise.streams.readers.columns import matches
-from elise.streams.readers.header import ROWS_SEEN, Row, find_header, is_blank
+from elise.streams.readers.header import ROWS_SEEN, NumberedRow, find_header, is_blank
 from elise.streams.readers.table import Options, Table
 from elise.streams.readers.undeclared import table_of
 
@@ -35,16 +35,16 @@ def read_delimited(path: Path, options: Options) -> Table:
         raise EliseError(f"{path.name} is not text. Save it as CSV in UTF-8, or set encoding.")
     head = head[: head.find("\n", _HEAD + 20 * head.find("\n")) + 1 or None]
     delimiter = options.delimiter or _find_delimiter(head)
-    first_rows: list[Row] = []
+    first_rows: list[NumberedRow] = []
     with suppress(EliseError):  # a broken row is reported when it is read
         first_rows.extend(islice(_rows(head, 1, delimiter, path.name, False), ROWS_SEEN))
     first_rows = first_rows[1:] if _EXCEL_HINT.match(head) else first_rows
     header = find_header(first_rows, path.name, options, points_are_usual=delimiter == ",")
 
-    def split(piece: str, line: int) -> Iterator[Block]:
+    def split(piece: str, line: int) -> Iterator[CellBlock]:
         yield split_cells(piece, line, len(header.names), delimiter, path.name)
 
-    def blocks() -> Iterator[Block]:
+    def blocks() -> Iterator[CellBlock]:
         return split_pieces(_whole_rows(files.pieces(path, encoding)), header.first_line, split)
 
     form = f"text separated by {_DELIMITERS.get(delimiter, repr(delimiter))}"
@@ -82,7 +82,7 @@ def _whole_rows(pieces: Iterable[str]) -> Iterator[str]:
         yield "".join(held)
 
 
-def split_cells(text: str, line: int, width: int, delimiter: str, name: str) -> Block:
+def split_cells(text: str, line: int, width: int, delimiter: str, name: str) -> CellBlock:
     """Return the rows of some text that starts on `line`.
 
     Arrow splits it if it can. Python's stricter reader takes untidy rows, and explains errors.
@@ -90,7 +90,7 @@ def split_cells(text: str, line: int, width: int, delimiter: str, name: str) -> 
     with suppress(pa.ArrowInvalid):
         cells = _split_regular(text, width, delimiter)
         if (found := _lines_of(cells, text, line, delimiter)) is not None:
-            return _without_blank_rows(Block(cells, found))
+            return _without_blank_rows(CellBlock(cells, found))
     rows, lines = [], []
     for start, row in _rows(text, line, delimiter, name):
         if is_blank(row):
@@ -103,7 +103,7 @@ def split_cells(text: str, line: int, width: int, delimiter: str, name: str) -> 
             )
         rows.append(row[:width])
         lines.append(start)
-    return Block.of(rows, lines, width)
+    return CellBlock.of(rows, lines, width)
 
 
 def _split_regular(text: str, width: int, delimiter: str) -> list[pa.Array]:
@@ -136,7 +136,7 @@ def _lines_of(cells: list[pa.Array], text: str, line: int, delimiter: str) -> ra
     return line + n_lines.cumsum() - n_lines
 
 
-def _without_blank_rows(block: Block) -> Block:
+def _without_blank_rows(block: CellBlock) -> CellBlock:
     blank = np.arange(len(block.lines))  # the rows with nothing in the columns seen so far
     for cells in block.cells:
         cells = cells if len(blank) == len(cells) else cells.take(blank)
@@ -144,10 +144,12 @@ def _without_blank_rows(block: Block) -> Block:
         if not len(blank):
             return block
     kept = np.delete(np.arange(len(block.lines)), blank)
-    return Block([cells.take(kept) for cells in block.cells], np.array(block.lines)[kept])
+    return CellBlock([cells.take(kept) for cells in block.cells], np.array(block.lines)[kept])
 
 
-def _rows(text: str, line: int, delimiter: str, name: str, check: bool = True) -> Iterator[Row]:
+def _rows(
+    text: str, line: int, delimiter: str, name: str, check: bool = True
+) -> Iterator[NumberedRow]:
     csv.field_size_limit(max(csv.field_size_limit(), files.LONGEST_LINE))
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=check)
     start = line

@@ -10,7 +10,7 @@ from elise.core.errors import EliseError
 from elise.streams.readers.numbers import find_decimal
 from elise.streams.readers.table import MISSING, Options, column_names, folded
 
-Row: TypeAlias = tuple[int, list[str]]  # a line number, and the cells that start on it
+NumberedRow: TypeAlias = tuple[int, list[str]]  # a line number, and the cells that start on it
 ROWS_SEEN = 200
 _GAPS = ("", *MISSING)
 _VALUE = re.compile(r"[-+]?[.,]?\d[-+\d.,:/ eETZ]*")  # a number or a date
@@ -33,7 +33,9 @@ def is_blank(cells: Sequence[str]) -> bool:
     return not "".join(cells).strip()
 
 
-def find_header(rows: list[Row], name: str, options: Options, points_are_usual: bool) -> Header:
+def find_header(
+    rows: list[NumberedRow], name: str, options: Options, points_are_usual: bool
+) -> Header:
     """Return the header of a table, given its first rows."""
     rows = [(line, [cell.strip() for cell in cells]) for line, cells in rows if not is_blank(cells)]
     if not rows:
@@ -62,7 +64,7 @@ def _usual(counts: list[int]) -> int:
     return max(Counter(counts).items(), key=lambda item: item[::-1])[0]
 
 
-def _first_row_of_table(rows: list[Row], name: str, options: Options) -> int:
+def _first_row_of_table(rows: list[NumberedRow], name: str, options: Options) -> int:
     if options.header is not None and not isinstance(options.header, bool):
         lines = [line for line, _ in rows]
         if options.header not in lines:

@@ -18,7 +18,7 @@ _ADVICE = "If this is not a C4.5 names file, set header = false to read the data
 
 
 @dataclass(frozen=True)
-class Names:
+class NamesFile:
     """The columns of the data in order, and the one that is the class."""
 
     declarations: list[Declaration]
@@ -33,7 +33,7 @@ def without_comments(text: str) -> str:
     return re.sub(r"\|.*", "", text) if "|" in text else text
 
 
-def parse_names(text: str, file: str) -> Names:
+def parse_names(text: str, file: str) -> NamesFile:
     """Return what a names file declares. Closing full stops may be left out.
 
     >>> names = parse_names("yes, no.  | classes\\nage: continuous.\\nsex: M, F", "a.names")
@@ -71,7 +71,7 @@ def parse_names(text: str, file: str) -> Names:
             for d in declarations
         ]
     renamed = [replace(d, name=name) for d, name in zip(declarations, names, strict=True)]
-    return Names(renamed, names[[d.name for d in declarations].index(class_)], tuple(formulas))
+    return NamesFile(renamed, names[[d.name for d in declarations].index(class_)], tuple(formulas))
 
 
 def _entries(text: str, file: str) -> Iterator[tuple[str, str]]:

@@ -12,9 +12,9 @@ from typing import Any
 import pandas as pd
 
 from elise.core.errors import EliseError, suggest
-from elise.streams.readers.cells import CELLS_IN_A_BLOCK, Block, Lines
+from elise.streams.readers.cells import CELLS_IN_A_BLOCK, CellBlock, Lines
 from elise.streams.readers.columns import Text
-from elise.streams.readers.header import ROWS_SEEN, Header, Row, find_header, is_blank
+from elise.streams.readers.header import ROWS_SEEN, Header, NumberedRow, find_header, is_blank
 from elise.streams.readers.table import Options, Table, named
 from elise.streams.readers.undeclared import table_of
 
@@ -56,7 +56,7 @@ def _holds_a_table(sheet: Any) -> bool:
     return sum(sum(map(bool, cells)) > 1 for _, cells in islice(_rows(sheet), 50)) > 1
 
 
-def _rows(sheet: Any, decimal: str | None = None) -> Iterator[Row]:
+def _rows(sheet: Any, decimal: str | None = None) -> Iterator[NumberedRow]:
     sheet.reset_dimensions()  # some programs write a wrong size, which would cut the table
     for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
         cells = [_text(value, decimal) for value in values]
@@ -81,7 +81,7 @@ def _table(sheet: Any, name: str, options: Options) -> Table:
     header = find_header(first_rows, name, options, points_are_usual=True)
     width = len(header.names)
 
-    def blocks() -> Iterator[Block]:
+    def blocks() -> Iterator[CellBlock]:
         rows = (row for row in _rows(sheet, header.decimal) if row[0] >= header.first_line)
         while some := list(islice(rows, CELLS_IN_A_BLOCK // width)):
             for line, cells in some:
@@ -90,7 +90,7 @@ def _table(sheet: Any, name: str, options: Options) -> Table:
                         f"{name}, row {line}: there is a value to the right of the table. "
                         "Remove it, or give its column a name."
                     )
-            yield Block.of([_fitted(c, width) for _, c in some], [n for n, _ in some], width)
+            yield CellBlock.of([_fitted(c, width) for _, c in some], [n for n, _ in some], width)
 
     form = f"xlsx, sheet {sheet.title}"
     codes = _digits_kept_as_text(sheet, header)

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from elise.core import limits
 from elise.core.errors import EliseError
-from elise.streams.readers.cells import Block, Blocks, Lines, collect, planned_kinds
+from elise.streams.readers.cells import CellBlock, CellBlocks, Lines, collect, planned_kinds
 from elise.streams.readers.columns import Column, Text, matches
 from elise.streams.readers.header import ROWS_SEEN, Header
 from elise.streams.readers.numbers import find_decimal
@@ -25,12 +25,14 @@ _TOTAL = re.compile(r"\s*(grand total|totals?|sum):?\s*", re.IGNORECASE)
 _VERDICTS = {*FLAGS, "good", "bad", "pass", "fail", "ok", "nok", "fraud", "legit"}
 
 
-def table_of(blocks: Blocks, header: Header, lines: Lines, options: Options, form: str) -> Table:
+def table_of(
+    blocks: CellBlocks, header: Header, lines: Lines, options: Options, form: str
+) -> Table:
     """Return the table below a header. `form` says what kind of file it is."""
     missing = MISSING if options.missing is None else options.missing
     kinds = planned_kinds(header.names, options, header.last)
 
-    def checked_blocks() -> Iterator[Block]:
+    def checked_blocks() -> Iterator[CellBlock]:
         return _refusing_totals(blocks, lines)
 
     classes = named(options.class_ or header.last, header.names)
@@ -81,7 +83,7 @@ def _gaps_among_classes(classes: Text, times: list[Column]) -> tuple[tuple[str, 
     return MISSING, f"{spelled} means no class; if it is one, set missing = []"
 
 
-def _refusing_totals(blocks: Blocks, lines: Lines) -> Iterator[Block]:
+def _refusing_totals(blocks: CellBlocks, lines: Lines) -> Iterator[CellBlock]:
     last = None
     for block in blocks():
         last = block if len(block.lines) else last

@@ -59,10 +59,10 @@ def _segment(risk: float, **conditions: str) -> Segment:
     return Segment(risk, conditions)
 
 
-Columns = Mapping[str, Skewed | Whole | Nominal]
+Distributions = Mapping[str, Skewed | Whole | Nominal]
 
 
-def _schema(columns: Columns, classes: tuple[str, str]) -> Schema:
+def _schema(columns: Distributions, classes: tuple[str, str]) -> Schema:
     attributes = (Attribute(name, getattr(draw, "values", None)) for name, draw in columns.items())
     return Schema(tuple(attributes), classes)
 
@@ -72,7 +72,7 @@ class Segmented(Generated):
 
     positive = 0
 
-    columns: ClassVar[Columns]
+    columns: ClassVar[Distributions]
     patterns: ClassVar[tuple[tuple[Segment, ...], ...]]
     background_risk: ClassVar[float]
 
@@ -106,7 +106,7 @@ class Loans(Segmented):
     """Loan applications, of which about 10% default."""
 
     name = "loans"
-    columns: ClassVar[Columns] = {
+    columns: ClassVar[Distributions] = {
         "amount": Skewed(8_000, 0.4, decimals=-2),
         "income": Skewed(42_000, 0.25, decimals=-2),
         "credit_score": Whole(450, 849),
@@ -141,7 +141,7 @@ class Payments(Segmented):
     """Card payments, of which about 2% are fraud."""
 
     name = "payments"
-    columns: ClassVar[Columns] = {
+    columns: ClassVar[Distributions] = {
         "amount": Skewed(40, 0.65, decimals=2),
         "hour": Whole(0, 23),
         "card_age_days": Skewed(500, 0.45),

@@ -11,7 +11,7 @@ from elise.streams.readers.table import Table
 from elise.streams.tables.coding import Coded, code_attribute, side_column, typed, why_useless
 from elise.streams.tables.layout import Layout
 from elise.streams.tables.ordering import Rows, at
-from elise.streams.tables.reading import LeftOut, Origin
+from elise.streams.tables.origin import LeftOut, Origin
 from elise.streams.tables.timeline import in_zone
 
 

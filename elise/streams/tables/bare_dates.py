@@ -6,8 +6,8 @@ import numpy as np
 
 from elise.core.arrays import Floats, Mask
 from elise.streams.readers.columns import Column, Text, Times, matches
+from elise.streams.tables.days import DAY, first_days, months
 
-DAY = 86_400
 INSTANT = 1e-6  # a day ends so long before the next begins, so midnight's episode has its labels
 _QUICKLY_READ = 100_000  # rows
 
@@ -41,8 +41,7 @@ def _spells_months(date_format: str) -> bool:
 
 
 def _start_of_month(seconds: Floats, ahead: int = 0) -> Floats:
-    months = np.nan_to_num(seconds).astype("datetime64[s]").astype("datetime64[M]")
-    starts = (months + np.timedelta64(ahead, "M")).astype("datetime64[s]").astype(float)
+    starts = first_days(months(np.nan_to_num(seconds) // DAY) + ahead) * DAY
     return np.where(np.isnan(seconds), np.nan, starts)
 
 

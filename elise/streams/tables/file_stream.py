@@ -1,62 +1,26 @@
 """A stream whose examples are the rows of a file or a DataFrame."""
 
-from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from elise.core.arrays import Array, Floats, Ints, read_only
-from elise.streams.readers.columns import Column
-from elise.streams.schema import Schema
-from elise.streams.static_drift import InducedDrift
-from elise.streams.stream import Examples, HeldOut, Revised, Stream
-from elise.streams.tables.coding import Coded
+from elise.streams.stream import Examples, HeldOut, Revised
+from elise.streams.tables.contents import Contents
+from elise.streams.tables.describing import describe
 from elise.streams.tables.ids import spelled
 from elise.streams.tables.ordering import Rows, length, part
-from elise.streams.tables.reading import Origin, Reading, describe
+from elise.streams.tables.reading import Reading
 
 _CELLS_AT_A_TIME = 2**17  # a matrix of this size is filled within the processor's cache
 _FEWEST_ROWS_AT_A_TIME = 2**10
 
 
-@dataclass(eq=False, repr=False)
-class FileStream(Stream):
-    """Rows in time order. `classes`, `times` and `label_times` hold those of the whole stream.
-
-    Attributes stay in their columns, in file order, and become a matrix a stretch at a time.
-    So a large file is held once, and a DataFrame is not copied.
-    """
-
-    name: str
-    schema: Schema
-    attributes: list[Coded]
-    rows: Rows
-    classes: Ints
-    origin: Origin
-    n_initial: int = 0
-    times: Floats | None = None
-    label_times: Floats | None = None
-    dated: bool = False
-    side_columns: dict[str, Floats] = field(default_factory=dict)
-    tests: list[tuple[Rows, Ints]] = field(default_factory=list)  # rows and classes, by concept
-    drift_points: tuple[float, ...] = ()
-    drift: InducedDrift | None = None
-    revised: Revised | None = None
-    silent: int | None = None
-    id_column: Column | None = None
+class FileStream(Contents):
+    """Plays the contents of a table. Attributes become a matrix a stretch at a time."""
 
     def __post_init__(self) -> None:
-        self.n_rows = len(self.classes)
-        self.logged = self.label_times is not None
-        self.tested = bool(self.tests)
-        self.revises = self.revised is not None
-        if self.silent is not None:
-            self.positive = 1 - self.silent
-        elif len(self.schema.classes) == 2:
-            self.positive = int(np.argmin([np.count_nonzero(self.classes == c) for c in (0, 1)]))
-        self.drift_rows = (self.drift.drift_row,) if self.drift else ()
-        if self.drift and self.drift.drift_row >= self.n_rows:
-            self.drift_rows = ()
+        super().__post_init__()
         self._stretch = 0, self._matrix(slice(0, 0))
 
     @cached_property

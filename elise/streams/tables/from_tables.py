@@ -21,8 +21,8 @@ from elise.streams.tables.file_stream import FileStream
 from elise.streams.tables.layout import Layout, resolve
 from elise.streams.tables.log import Log, read_log
 from elise.streams.tables.ordering import Rows, in_time_order, limited
+from elise.streams.tables.origin import HIDDEN, LeftOut, Origin
 from elise.streams.tables.outcomes import LoggedClasses, code_outcomes
-from elise.streams.tables.reading import HIDDEN, LeftOut, Origin
 from elise.streams.tables.timeline import read_timeline
 from elise.streams.tables.updates import check_for_updates
 

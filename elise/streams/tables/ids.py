@@ -25,8 +25,8 @@ def id_codes(ours: Column, theirs: Column) -> tuple[Ints, Ints]:
     one, other = as_text(ours), as_text(theirs)
     both = encode(pa.concat_arrays([one.words, other.words]))
     own, wanted = np.split(both.codes.astype(np.int32, copy=False), [len(one.words)])
-    wanted = _with_other_spellings(wanted, both.words, n_own=int(own.max(initial=-1)) + 1)
-    return one.spread(own, -1), other.spread(wanted, -1)
+    matched = _with_other_spellings(wanted, both.words, n_own=int(own.max(initial=-1)) + 1)
+    return one.spread(own, -1), other.spread(matched, -1)
 
 
 def spelled(ids: Column, rows: Rows) -> Array:

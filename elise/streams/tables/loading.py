@@ -20,34 +20,34 @@ from elise.streams.tables.from_tables import stream_from
 from elise.streams.tables.ids import loses_its_spelling
 from elise.streams.tables.layout import Layout
 
-Data: TypeAlias = Path | pd.DataFrame
+FileOrFrame: TypeAlias = Path | pd.DataFrame
 
 
 def load(
-    main: Data,
+    main: FileOrFrame,
     layout: Layout,
     options: Options,
-    initial: Data | None,
-    tests: Sequence[Data],
-    labels: tuple[Data, Options] | None,
+    initial: FileOrFrame | None,
+    tests: Sequence[FileOrFrame],
+    labels: tuple[FileOrFrame, Options] | None,
 ) -> FileStream:
     """Return a stream of its own for each call. A DataFrame may change, so it is never cached."""
     others = list(tests) if initial is None else [initial, *tests]
-    sources = tuple(_Source.of(data, options) for data in (main, *others))
-    outcomes = None if labels is None else _Source.of(*labels)
+    sources = tuple(_TableInput.of(data, options) for data in (main, *others))
+    outcomes = None if labels is None else _TableInput.of(*labels)
     are_files = all(source.contents for source in (*sources, outcomes) if source)
     make = _cached_stream if are_files else _stream
     return copy(make(sources, outcomes, initial is not None, layout))
 
 
 @dataclass(frozen=True)
-class _Source:
-    data: Data
+class _TableInput:
+    data: FileOrFrame
     options: Options
     contents: Hashable  # changes with a file, and is None for a DataFrame
 
     @classmethod
-    def of(cls, data: Data, options: Options) -> "_Source":
+    def of(cls, data: FileOrFrame, options: Options) -> "_TableInput":
         return cls(data, options, fingerprint(data, options) if isinstance(data, Path) else None)
 
     def read(self, as_text: tuple[str, ...] = ()) -> Table:
@@ -58,7 +58,10 @@ class _Source:
 
 
 def _stream(
-    sources: tuple[_Source, ...], outcomes: _Source | None, has_initial: bool, layout: Layout
+    sources: tuple[_TableInput, ...],
+    outcomes: _TableInput | None,
+    has_initial: bool,
+    layout: Layout,
 ) -> FileStream:
     tables = [source.read() for source in sources]
     as_text = text_in_some(tables)  # 007 must be the same value in every file
@@ -84,7 +87,7 @@ def _needed_as_text(table: Table, layout: Layout, has_labels: bool) -> tuple[str
     return tuple(needed)
 
 
-def _labels(source: _Source, layout: Layout) -> Table:
+def _labels(source: _TableInput, layout: Layout) -> Table:
     table = source.read()
     if as_text := _needed_as_text(table, layout, has_labels=True):
         table = source.read(as_text)

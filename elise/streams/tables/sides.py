@@ -10,6 +10,7 @@ from elise.core.arrays import Floats, Ints, Mask
 from elise.core.errors import EliseError, suggest
 from elise.core.words import listed
 from elise.streams.readers.table import named
+from elise.streams.tables.days import DAY
 from elise.streams.tables.layout import Layout
 from elise.streams.tables.reports import BLANK
 from elise.streams.tables.samples import some
@@ -208,7 +209,7 @@ def _constant_wait(rows: Logged, reported: Logged, layout: Layout) -> float | No
         return None
     wait = float(rows.delays[same].max())
     if rows.grain:
-        wait = float(np.ceil(wait / 86_400) * 86_400)
+        wait = float(np.ceil(wait / DAY) * DAY)
     sooner = (reported.delays < rows.delays[same].min()).any()
     in_time = (reported.delays <= wait).mean() >= _NEARLY_ALL or layout.horizon is not None
     return wait if sooner and in_time and wait > rows.grain else None

@@ -11,14 +11,14 @@ _LEAST_SHARE = 0.05  # of the rows; shorter runs come with any daily rhythm
 
 
 @dataclass(frozen=True)
-class Stretch:
+class SilentStretch:
     since: float
     until: float
     rows: int
     share_elsewhere: float
 
 
-def longest_stretch(times: Floats, rare: Mask) -> Stretch | None:
+def longest_stretch(times: Floats, rare: Mask) -> SilentStretch | None:
     """Return the longest run of rows without the rare class, if it is far beyond chance."""
     edges = np.concatenate([[-1], np.flatnonzero(rare), [len(rare)]])
     longest = int(np.diff(edges).argmax())
@@ -29,4 +29,4 @@ def longest_stretch(times: Floats, rare: Mask) -> Stretch | None:
     if (n_rare + 1) * (1 - n_rare / len(rare)) ** n_rows > _CHANCE:
         return None
     share = n_rare / (len(rare) - n_rows)
-    return Stretch(float(times[start]), float(times[stop - 1]), n_rows, share)
+    return SilentStretch(float(times[start]), float(times[stop - 1]), n_rows, share)

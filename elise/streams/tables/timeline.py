@@ -14,11 +14,12 @@ from elise.streams.readers.columns import Numbers, Text, Times, as_text
 from elise.streams.readers.dates import ISO, looks_like_dates, read_clock_times, read_dates
 from elise.streams.readers.numbers import read_numbers
 from elise.streams.readers.table import Table, blank
-from elise.streams.tables.bare_dates import DAY, INSTANT, at_their_end, has_clock
+from elise.streams.tables.bare_dates import INSTANT, at_their_end, has_clock
+from elise.streams.tables.days import DAY, SPREADSHEET_DAYS
 from elise.streams.tables.layout import Layout
 
 # For each way of counting time: the seconds in its unit, and its reading at the start of 1970.
-_COUNTS = {"unix": (1, 0), "unix_ms": (1e-3, 0), "excel": (86_400, 25_569)}
+_COUNTS = {"unix": (1, 0), "unix_ms": (1e-3, 0), "excel": (DAY, SPREADSHEET_DAYS)}
 _YEARS_WITH_ZONES = (-62_104_060_800, 253_370_678_400)  # the years 2 to 9998, in Unix seconds
 _YEAR_2099, _THIRTY_YEARS = 4_070_822_400, 946_728_000  # from its eve, to allow for zones
 # Dates that are written in digits alone, and the numbers between which they lie.

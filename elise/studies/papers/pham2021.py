@@ -85,7 +85,7 @@ def _shown(variant: Variant, figure: int) -> bool:
 
 
 def findings(store: Store, runs: Sequence[StoredRun]) -> Findings | None:
-    drawn = [_FIGURE_7] * any(run.row["scenario"] == LINE_SCENARIO for run in runs)
+    drawn = [_FIGURE_7] if any(run.row["scenario"] == LINE_SCENARIO for run in runs) else []
     runs = [run for run in runs if run.row["strategy"] and label_of(run.row["stream"])]
     if not runs:
         no_claims = pd.DataFrame(columns=CLAIM_COLUMNS)

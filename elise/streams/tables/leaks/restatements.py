@@ -10,14 +10,14 @@ import numpy as np
 
 from elise.core.arrays import Floats, Ints, Mask
 from elise.streams.tables.coding import Coded
+from elise.streams.tables.days import DAY, SPREADSHEET_DAYS, first_days, months
 from elise.streams.tables.leaks.evidence import MANY_VALUES, ODD_ROWS, by_frequency
 from elise.streams.tables.leaks.pairs import Pairs
-from elise.streams.tables.leaks.spans import DAY, are_fixed, in_ticks, months, names_fixed_spans
+from elise.streams.tables.leaks.spans import are_fixed, in_ticks, names_fixed_spans
 from elise.streams.tables.ordering import Rows, at
 
 _RUNS, _RUN_LENGTH = 4, 1_000  # consecutive rows, since labels overtake their neighbours
 _UNITS = (1, 1e-3, 1e-6, 1e-9, 60, 3_600, DAY, 7 * DAY)  # in seconds
-_SPREADSHEET_DAYS = 25_569  # before 1970
 _ODD_SHARE = 0.1
 _MOST_DATES = 3
 _LABEL_TIME, _DELAY = "the label time", "the delay"
@@ -83,7 +83,7 @@ class DelayCheck:
             yield _LABEL_TIME, label / unit, event / unit
             yield _DELAY, self.delays / unit, never
         if self.dated:
-            yield _LABEL_TIME, label / DAY + _SPREADSHEET_DAYS, event / DAY + _SPREADSHEET_DAYS
+            yield _LABEL_TIME, label / DAY + SPREADSHEET_DAYS, event / DAY + SPREADSHEET_DAYS
             yield _DELAY, label // DAY - event // DAY, never
             at_event = _calendar(event)
             for part, values in _calendar(label).items():
@@ -184,11 +184,10 @@ def _runs(labelled: Mask) -> Ints:
 def _calendar(seconds: Floats) -> dict[str, Floats]:
     days = seconds // DAY
     month = months(days)
-    first_days = month.astype(np.int64).astype("datetime64[M]").astype("datetime64[D]")
     return {
         "year": 1970 + month // 12,
         "month": 1 + month % 12,
-        "day": 1 + days - first_days.astype(float),
+        "day": 1 + days - first_days(month),
         "weekday": (days + 3) % 7,
         "day of the week": (days + 3) % 7 + 1,
         "hour": seconds // 3_600 % 24,

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from elise.core.arrays import Floats, starts_of_runs
+from elise.streams.tables.days import DAY, months
 
-DAY = 86_400
 _NEARLY_ALL, _MOST = 0.9, 0.8
 _FEWEST_REPEATS = 3
 
@@ -29,11 +29,6 @@ def in_ticks(starts: Floats, ends: Floats, dated: bool) -> Floats:
             tick: float = unit * grid if coarser else unit
             return np.round(spans / tick)
     return np.asarray(np.round(spans / np.abs(spans).max() * 1e9), float)
-
-
-def months(days: Floats) -> Floats:
-    """Return the months since 1970, from the days."""
-    return days.astype(np.int64).astype("datetime64[D]").astype("datetime64[M]").astype(float)
 
 
 def are_fixed(ticks: Floats) -> bool:
