@@ -33,10 +33,10 @@ _FORMS = ("array", "codes", "frame")
 def build_stream(scenario: Scenario, repeat: int = 0) -> Stream:
     if scenario.stream is None:
         raise EliseError("The scenario has no [stream]. Give it universes, a file or synthetic.")
-    columns = scenario.metrics.columns()
-    if scenario.active is not None and isinstance(scenario.active.offered, str):
-        columns = [*columns, scenario.active.offered]
-    stream = scenario.stream.build(Seeds(scenario.seed, repeat), columns)
+    offered = None if scenario.active is None else scenario.active.offered
+    flags = [offered] if isinstance(offered, str) else []
+    columns = [*scenario.metrics.columns(), *flags]
+    stream = scenario.stream.build(Seeds(scenario.seed, repeat), columns, flags)
     limits.refuse_above(limits.EXAMPLES, stream.n_rows, "stream.examples", "Use fewer.")
     if stream.n_rows <= stream.n_initial:
         raise EliseError("The stream has only initial examples. Make stream.initial smaller.")

@@ -197,10 +197,12 @@ class Data(Source):
             raise ValueError("this seed is only for induced_drift; a run's seed is a top-level key")
         return self
 
-    def build(self, seeds: Seeds, columns: Sequence[str] = ()) -> "FileStream":
+    def build(
+        self, seeds: Seeds, columns: Sequence[str] = (), flags: Sequence[str] = ()
+    ) -> "FileStream":
         from elise.streams.tables.loading import load
 
-        layout, options = self._layout(seeds, columns), self._options(columns)
+        layout, options = self._layout(seeds, columns, flags), self._options(columns)
         labels = None if self.labels is None else (self.labels, self._options_of_labels(options))
         stream = load(self.file, layout, options, self.initial_file, self.test_files, labels)
         points = [moment(at, stream.dated, "stream.drift_points") for at in self.drift_points]
@@ -209,14 +211,14 @@ class Data(Source):
         stream.drift_points, stream.seed = tuple(points), self.seed
         return stream
 
-    def _layout(self, seeds: Seeds, columns: Sequence[str]) -> "Layout":
+    def _layout(self, seeds: Seeds, columns: Sequence[str], flags: Sequence[str]) -> "Layout":
         from elise.streams.tables.layout import Layout
 
         seed = self.seed
         if self.induced_drift and seed is None:
             seed = int(seeds.rng("data").integers(2**32))
         values = self._values_for(Layout)
-        return Layout(**values, side_columns=tuple(columns), drift_seed=seed)
+        return Layout(**values, side_columns=tuple(columns), flags=tuple(flags), drift_seed=seed)
 
     def _options(self, columns: Sequence[str]) -> "Options":
         from elise.streams.readers.table import Options, folded

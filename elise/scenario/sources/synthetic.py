@@ -66,7 +66,7 @@ class Synthetic(Source):
             )
         return self
 
-    def build(self, seeds: Seeds, columns: Sequence[str] = ()) -> Stream:
+    def build(self, seeds: Seeds, columns: Sequence[str] = (), flags: Sequence[str] = ()) -> Stream:
         if self.synthetic in _PAPER or self.seed is not None:
             seeds = Seeds(self.seed or 0)
         shape = tuple(self._shape().items())

@@ -151,7 +151,7 @@ class Universes(Source):
     def as_table(self) -> dict[str, Any]:
         return super().as_table() | {"universes": [_dump_entry(e) for e in self.universes]}
 
-    def build(self, seeds: Seeds, columns: Sequence[str] = ()) -> Stream:
+    def build(self, seeds: Seeds, columns: Sequence[str] = (), flags: Sequence[str] = ()) -> Stream:
         if columns:
             raise EliseError(
                 f"The column {columns[0]!r} is asked for, but universes have only attributes and "

@@ -8,7 +8,7 @@ import numpy as np
 from elise.core.errors import EliseError
 from elise.streams.readers.columns import Times
 from elise.streams.readers.table import Table
-from elise.streams.tables.coding import Coded, code_attribute, side_column, typed, why_useless
+from elise.streams.tables.coding import Coded, code_attribute, typed, why_useless
 from elise.streams.tables.layout import Layout
 from elise.streams.tables.ordering import Rows, at
 from elise.streams.tables.origin import LeftOut, Origin
@@ -23,8 +23,7 @@ def code_attributes(
     if layout.on is None:
         roles |= {layout.class_, layout.label_column}
     roles |= {column.name for column in left_out}
-    flags = [name for name in layout.side_columns if _holds_flags(table, name)]
-    others = {*flags, *table.unused} - {*layout.keep, layout.score}
+    others = {*layout.flags, *table.unused} - {*layout.keep, layout.score}
     if layout.score is not None:
         layout = replace(layout, numeric=(*layout.numeric, layout.score))
     attributes = []
@@ -42,12 +41,6 @@ def code_attributes(
         else:
             attributes.append(coded)
     return attributes
-
-
-def _holds_flags(table: Table, name: str) -> bool:
-    """Flags say which labels are on offer, and are no attribute. A cost, such as an amount, is."""
-    values = side_column(table, name)
-    return bool(((values == 0) | (values == 1) | np.isnan(values)).all())
 
 
 def require_attributes(

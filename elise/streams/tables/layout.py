@@ -33,6 +33,7 @@ class Layout:
     nominal: tuple[str, ...] = ()
     numeric: tuple[str, ...] = ()
     side_columns: tuple[str, ...] = ()  # flags and costs that other settings use
+    flags: tuple[str, ...] = ()  # those of them that are no attributes
     date_format: str | None = None
     day_first: bool | None = None
     timezone: str | None = None
@@ -61,7 +62,8 @@ def resolve(layout: Layout, table: Table, labels: Table | None = None) -> Layout
         for name in layout.nominal
     )
     setting = "another table of the scenario"
-    changes["side_columns"] = tuple(table.find(name, setting) for name in layout.side_columns)
+    for key in ("side_columns", "flags"):
+        changes[key] = tuple(table.find(name, setting) for name in getattr(layout, key))
     resolved = replace(layout, **changes)
     resolved = replace(resolved, class_=_class(resolved, table, labels))
     _refuse_clashes(resolved, table.name, layout.class_ is None, joined=labels is not None)

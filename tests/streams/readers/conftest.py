@@ -11,11 +11,11 @@ from elise.scenario.sources.data import Data
 def read():
     """A function from a file's text, bytes or path, or from a DataFrame, to its stream."""
 
-    def read(content, name="log.csv", columns=(), **keys):
+    def read(content, name="log.csv", columns=(), flags=(), **keys):
         if isinstance(content, str | bytes):
             Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
             content = name
-        return Data(file=content, **keys).build(Seeds(1), columns)
+        return Data(file=content, **keys).build(Seeds(1), columns, flags)
 
     return read
 

@@ -113,14 +113,14 @@ def test_examples_counts_from_the_initial_rows_in_time_order(read):
 
 
 def test_a_column_of_costs_stays_an_attribute_and_one_of_flags_does_not(read):
-    text = "Offered,cost,x,y\nyes,2.5,1,p\nno,1,2,q\n"
+    text = "Offered,cost,x,y\nyes,0,1,p\nno,1,2,q\n"
 
-    stream = read(text, columns=["offered", "cost"])
+    stream = read(text, columns=["offered", "cost"], flags=["offered"])
 
     columns = stream.examples(0, np.zeros(2)).columns
     assert {name: values.tolist() for name, values in columns.items()} == {
         "offered": [1, 0],
-        "cost": [2.5, 1],
+        "cost": [0, 1],
     }
     assert stream.schema.names == ["cost", "x"]
     assert read(text, columns=["cost"], ignore=["cost"]).schema.names == ["Offered", "x"]
