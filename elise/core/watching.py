@@ -37,6 +37,10 @@ _watchers: list[object] = []
 _plain: list[Any] = []  # the two functions that import, as they were
 _busy = threading.local()
 _LOOK_AROUND = ("linecache", "importlib.metadata")  # for a traceback, or a version
+_OPEN_FILES_UNSEEN = (  # in compiled code, also where pandas calls them
+    "pyarrow.parquet.", "pyarrow.feather.", "pyarrow.orc.", "pyarrow.csv.", "pyarrow.dataset.",
+    "polars.", "duckdb.", "h5py.", "tables.",
+)  # fmt: skip
 _PLAIN_ENVIRON: Any = type(os.environ)
 
 
@@ -105,6 +109,8 @@ def _hear(event: str, arguments: tuple[Any, ...]) -> None:
             _made.add(os.path.abspath(os.fsdecode(arguments[0])))
         case "subprocess.Popen" | "os.system" | "os.posix_spawn":
             _note(["<another program>"], through_libraries=False)
+        case "_thread.start_new_thread" | "_thread.start_joinable_thread":
+            _note(["<another thread>"], through_libraries=False)
         case "socket.connect":
             _note(["<the network>"])
 
@@ -174,6 +180,10 @@ class _NotedEnviron(_PLAIN_ENVIRON):
         _note([f"${key}"], through_libraries=False)
         return super().__getitem__(key)
 
+    def __iter__(self) -> Iterator[str]:
+        _note(["<the whole environment>"], through_libraries=False)
+        return super().__iter__()
+
 
 @contextmanager
 def _noting_lookups() -> Iterator[None]:
@@ -206,6 +216,8 @@ def _import(
 ) -> ModuleType:
     module = _plain[0](name, globals, locals, fromlist, level)
     statement = sys._getframe(1).f_code.co_filename, level, name, *(fromlist or ())
+    if name.startswith("pyarrow.") and f"{name}.".startswith(_OPEN_FILES_UNSEEN):  # by pandas
+        _note_modules([name])
     if not is_installed(statement[0]) and statement not in _imports_noted:
         _imports_noted.add(statement)
         whole = module.__name__ if level else name
@@ -225,6 +237,8 @@ def _note_modules(modules: list[str]) -> None:
         top = name.partition(".")[0]
         if top == "elise" or top in sys.stdlib_module_names:
             continue
+        if f"{name}.".startswith(_OPEN_FILES_UNSEEN):
+            names.add(f"<the files that {top} opens>")
         while name:
             module = sys.modules.get(name)
             if file := own_file(module):

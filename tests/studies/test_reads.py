@@ -14,6 +14,7 @@ from contextlib import closing
 from pathlib import Path
 from types import ModuleType
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -293,3 +294,44 @@ def test_repeats_that_read_different_files_are_all_compared(capsys):
 
     assert command("compare", "elise.db") == 0
     assert "Left out" not in capsys.readouterr().out
+
+
+UNSEEN = {
+    "a Parquet file": (
+        "import pandas",
+        "int(pandas.read_parquet('pick.parquet').pick[0])",
+        lambda pick: pd.DataFrame({"pick": [pick]}).to_parquet("pick.parquet"),
+    ),
+    "a file, in a thread": (
+        "from concurrent.futures import ThreadPoolExecutor; from pathlib import Path",
+        "int(ThreadPoolExecutor().submit(Path('pick').read_text).result())",
+        in_file("pick"),
+    ),
+    "a variable that is new": (
+        "",
+        "sum(name.startswith('PICKED_') for name in os.environ)",
+        lambda pick: pick and os.environ.update(PICKED_ONE="1"),
+    ),
+}
+
+
+@pytest.mark.parametrize("way", UNSEEN)
+def test_a_run_whose_reading_cannot_be_followed_is_played_again(way, monkeypatch):
+    head, pick, store = UNSEEN[way]
+    monkeypatch.setenv("PICKED_ONE", "1")  # so that it is removed again
+    monkeypatch.delenv("PICKED_ONE")
+    name = picker(pick, head)
+    store(0)
+    assert sweep(name) == ([1, 2], RIGHT[0])
+
+    store(1)
+
+    assert sweep(name) == ([3, 4], RIGHT[1])
+
+
+def test_the_gaps_between_the_fields_of_an_array_do_not_change_its_digest():
+    nodes = np.dtype([("feature", "u1"), ("threshold", "f8")], align=True)
+    clean, dirty = (np.full(nodes.itemsize, junk, "u1").view(nodes) for junk in (0, 7))
+    dirty["feature"], dirty["threshold"] = 0, 0
+
+    assert ObjectDigest(clean).digest == ObjectDigest(dirty).digest

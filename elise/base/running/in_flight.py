@@ -23,7 +23,10 @@ class InFlight:
 
     def add(self, labels: Labels) -> None:
         n_labels = labels.size
-        if self._end + n_labels > self._pool.size or self._end > 4 * self._n_pooled + 2 * _LEAST_ROOM:
+        if (
+            self._end + n_labels > self._pool.size
+            or self._end > 4 * self._n_pooled + 2 * _LEAST_ROOM
+        ):
             self._compact(n_labels)
         slots = slice(self._end, self._end + n_labels)
         for column, values in zip(self._pool, labels, strict=True):

@@ -43,6 +43,7 @@ _DIRECTIVES = {
     "d": {"0": "%d", "00": "%d"},
 }
 _CLOCK_PARTS = r"(?P<h>\d+):(?P<min>\d+):?(?P<s>[\d.]*) ?(?P<half>[AaPp]?)"
+_MANY_YEARS = 12
 _PROBE = 200
 _YEAR = 365.25 * 86_400
 
@@ -197,7 +198,9 @@ def _formats(words: list[str], day_first: bool | None) -> list[str]:
         fields = _FIELD.findall(look)
         for order in {3: ("ymd", "dmy", "mdy"), 2: ("ym", "my")}.get(len(fields), ()):
             directives = [_DIRECTIVES[p].get(f) for p, f in zip(order, fields, strict=True)]
-            if None in directives or (directives[0] == "%y" and "%b" in directives):
+            if None in directives or directives == ["%y", "%b"]:
+                continue
+            if directives[:2] == ["%y", "%b"] and day_first is not None:
                 continue
             if not (directives[0] in barred and {"%d", "%m"} <= set(directives)):
                 formats.append(_FIELD.sub("{}", look).format(*directives))
@@ -210,6 +213,8 @@ def _is_in_doubt(date_format: str, words: pa.Array) -> bool:
         return False
     fields = [_FIELD.findall(word) for word in words.to_pylist()]
     first, last = {each[0] for each in fields}, {each[-1] for each in fields}
+    if date_format.startswith("%y") and "%b" in date_format:  # 24-Jan-15 is seldom year first
+        return len(first) < len(last) and len(last) >= _MANY_YEARS
     if date_format.startswith("%y"):  # 23/12/30, unless the first number runs through a month
         return len(first) < 28 or len(first) <= len(last)
     return len(first) < len(last) and all("01" <= number <= "31" for number in last)  # Sep-15

@@ -20,6 +20,7 @@ GAPS += ("0000-00-00", "0000-00-00 00:00:00")  # MySQL's empty dates
 EXACT_BELOW = 2**53  # a float holds every whole number below this
 _MOST_NUMBERS_AMONG_WORDS = 20  # as in 1, 2, 3, "4 or more"
 _PROBE = 1_000
+_NO_CENTS = r"(\d[.,])[-–]+"  # 950,- is a whole amount, and no negative one
 # Any three capitals would also take identifiers, such as INV 1042, for amounts.
 _CURRENCIES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|SGD|HKD"
 _STARTS_AS_NUMBER = re.compile(rf"-?(?:{_CURRENCIES}|[A-Z]{{1,2}}\$)?\W{{0,3}}\d")
@@ -41,23 +42,34 @@ def find_decimal(columns: Iterable[Iterable[str]], points_are_usual: bool) -> st
     """Return the decimal mark that some columns of numbers prove and none contradicts.
 
     Where `points_are_usual`, 1.234 needs no proof. But 1.200 beside 950 still does: what drops
-    the decimals of 950 would drop the zeros of 1.200.
+    the decimals of 950 would drop the zeros of 1.200. Where points are not usual, those of another
+    column, which may be versions or codes, are no such proof.
 
     >>> find_decimal([["1.234", "7"], ["0,5", "2"]], points_are_usual=True)
     ','
     """
-    proved, likely = set(), set()
+    proved, likely, in_doubt = set(), set(), False
     for cells in map(set, columns):
         marked = {cell for cell in cells if "," in cell or "." in cell} - {"."}
-        words = [unicodedata.normalize("NFKC", cell).strip(" $€£¥%") for cell in marked]
+        words = [_bare(cell) for cell in marked]
         fitting = [mark for mark in ".," if all(map(re.compile(_pattern(mark)).fullmatch, words))]
         if len(fitting) == 1:
             proved.update(fitting)
-        elif fitting and points_are_usual and any("." in word for word in words):
-            bare = any(cell.isdigit() and cell != "0" for cell in cells)
-            likely.add(None if bare and any(word.endswith("0") for word in words) else ".")
+        elif fitting and any("." in word for word in words):
+            whole = any(_bare(cell).lstrip("0").isdigit() for cell in cells - marked)
+            doubtful = whole and any(word.endswith("0") for word in words)
+            in_doubt |= doubtful
+            if points_are_usual:
+                likely.add(None if doubtful else ".")
+    if in_doubt and not points_are_usual and proved == {"."}:
+        return None
     found = proved or likely
     return found.pop() if len(found) == 1 else None
+
+
+def _bare(cell: str) -> str:
+    """Return a number without its sign or currency."""
+    return re.sub(_NO_CENTS, r"\g<1>00", unicodedata.normalize("NFKC", cell)).strip(" $€£¥%+-")
 
 
 def are_codes(text: Text) -> bool:
@@ -78,7 +90,7 @@ def read_numbers(
     text = text.without(GAPS)
     if not required and not any(map(_STARTS_AS_NUMBER.match, text.words[:_PROBE].to_pylist())):
         return None
-    words = _without_unit(_sign_first(_plain(text.words)))
+    words = _without_unit(_sign_first(_with_cents(_plain(text.words))))
     readings = {mark: _parse(words, mark) for mark in ".,"}
     mark = min(
         readings, key=lambda mark: (np.isnan(readings[mark]).sum(), mark != (decimal or "."))
@@ -122,6 +134,10 @@ def _plain(words: pa.Array) -> pa.Array:
     signs = str.maketrans("−’", "-'")
     plain = [unicodedata.normalize("NFKC", word).translate(signs) for word in words.to_pylist()]
     return pa.array(plain, words.type)
+
+
+def _with_cents(words: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(words, _NO_CENTS, r"\100")
 
 
 def _sign_first(words: pa.Array) -> pa.Array:

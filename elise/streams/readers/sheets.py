@@ -1,5 +1,6 @@
 """Excel workbooks. Formulas are not computed: a cell holds the value that was last saved."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
@@ -93,7 +94,7 @@ def _table(sheet: Any, name: str, options: Options) -> Table:
             yield CellBlock.of([_fitted(c, width) for _, c in some], [n for n, _ in some], width)
 
     form = f"xlsx, sheet {sheet.title}"
-    codes = _digits_kept_as_text(sheet, header)
+    codes = _codes(sheet, header)
     options = replace(options, as_text=(*options.as_text, *codes))
     table = table_of(blocks, header, Lines(name, "row"), options, form)
     for code in codes:
@@ -102,17 +103,24 @@ def _table(sheet: Any, name: str, options: Options) -> Table:
     return table
 
 
-def _digits_kept_as_text(sheet: Any, header: Header) -> list[str]:
-    """Return the columns of digits in text cells, unless the sheet has all its numbers so."""
-    rows = islice(sheet.iter_rows(min_row=header.first_line, values_only=True), ROWS_SEEN)
-    columns = [set(cells) - {None, ""} for cells in zip_longest(*rows)]
-    if not any(type(cell) in (int, float) for cells in columns for cell in cells):
-        return []
-    return [
-        name
-        for name, cells in zip(header.names, columns, strict=False)
-        if cells and all(isinstance(cell, str) and cell.isdigit() for cell in cells)
+def _codes(sheet: Any, header: Header) -> list[str]:
+    """Return the columns of numbers that are shown with leading zeros, and those of digits in text
+    cells, unless the sheet has all its numbers so.
+    """
+    rows = islice(sheet.iter_rows(min_row=header.first_line), ROWS_SEEN)
+    columns = [
+        [cell for cell in cells if cell is not None and cell.value not in (None, "")]
+        for cells in zip_longest(*rows)
     ]
+    has_numbers = any(type(cell.value) in (int, float) for cells in columns for cell in cells)
+
+    def is_code(cell: Any) -> bool:
+        if isinstance(cell.value, str):
+            return has_numbers and cell.value.isdigit()
+        return type(cell.value) is int and bool(re.fullmatch("000+", cell.number_format or ""))
+
+    named_columns = zip(header.names, columns, strict=False)
+    return [name for name, cells in named_columns if cells and all(map(is_code, cells))]
 
 
 def _fitted(cells: list[str], width: int) -> list[str]:

@@ -167,6 +167,8 @@ def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
 
 
 def _bytes_digest(array: np.ndarray) -> str:
+    if array.dtype.names:  # the gaps between fields, as in a tree's nodes, hold leftover memory
+        return " ".join(_bytes_digest(array[name]) for name in array.dtype.names)
     return hashlib.sha256(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data).hexdigest()
 
 

@@ -3,6 +3,7 @@
 from decimal import Decimal
 from pathlib import Path
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -29,6 +30,44 @@ def test_a_point_that_could_mark_thousands_names_the_setting(values, delimiter):
         values(text)
     assert values(text, decimal=",") == [950, 1_200, 12_500]
     assert values(text, decimal=".") == [950, 1.2, 12.5]
+
+
+@pytest.mark.parametrize("cells", [("€1.200", "€950"), ("-1.200", "-950")])
+def test_a_sign_or_a_currency_does_not_settle_a_point(values, cells):
+    with pytest.raises(EliseError, match="Set decimal"):
+        values(column(*cells))
+
+
+def test_the_points_of_another_column_do_not_settle_one_between_semicolons(values):
+    with pytest.raises(EliseError, match="Set decimal"):
+        values("amount;version;y\n1.200;2.1;p\n950;3.0;p\n")
+
+
+def test_a_dash_for_the_cents_is_no_minus(values):
+    assert values(column("1.200,-", "12,50", "950,-", delimiter=";")) == [1_200, 12.5, 950]
+    assert values(column("1200.-", "12.50", "950.–", delimiter=";")) == [1_200, 12.5, 950]
+
+
+def test_a_year_that_may_come_before_a_named_month_names_the_setting(values):
+    days = [f"24-Jan-{day:02}" for day in range(1, 20)]
+
+    with pytest.raises(EliseError, match="date_format"):
+        values(column(*days))
+    assert (
+        values(column(*days), date_format="%y-%b-%d")[0] == pd.Timestamp("2024-01-01").timestamp()
+    )
+
+
+def test_numbers_that_a_sheet_shows_with_leading_zeros_are_codes(read):
+    book = openpyxl.Workbook()
+    for row in (("postcode", "amount", "y"), (1067, 5, "p"), (80331, 7, "q")):
+        book.active.append(row)
+        book.active.cell(book.active.max_row, 1).number_format = "00000"
+    book.save("codes.xlsx")
+
+    attributes = read(Path("codes.xlsx")).schema.attributes
+
+    assert [attribute.nominal for attribute in attributes] == [True, False]
 
 
 def test_three_decimals_need_no_setting_between_commas(values):
