@@ -19,6 +19,7 @@ class Numbers:
 
     values: Array
     in_seconds: bool = False
+    in_percent: bool = False  # each was written with a percent sign
 
     def missing(self) -> Mask:
         return np.isnan(self.values)

@@ -104,7 +104,7 @@ def read_numbers(
             f"{where(row)}: {word[:80]!r} in the column {name!r} is not a number. Correct or "
             "remove the row, list the value under missing, or list the column under nominal."
         )
-    _refuse_mixed_percentages(text, values, name, where)
+    in_percent = _are_percentages(text, values, name, where)
     other = readings["," if mark == "." else "."]
     if decimal is None and not np.isnan(other).any() and (other != values).any():
         row, word = text.first_row(other != values)
@@ -112,12 +112,10 @@ def read_numbers(
             f"{where(row)}: {word!r} in the column {name!r} could have a decimal mark or a "
             'thousands mark. Set decimal = "." or decimal = ",".'
         )
-    return Numbers(text.spread(values))
+    return Numbers(text.spread(values), in_percent=in_percent)
 
 
-def _refuse_mixed_percentages(
-    text: Text, values: Floats, name: str, where: Callable[[int], str]
-) -> None:
+def _are_percentages(text: Text, values: Floats, name: str, where: Callable[[int], str]) -> bool:
     marked = pc.ends_with(text.words, "%").to_numpy(zero_copy_only=False)
     if marked.any() and (bare := ~marked & (values != 0)).any():
         row, word = text.first_row(bare)
@@ -125,6 +123,7 @@ def _refuse_mixed_percentages(
             f"{where(row)}: {word!r} in the column {name!r} stands among percentages, so it could "
             "be a share or a percentage. Write the whole column one way."
         )
+    return bool(marked.any())
 
 
 def _plain(words: pa.Array) -> pa.Array:

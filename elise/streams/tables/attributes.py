@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from elise.core.errors import EliseError
-from elise.streams.readers.columns import Times
+from elise.streams.readers.columns import Numbers, Times
 from elise.streams.readers.table import Table
 from elise.streams.tables.coding import Coded, code_attribute, typed, why_useless
 from elise.streams.tables.layout import Layout
@@ -33,6 +33,8 @@ def code_attributes(
         column = typed(table, name, layout)
         if isinstance(column, Times) and layout.timezone:
             column = replace(column, values=in_zone(column, layout.timezone, True, []), local=False)
+        if name == layout.score and isinstance(column, Numbers) and column.in_percent:
+            column = Numbers((column.values / 100).round(15))  # as if written as a share
         wanted = name in layout.keep or name in layout.nominal or name in layout.numeric
         if not wanted and (reason := why_useless(name, column)):
             left_out.append(LeftOut(name, reason))

@@ -39,6 +39,8 @@ def find_bad_rows(
         advice = "Correct the rows, or check that the two time columns are not swapped"
         if layout.label_delay:
             advice = "Correct the negative delays"
+        elif len(early) > 1 and not np.ptp(early.times):
+            advice = 'All have that label time: if it means "no label", empty those cells'
         elif dated and not layout.timezone and (times[early.events] - early.times).max() <= 3600:
             advice += ". If the clocks went back then, set timezone"
     early = early[early.are_last()]

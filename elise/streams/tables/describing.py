@@ -38,7 +38,7 @@ def describe(stream: Contents) -> Reading:
         labels_missing=stream.n_rows - int(counts.sum()),
         dated=stream.dated,
         date_format=origin.date_format,
-        timezone=origin.layout.timezone if stream.dated else None,
+        timezone=origin.timezone,
         first_time=None if times is None else float(times[0]),
         last_time=None if times is None else float(times[-1]),
         delays=delays,

@@ -45,6 +45,7 @@ def stream_from(
     log = read_log(table, labels, layout, timeline, n_played)
     origin = Origin(main.format, list(main.columns), layout, timeline.date_format, timeline.notes)
     origin.as_of, origin.n_bad, origin.bad_rows = timeline.as_of, log.n_bad, log.bad_rows
+    origin.timezone = timeline.timezone
     if labels is not None:
         origin.labels = f"{labels.name}: {labels.n_rows:,} rows ({labels.format})"
 

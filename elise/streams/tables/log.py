@@ -145,7 +145,7 @@ def _drop_later_events(where: str, log: Log, times: Floats, timeline: Timeline) 
 def _latest_time(times: Floats, reports: Reports, sides: Sides, timeline: Timeline) -> float:
     """Return the log's latest time. An open case's time far past all others is a stand-in."""
     first, label_times = times.min(), reports.times
-    if (are_states := np.isin(reports.words, sides.undated)).any():
+    if (are_states := np.isin(reports.words, [*sides.undated, BLANK])).any():
         latest = np.fmax.reduce(label_times[~are_states], initial=times.max())
         label_times = label_times[label_times <= latest + (latest - first)]
     latest = float(np.fmax.reduce(label_times, initial=times.max()))

@@ -25,6 +25,7 @@ class Origin:
     date_format: str | None = None
     notes: list[str] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
+    timezone: str | None = None
     labels: str | None = None  # the second table
     as_of: float | None = None
     horizon_fitted: bool = False

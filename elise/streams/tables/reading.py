@@ -95,6 +95,9 @@ class Reading:
         heading = f"{self.name}: {self.rows:,} rows{initial} ({self.format})"
         return [heading, *(f"  {label:<11} {text}" for label, text in entries if text)]
 
+    def _moment(self, at: float) -> str:
+        return format_moment(at, self.dated) + (" UTC" if self.timezone else "")
+
     def _named(self, role: str) -> str:
         return _listed([column.name for column in self.columns if column.role == role])
 
@@ -119,7 +122,7 @@ class Reading:
     def _horizon_entries(self) -> list[tuple[str, str]]:
         if self.as_of is None:
             return []
-        entries = [("as of", format_moment(self.as_of, self.dated))]
+        entries = [("as of", self._moment(self.as_of))]
         if self.too_short:
             found = "none: labels are still out, and the log is too short to show when they come"
             effect = "Slow labels are missing from every score. Set horizon to say which count."
@@ -138,7 +141,7 @@ class Reading:
         elif self.late and self.reported:
             entries.append(("", f"reports that came later count all the same ({self.late:,})"))
         if self.young and self.true_until is not None:
-            until = format_moment(self.true_until, self.dated)
+            until = self._moment(self.true_until)
             share = f"{self.young / self.rows:.1%} of the rows ({self.young:,})"
             entries.append(("too young", f"{share}: the true reading ends at {until}"))
         return entries
@@ -154,9 +157,9 @@ class Reading:
     def _time_entries(self) -> list[tuple[str, str]]:
         if self.first_time is None or self.last_time is None:
             return [("time", "no column; rows are taken in order")]
-        first, last = (format_moment(at, self.dated) for at in (self.first_time, self.last_time))
-        spelling = ", ".join(filter(None, [self.date_format or "plain numbers", self.timezone]))
-        span = f"{first} to {last}{' UTC' if self.timezone else ''}"
+        zone = None if self.timezone == "UTC" else self.timezone
+        spelling = ", ".join(filter(None, [self.date_format or "plain numbers", zone]))
+        span = f"{format_moment(self.first_time, self.dated)} to {self._moment(self.last_time)}"
         entries = [("time", f"{self._named('time')}: {span} ({spelling})")]
         delay = self._named("delay")
         entries.append(

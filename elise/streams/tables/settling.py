@@ -42,7 +42,14 @@ def settle(
         reports = reports[(reports.words != sides.silent) | reverses]
     reports = reports.changes()
 
-    horizon, complete = (sides.wait if timeline.horizon is None else timeline.horizon), False
+    horizon, complete = timeline.horizon, False
+    # A wait that no row has served, such as 9999 days, only stands for "never".
+    if (
+        horizon is None
+        and sides.wait is not None
+        and later(times[played].min(), sides.wait) <= as_of
+    ):
+        horizon = sides.wait
     if fitted := horizon is None:
         horizon, complete = _fit(where, reports, played, sides, timeline)
     true_until, late, unsettled = np.inf, np.zeros(0, int), np.zeros(0, int)

@@ -1,5 +1,6 @@
 """Which words of a class column are outcomes, which mean silence, and which mean "not yet"."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -77,7 +78,7 @@ def find_sides(
     """Return what the settings say, and what is plain from the label times, if there are any."""
     sides = Sides(list(words))
     for value in layout.open:
-        if found := named(value, words):
+        if found := _meant_by(value, words):
             sides.open += map(words.index, found)
         else:
             notes.append(f"open lists {value!r}, but no row has that class.")
@@ -97,6 +98,11 @@ def find_sides(
     if sides.silent in classes and sides.reported in classes:
         sides.wait = _constant_wait(classes[sides.silent], classes[sides.reported], layout)
     return sides
+
+
+def _meant_by(value: str, words: list[str]) -> list[str]:
+    """Return the classes that a setting could name. A column of 1.0 and 0.0 is read as 1 and 0."""
+    return named(value, words) or named(re.sub(r"(?<=\d)[.,]0+$", "", value), words)
 
 
 def _refuse_several_reported(
@@ -148,7 +154,7 @@ def _sits_at_the_end(rows: Logged, end: float) -> bool:
 
 
 def _take_as_stated(where: str, sides: Sides, present: list[int], reported: str) -> None:
-    found = named(reported, sides.words)
+    found = _meant_by(reported, sides.words)
     if len(found) != 1:
         raise EliseError(
             f"{where}: reported is {reported!r}, which is no class. "

@@ -41,6 +41,7 @@ class Timeline:
     horizon: float | None = None
     as_of: float | None = None
     date_format: str | None = None  # None where times are plain numbers
+    timezone: str | None = None  # None where no time has a zone
     day_first: bool | None = None
     notes: list[str] = field(default_factory=list)
 
@@ -64,6 +65,9 @@ def read_timeline(events: Table, labels: Table, layout: Layout) -> Timeline:
     columns = _as_unix_times_if_meant(columns, layout)
     dates = _dates_among(places, columns, layout.timezone)
     timeline.date_format = " and ".join(dict.fromkeys(c.format for c in dates)) or None
+    if dates:
+        are_local = all(column.local is True or column.format in _COUNTS for column in dates)
+        timeline.timezone = layout.timezone or (None if are_local else "UTC")
     _require_same_kind(events.name, layout, timeline.dated)
     if len(dates) == 2:
         written = labels.columns[places[1][1]]

@@ -210,6 +210,48 @@ def test_a_score_that_is_no_probability_is_refused_by_line(read, score, found):
         read(f"at,p,y\n2,0.5,a\n1,{score},b\n", time="at", score="p")
 
 
+def test_a_score_with_percent_signs_is_a_probability_however_small(read):
+    stream = read("p,y\n0.7%,a\n0.25%,b\n0,a\n", score="p")
+
+    assert stream.codes(0, 3).ravel().tolist() == [0.007, 0.0025, 0]
+
+
+def test_a_setting_can_name_a_class_as_the_file_spells_it(read):
+    frame = log().assign(y=np.where(AT == 0, 9.0, BAD))
+
+    stream = read(frame.to_csv(index=False), **LOG, reported="1.0", open="9.0")
+
+    assert (stream.reading.classes, stream.reading.reported) == ({"0": 89, "1": 10}, "1")
+
+
+def test_a_stand_in_delay_on_rows_without_a_class_does_not_age_the_log(read):
+    waiting = AT >= 95
+    frame = log().assign(known=np.where(waiting, 9999, 5), y=lambda f: f["y"].mask(waiting))
+
+    stream = read(frame, time="at", label_delay="known", class_="y")
+
+    assert (stream.reading.as_of, stream.horizon, stream.true_until) == (99, 5, 94)
+
+
+def test_a_wait_that_no_row_has_served_is_not_the_horizon(read):
+    stream = read(log(of_good=AT + 9999), **LOG)
+
+    assert (stream.reading.silent, stream.horizon, stream.true_until) == ("ok", 2, 97)
+
+
+def test_one_early_label_time_in_many_rows_is_named_as_a_stand_in(read):
+    with pytest.raises(EliseError, match='if it means "no label", empty those cells'):
+        read(log(of_good=-1).drop(columns="y"), time="at", positive_time="known")
+
+
+def test_times_with_a_zone_are_shown_as_utc(read):
+    text = "at,known,x,y\n2024-03-01T23:30-05:00,2024-03-02T01:00-05:00,1,a\n"
+
+    lines = read(text, **LOG).reading.lines()
+
+    assert "  as of       2024-03-02 06:00:00 UTC" in lines
+
+
 def test_a_score_needs_two_classes(read):
     with pytest.raises(EliseError, match="one of two classes, but there are 3"):
         read("p,y\n0,a\n1,b\n1,c\n", score="p")
