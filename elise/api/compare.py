@@ -37,7 +37,7 @@ def drifts(result: SomeRuns, share: float = 0.95) -> pd.DataFrame:
 
     A run has recovered once it is back at `share` of its accuracy before the first drift.
     """
-    from elise.studies.drift import drift_measures
+    from elise.results.drift import drift_measures
 
     with result.store as store:
         return drift_measures(store, result.run_ids, share)

@@ -9,9 +9,9 @@ from elise.base.store import Store
 from elise.core.arrays import Floats
 from elise.metrics.tally import FROM_COSTS, LOWER_IS_BETTER
 from elise.report.variant import StoredVariant
+from elise.results.drift import drift_measures
 from elise.results.runs import StoredRun
 from elise.results.twins import Loss, losses, runs_and_twins
-from elise.studies.drift import drift_measures
 from elise.studies.statistics.blocks import block_interval
 from elise.studies.statistics.paired import mean_interval, without_noise
 

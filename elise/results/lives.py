@@ -88,7 +88,7 @@ class Lives:
         rows = np.arange(len(self.classified_at))
         if not self.interim:
             usable_at = self.usable_at(slice(None), self.arrived_at)
-            nothing = np.full(len(rows), UNKNOWN)
+            nothing = np.broadcast_to(UNKNOWN, len(rows))
             return News(rows, self.arrived_at, usable_at, self.oracle_classes, nothing)
 
         parts = [*self.interim, Deliveries(rows, self.arrived_at, self.oracle_classes)]

@@ -49,6 +49,7 @@ READINGS: dict[str, Callable[[Lives, float], Evidence]] = {
     "weighted": weighted,
 }
 BY_LABEL_TIME = ("observed", "weighted")  # over time, the others go by classification time
+BY_BLOCK = ("true", "observed")  # on a log, these are also kept for each block of time
 
 
 def readings_of(filtered_by_chance: bool) -> list[str]:

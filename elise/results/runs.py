@@ -108,7 +108,7 @@ def under(key: str, tables: Iterable[str]) -> bool:
 
 
 class Current(NamedTuple):
-    """The runs that count, in the order in which they were stored, and what became of the rest."""
+    """The runs that count, and what became of the rest."""
 
     runs: list[StoredRun]
     n_repeated: int  # stored again later
@@ -131,19 +131,26 @@ class Current(NamedTuple):
         return remarks
 
 
-def current(runs: Sequence[StoredRun]) -> Current:
+def current(runs: Sequence[StoredRun], methods: Mapping[int, str] | None = None) -> Current:
     """Keep one run for the same settings, seed and repeat, and none from before an edit.
 
     That is the one stored last, unless it only sums up an earlier one that has its examples.
+    Runs to which `methods` gives different names, by id, are never the same.
     """
+
+    def place(run: StoredRun) -> tuple:
+        return run.flat, run.draw, methods and methods[run.id]
+
     kept: dict[tuple, StoredRun] = {}
     for run in runs:
-        earlier = kept.setdefault((run.flat, run.draw), run)
+        earlier = kept.setdefault(place(run), run)
         same = earlier.row["accuracy"] == run.row["accuracy"] and run.read_the_same_files(earlier)
         if not (same and (earlier.row["record"], run.row["record"]) == ("examples", "summary")):
-            kept[run.flat, run.draw] = run
-    newest = {run.flat: run for run in runs}
-    fresh = [run for run in kept.values() if run.read_the_same_files(newest[run.flat])]
+            kept[place(run)] = run
+    newest: dict[Flat, dict[str, str]] = {}
+    for run in runs:  # repeats need not all read the same files
+        newest.setdefault(run.flat, {}).update(run.files)
+    fresh = [run for run in kept.values() if run.files.items() <= newest[run.flat].items()]
     n_repeated = sum(run.row["replay_of"] is None for run in runs) - len(kept)
-    n_changed = len({(run.flat, run.draw, run.row["accuracy"]) for run in runs}) - len(kept)
+    n_changed = len({(place(run), run.row["accuracy"]) for run in runs}) - len(kept)
     return Current(fresh, max(n_repeated, n_changed), n_changed, len(kept) - len(fresh))

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from elise.base.reading.differences import Difference, differences
+from elise.base.reading.differences import ColumnDifference, differences
 from elise.base.reading.run_row import RunRow
 from elise.base.store import Store
 from elise.core.errors import EliseError
@@ -24,7 +24,7 @@ _MOST_DIFFERENCES_SHOWN = 12
 class Replay:
     original: int
     run_id: int | None  # a replay that differs is not stored, since it is not that run
-    differences: list[Difference]
+    differences: list[ColumnDifference]
     changes: list[str]  # in the files and versions since the original was played
 
     def in_words(self) -> str:
@@ -124,7 +124,7 @@ def _other_versions(then: str, now: str) -> list[str]:
     ]
 
 
-def _in_words(found: Difference) -> str:
+def _in_words(found: ColumnDifference) -> str:
     stored, replayed = (
         "nothing" if value is None else f"{value:.10g}" if isinstance(value, float) else value
         for value in (found.stored, found.replayed)

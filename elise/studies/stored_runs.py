@@ -1,16 +1,10 @@
 """Choosing stored runs by the names that a user gives to settings and values."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from elise.core.errors import EliseError, suggest
-from elise.results.runs import ABSENT as ABSENT
-from elise.results.runs import Flat as Flat
-from elise.results.runs import StoredRun as StoredRun
-from elise.results.runs import flatten as flatten
-from elise.results.runs import plain
-from elise.results.runs import stored_runs as stored_runs
-from elise.results.runs import under as under
+from elise.results.runs import ABSENT, StoredRun, plain, under
 from elise.scenario.scenario import Scenario
 
 _COLUMNS = ("scenario", "study", "stream", "learner", "strategy", "seed", "repeat", "run_id")
@@ -60,8 +54,3 @@ def _names(run: StoredRun, key: str) -> list[str]:
     value = run.row[key] if key in _COLUMNS else run.settings.get(key)
     values = [each for each in (value, run.labels.get(key)) if each is not None]
     return [str(plain(each)) for each in values] or [ABSENT]
-
-
-def latest(runs: Iterable[StoredRun]) -> list[StoredRun]:
-    """Keep one run for the same settings, seed and repeat: the one stored last."""
-    return list({(run.flat, run.draw): run for run in runs}.values())

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import elise
-from elise.studies.drift import Course, accuracy_lost, drift_measures, measure_drifts
+from elise.results.drift import accuracy_lost, drift_measures
+from elise.results.recovery import Course, measure_drifts
 
 LINE = {
     "stream": {"synthetic": "line", "initial": 100, "examples": 2000},

@@ -23,7 +23,7 @@ _TABLES = {
 }
 
 
-class Difference(NamedTuple):
+class ColumnDifference(NamedTuple):
     table: str
     column: str
     rows: int  # that differ
@@ -32,7 +32,7 @@ class Difference(NamedTuple):
     replayed: Any
 
 
-def differences(store: Store, stored: int, replayed: int) -> Iterator[Difference]:
+def differences(store: Store, stored: int, replayed: int) -> Iterator[ColumnDifference]:
     """Look for each row of the stored run in the other, which may hold more detail."""
     runs = {"stored": stored, "replayed": replayed}
     for table, (shown, naming) in _TABLES.items():
@@ -49,7 +49,7 @@ def differences(store: Store, stored: int, replayed: int) -> Iterator[Difference
                 where = " ".join(
                     _named(key, row[key]) for key in naming.split() if row[key] is not None
                 )
-                yield Difference(shown, name, int(count), where, row[name], row["other"])
+                yield ColumnDifference(shown, name, int(count), where, row[name], row["other"])
 
 
 def _differs(column: str) -> str:

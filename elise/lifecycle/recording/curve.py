@@ -7,7 +7,7 @@ import numpy as np
 from elise.base.storing.spool import Columns
 from elise.core.arrays import Floats, Ints, Mask
 from elise.lifecycle.plan import Plan
-from elise.lifecycle.recording.outcomes import Outcomes
+from elise.lifecycle.recording.block_lives import BlockLives
 from elise.metrics.over_time import even_width
 from elise.streams.stream import UNKNOWN
 
@@ -27,35 +27,37 @@ class Curve:
         self._width = even_width(plan.first_at, plan.last_at, n_examples, self._n_points) or 1.0
         self._counts: dict[str, Ints] = defaultdict(lambda: np.zeros(self._n_points, int))
 
-    def add(self, outcomes: Outcomes) -> None:
-        block, counts = outcomes.block, self._counts
+    def add(self, lives: BlockLives) -> None:
+        block, counts = lives.block, self._counts
         classes = block.examples.classes
         bounds = self._points(block.times).searchsorted(np.arange(self._n_points + 1))
         sizes = bounds[1:] - bounds[:-1]
         points = sizes.nonzero()[0]
         starts = bounds[points]
         for name, mask in {
-            "scored": outcomes.in_cohort & (classes >= 0),
-            "correct": outcomes.in_cohort & (classes == block.predicted),
+            "scored": lives.in_cohort & (classes >= 0),
+            "correct": lives.in_cohort & (classes == block.predicted),
             "offered": block.selected,
-            "spent": outcomes.bought,
-            "sent": outcomes.sent,
+            "spent": lives.bought,
+            "sent": lives.sent,
         }.items():
             counts[name][points] += np.add.reduceat(mask, starts, dtype=np.int32)
         counts["examples"] += sizes
-        self._add_arrivals(outcomes)
+        self._add_arrivals(lives)
 
-    def _add_arrivals(self, outcomes: Outcomes) -> None:
-        counts, news = self._counts, outcomes.news
-        arrivals = self._points(outcomes.first_arrived_at)
+    def _add_arrivals(self, lives: BlockLives) -> None:
+        counts, news = self._counts, lives.news
+        arrivals = self._points(lives.first_arrived_at)
         counts["arrived"] += self._count(arrivals)
-        same_times = news.usable_at is outcomes.first_arrived_at
+        same_times = news.usable_at is lives.first_arrived_at
         points = arrivals if same_times else self._points(news.usable_at)
-        scored, predicted = outcomes.scored.take(news.rows), outcomes.predicted.take(news.rows)
-        counts["observed"] += self._count(points, scored & (news.replaced == UNKNOWN))
+        rows = news.rows if lives.interim else slice(None)  # else each example has one label
+        scored, predicted = lives.scored[rows], lives.predicted[rows]
+        counts["observed"] += self._count(points, scored)
         counts["observed_correct"] += self._count(points, scored & (news.classes == predicted))
-        if (taken_back := scored & (news.replaced == predicted)).any():
-            counts["observed_correct"] -= self._count(points, taken_back)
+        if lives.interim:
+            counts["observed"] -= self._count(points, scored & (news.replaced != UNKNOWN))
+            counts["observed_correct"] -= self._count(points, scored & (news.replaced == predicted))
 
     def finish(self) -> Columns:
         plan, counts = self._plan, self._counts

@@ -6,12 +6,12 @@ from elise.base.storing.spool import Columns
 from elise.core.arrays import Array, Floats, Ints
 from elise.learners.steps import COLD
 from elise.lifecycle.plan import Plan
-from elise.lifecycle.recording.outcomes import Outcomes
+from elise.lifecycle.recording.block_lives import BlockLives
 
 
-def example_rows(outcomes: Outcomes, plan: Plan) -> dict[str, Columns]:
+def example_rows(lives: BlockLives, plan: Plan) -> dict[str, Columns]:
     """Return a block's rows by table. Times after the end of the run are left out."""
-    block, tables = outcomes.block, {}
+    block, tables = lives.block, {}
 
     def reached(times: Floats | None) -> Floats | None:
         if times is None:
@@ -23,7 +23,7 @@ def example_rows(outcomes: Outcomes, plan: Plan) -> dict[str, Columns]:
         "concept": block.examples.concepts,
         "classified_at": block.times,
         "true_code": _codes(block.examples.classes),
-        "fate_code": outcomes.fates,
+        "fate_code": lives.fates,
         "verified_at": reached(block.verified_at),
         "arrived_at": reached(block.arrived_at),
         "queued_at": reached(block.queued_at),
@@ -39,7 +39,7 @@ def example_rows(outcomes: Outcomes, plan: Plan) -> dict[str, Columns]:
         if plan.knows_chance:
             rows["chance"] = 1.0 if block.chance is None else block.chance
         if plan.selector is not None:
-            rows |= {"utility": block.utilities, "queried": outcomes.bought}
+            rows |= {"utility": block.utilities, "queried": lives.bought}
     revised = block.examples.revised
     if revised is not None and (times := reached(block.revised_at)) is not None:
         came = ~np.isnan(times)

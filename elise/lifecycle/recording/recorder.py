@@ -16,10 +16,10 @@ from elise.core.arrays import Floats, Ints
 from elise.learners.classifier import Classifier
 from elise.lifecycle.block import Block
 from elise.lifecycle.plan import Plan
+from elise.lifecycle.recording.block_lives import BlockLives
 from elise.lifecycle.recording.curve import Curve
 from elise.lifecycle.recording.examples import example_rows
-from elise.lifecycle.recording.outcomes import Outcomes
-from elise.lifecycle.recording.scores import Scores
+from elise.lifecycle.recording.scores import Tallies
 
 _EPISODE = ("at", "batch_size", "retained", "purged", "test_accuracy", "bayes_rate", "notes")
 _EPISODES_HELD = 10_000
@@ -30,7 +30,7 @@ class Recorder:
     def __init__(self, plan: Plan, classifier: Classifier) -> None:
         self._plan, self._classifier = plan, classifier
         self._record = RunRecord(plan.context.schema)
-        self._scores, self._curve = Scores(plan), Curve(plan)
+        self._scores, self._curve = Tallies(plan), Curve(plan)
         self._open: deque[Block] = deque()
         self._episodes: list[tuple[Any, ...]] = []
         self._counts: Counter[str] = Counter()
@@ -108,29 +108,29 @@ class Recorder:
         return terms
 
     def _close(self, block: Block) -> None:
-        outcomes = Outcomes(block, self._plan)
+        lives = BlockLives(block, self._plan)
         if not block.initial:
-            self._scores.add(outcomes)
-            self._curve.add(outcomes)
-            self._count(outcomes)
+            self._scores.add(lives)
+            self._curve.add(lives)
+            self._count(lives)
         if self._plan.records_examples:
             own, rows = self._plan.stream.ids, slice(block.start, block.start + block.size)
             log_ids = None if own is None else own[rows].tolist()
             self._record.add_attributes(block.ids, block.examples.codes, log_ids)
-            for table, columns in example_rows(outcomes, self._plan).items():
+            for table, columns in example_rows(lives, self._plan).items():
                 self._record.rows.add(table, columns)
 
-    def _count(self, outcomes: Outcomes) -> None:
-        cold = ~outcomes.answered
+    def _count(self, lives: BlockLives) -> None:
+        cold = ~lives.answered
         if self._plan.guesses:
-            cold = outcomes.classified_at < self._classifier.first_learned_at
-        masks = {fate: outcomes.fates == code for code, fate in enumerate(FATES)} | {
+            cold = lives.classified_at < self._classifier.first_learned_at
+        masks = {fate: lives.fates == code for code, fate in enumerate(FATES)} | {
             "cold": cold,
-            "early": outcomes.answered & ~outcomes.scored,
-            "young": outcomes.scored & ~outcomes.in_cohort,
+            "early": lives.answered & ~lives.scored,
+            "young": lives.scored & ~lives.in_cohort,
         }
         if (positive := self._plan.scoring.positive) is not None:
-            masks["positives"] = outcomes.in_cohort & (outcomes.true_classes == positive)
+            masks["positives"] = lives.in_cohort & (lives.true_classes == positive)
         for name, mask in masks.items():
             self._counts[name] += int(np.count_nonzero(mask))
 

@@ -9,7 +9,7 @@ import numpy as np
 from elise.core.arrays import Floats, Ints
 from elise.learners.logged import LoggedScore
 from elise.lifecycle.plan import Plan
-from elise.lifecycle.recording.outcomes import Outcomes
+from elise.lifecycle.recording.block_lives import BlockLives
 from elise.metrics.ranking import MOST_BLOCKS
 from elise.streams.static_drift import InducedDrift
 from elise.streams.stream import Stream
@@ -61,17 +61,17 @@ class TimeBlocks:
         self._stride = max(1, plan.stream.n_rows // _WAITS_SAMPLED)
         self._waits: list[Floats] = [np.empty(0)]
 
-    def add(self, outcomes: Outcomes) -> Ints:
+    def add(self, lives: BlockLives) -> Ints:
         """Note some rows, and return the block of each."""
-        block = outcomes.block
+        block = lives.block
         edges = np.append(self._starts - block.start, block.size).clip(0, block.size)
-        for reading, counted in (("true", outcomes.in_cohort), ("observed", outcomes.scored)):
+        for reading, counted in (("true", lives.in_cohort), ("observed", lives.scored)):
             self._n_scored[reading] += np.diff(counted.nonzero()[0].searchsorted(edges))
-        if len(times := block.times[outcomes.scored]):
+        if len(times := block.times[lives.scored]):
             self._first_at, self._last_at = min(self._first_at, times[0]), times[-1]
 
         sampled = slice(-block.start % self._stride, None, self._stride)
-        usable_at = outcomes.usable_at(sampled, outcomes.first_arrived_at[sampled])
+        usable_at = lives.usable_at(sampled, lives.first_arrived_at[sampled])
         self._waits.append((usable_at - block.times[sampled])[np.isfinite(usable_at)])
         return np.arange(self.count).repeat(np.diff(edges))
 

@@ -24,9 +24,10 @@ from elise.report.figures.canvas import (
 from elise.report.figures.lines import lines_against, rank_lines
 from elise.report.naming import varying
 from elise.report.study import MOST_LINES, NothingToShow, Study
+from elise.results.runs import under
 from elise.results.wording import metric_name, metric_title
 from elise.studies.statistics.comparison import Comparison, group_column
-from elise.studies.stored_runs import full_key, groups_of, under
+from elise.studies.stored_runs import full_key, groups_of
 
 MOST_METHODS = 24
 MOST_VALUES = 40

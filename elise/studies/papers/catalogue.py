@@ -6,9 +6,9 @@ from types import ModuleType
 from elise.base.reading.study_queries import scenario_names
 from elise.base.store import Store
 from elise.core.errors import EliseError, suggest
+from elise.results.runs import stored_runs
 from elise.studies.papers import marrs2010, pham2021
 from elise.studies.papers.findings import Findings
-from elise.studies.stored_runs import stored_runs
 
 # Each has SCENARIOS, FIGURES, variants(figures, data, changes) and findings(store, runs).
 PAPERS = {"marrs2010": marrs2010, "pham2021": pham2021}

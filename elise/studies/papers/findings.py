@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from elise.core.words import listed
+from elise.results.runs import Flat, StoredRun, current, flatten, under
 from elise.scenario.loading import load_scenario
-from elise.studies.stored_runs import Flat, StoredRun, flatten, latest, under
 from elise.studies.sweeping.axes import read_axes
 
 CLAIM_COLUMNS = ["claim", "ours", "published", "verdict"]
@@ -67,7 +67,7 @@ def of_one_setup(
         notes.append(f"These are not the paper's settings: {settings}.")
     if len(kept) < len(runs):
         notes.append(f"Left out {len(runs) - len(kept):,} earlier runs with other settings.")
-    return latest(kept), notes
+    return current(kept).runs, notes
 
 
 def _settings_in(name: str) -> Iterable[tuple[str, Any]]:

@@ -11,13 +11,13 @@ import pandas as pd
 from elise.base.reading import study_queries
 from elise.base.store import Store
 from elise.core.errors import EliseError
+from elise.results.runs import StoredRun, under
 from elise.scenario.loading import load_scenario
 from elise.streams.universes.files import read_universe
 from elise.streams.universes.rates import xcr
 from elise.streams.universes.triple import NAMES, generate_triple
 from elise.studies.papers.findings import CLAIM_COLUMNS, Exhibit, Findings, of_one_setup
 from elise.studies.statistics.paired import mean_interval
-from elise.studies.stored_runs import StoredRun, under
 from elise.studies.sweeping.sweep import variants_of
 from elise.studies.sweeping.variant import Variant
 

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from elise.base.store import Store
+from elise.results.runs import StoredRun
 from elise.scenario.active import Active
 from elise.scenario.loading import load_scenario
 from elise.studies.papers import pham2021_hypotheses
@@ -16,7 +17,6 @@ from elise.studies.papers.pham2021_data import LABELS, REAL, find_data_sets, lab
 from elise.studies.papers.pham2021_hypotheses import STRATEGIES, VARIABLE
 from elise.studies.papers.pham2021_published import RANKS
 from elise.studies.statistics.ranks import mean_ranks, rank
-from elise.studies.stored_runs import StoredRun
 from elise.studies.sweeping.sweep import variants_of
 from elise.studies.sweeping.variant import Variant
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from elise.core.errors import EliseError, suggest
+from elise.results.runs import ABSENT
 from elise.studies.statistics import wording
 from elise.studies.statistics.design import group_column
 from elise.studies.statistics.standings import Standings
-from elise.studies.stored_runs import ABSENT
 
 
 class Comparison(Standings):

@@ -7,7 +7,8 @@ from pathlib import PurePath
 
 import pandas as pd
 
-from elise.studies.stored_runs import ABSENT, StoredRun, full_key, groups_of, under
+from elise.results.runs import ABSENT, StoredRun, under
+from elise.studies.stored_runs import full_key, groups_of
 
 DATA_SET_KEYS = ("stream.file", "stream.synthetic", "stream.universes")
 SPENDING = ("active.budget", "active.offered")  # an algorithm is compared at equal spending

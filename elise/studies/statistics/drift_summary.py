@@ -7,8 +7,9 @@ import pandas as pd
 
 from elise.base.store import Store
 from elise.core.errors import EliseError
-from elise.studies.drift import RECOVERED_SHARE, drift_measures
-from elise.studies.statistics.stored import choose_runs, once_each
+from elise.results.drift import drift_measures
+from elise.results.recovery import RECOVERED_SHARE
+from elise.studies.statistics.stored import choose_runs
 
 _AVERAGED = ("at", "before", "lowest", "recovery_time", "lost_to_twin", "lost_to_bayes")
 
@@ -32,12 +33,10 @@ def summarise_drifts(
     run_ids: Sequence[int] | None = None,
 ) -> DriftSummary:
     runs, factors, notes = choose_runs(store, by, where, run_ids)
-    accuracies = [run.row["accuracy"] for run in runs]
-    chosen, repeated = once_each(factors.table.assign(accuracy=accuracies), factors, "accuracy")
-    measures = drift_measures(store, chosen["run_id"].tolist())
+    measures = drift_measures(store, [run.id for run in runs])
     if measures.empty:
         raise EliseError("These runs have no drift within their streams. See stream.drift_points.")
-    measures = chosen.drop(columns="accuracy").merge(measures, on="run_id")
+    measures = factors.table.merge(measures, on="run_id")
     keys = _telling(
         measures, ["data_set", *measures.filter(regex=r"^sweep\."), *factors.conditions]
     )
@@ -46,7 +45,6 @@ def summarise_drifts(
     table["runs"] = groups.size()
     table["never_recovered"] = groups["recovered"].agg(lambda column: column.eq(False).sum())
 
-    notes += repeated
     notes.append(
         f"Accuracy is {' or '.join(measures['basis'].unique())}. A run has recovered once it is "
         f"back at {RECOVERED_SHARE:.0%} of its accuracy before the first drift. The time is the "

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 import pandas as pd
 
 from elise.core.words import counted, listed
+from elise.results.runs import StoredRun, under
 from elise.studies.statistics.block_sums import BlockSums, digests, on_shared_rows
 from elise.studies.statistics.standings import Lineage
-from elise.studies.stored_runs import StoredRun, under
 
 
 class Pairing:

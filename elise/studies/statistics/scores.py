@@ -13,9 +13,10 @@ from elise.core.errors import EliseError, suggest
 from elise.core.words import counted, listed
 from elise.metrics.formulas import RANKED
 from elise.metrics.tally import LOWER_IS_BETTER, METRICS, PER_CLASS
-from elise.studies.drift import accuracy_lost, drift_measures, runs_and_twins
+from elise.results.drift import accuracy_lost, drift_measures
+from elise.results.runs import StoredRun
+from elise.results.twins import runs_and_twins
 from elise.studies.statistics.block_sums import BlockSums, digests, lost_to, read_block_sums
-from elise.studies.stored_runs import StoredRun
 
 _OF_RUNS = ("accuracy", "test_accuracy", "spent")
 _LOSSES = ("lost_to_twin", "lost_to_bayes")
@@ -79,16 +80,11 @@ def read_scores(store: Store, runs: Sequence[StoredRun], metric: str) -> Scores:
     if values.isna().all():
         raise EliseError(f"None of these runs has a value for {metric}. {why}".strip())
     values = values.astype(float)
-    fixed = _block_sums(store, list(filter(_has_fixed_rows, runs)), full_name, class_name, values)
+    fixed = _block_sums(
+        store, [run for run in runs if run.has_fixed_rows], full_name, class_name, values
+    )
     of_scored_rows = name in METRICS or name in _LOSSES
     return Scores(values, name in _LOWER_IS_BETTER, remarks, positive, fixed, of_scored_rows)
-
-
-def _has_fixed_rows(run: StoredRun) -> bool:
-    """The settings tell, since ELISE 0.1 recorded no blocks."""
-    settings = run.settings
-    shuffled = settings.get("stream.induced_drift") == "true"
-    return "stream.file" in settings and not shuffled and settings.get("draws") != "pham2021"
 
 
 def _block_sums(

@@ -4,17 +4,16 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-import pandas as pd
-
 from elise.base.reading.study_queries import unrepaired_failures
 from elise.base.store import Store
 from elise.core.errors import EliseError
 from elise.core.words import counted, listed
+from elise.results.runs import StoredRun, current, stored_runs
 from elise.studies.statistics.comparison import Comparison
 from elise.studies.statistics.design import Factors, data_set_of, read_design
 from elise.studies.statistics.pairing import Pairing
 from elise.studies.statistics.scores import read_scores
-from elise.studies.stored_runs import Flat, StoredRun, latest, matching, stored_runs
+from elise.studies.stored_runs import matching
 
 
 def compare_runs(
@@ -30,7 +29,6 @@ def compare_runs(
     runs, factors, remarks = choose_runs(store, by, where, run_ids)
     scores = read_scores(store, runs, metric)
     table = factors.table.assign(score=factors.table["run_id"].map(scores.values))
-    table, repeated = once_each(table, factors, "score")
     pairing = Pairing(runs, factors.conditions, scores.fixed)
     table = pairing.without_edited(table)
     if scores.of_scored_rows:
@@ -43,7 +41,7 @@ def compare_runs(
         lower_is_better=scores.lower_is_better,
         against=None if against is None else str(against),
         alpha=alpha,
-        remarks=[*remarks, *repeated, *pairing.remarks, *scores.remarks],
+        remarks=[*remarks, *pairing.remarks, *scores.remarks],
         positive=scores.positive,
         lineages=pairing.lineages(table),
         fixed=pairing.fixed,
@@ -68,7 +66,7 @@ def choose_runs(
     if not {"scenario", "run_id"} & {*by, *where}:
         runs, remarks = _one_study(found, by)
 
-    real = [run for run in runs if "instant" not in run.settings]
+    real = [run for run in runs if not run.instant]
     if "instant" not in {*by, *where} and len(real) < len(runs) and (by or _vary(real)) and real:
         twins = counted(len(runs) - len(real), "twin")
         runs = real
@@ -76,15 +74,18 @@ def choose_runs(
     if run_ids is None and not {"scenario", "study", "run_id"} & {*by, *where}:
         runs, left_out = _latest_sweep(runs, by)
         remarks += left_out
-    runs, left_out = _without_outdated(runs)
-    remarks += left_out
     factors = read_design(runs, by)
+    kept = current(runs, factors.table.set_index("run_id")["method"].to_dict())
+    remarks += kept.remarks
+    if len(kept.runs) < len(runs):
+        runs = sorted(kept.runs, key=lambda run: run.id)
+        factors = read_design(runs, by)
     if factors.confounded:
         remarks.append(
             f"The methods also differ in {listed(factors.confounded)}, "
             "whose effect cannot be told from theirs."
         )
-    if changed := _changed_files(latest(runs)):
+    if changed := _changed_files(runs):
         remarks.append(f"Not all of these runs read the same contents of {listed(changed)}.")
     scenarios = {run.row["scenario"] for run in runs}
     if failed := [row for row in unrepaired_failures(store) if row["scenario"] in scenarios]:
@@ -93,21 +94,6 @@ def choose_runs(
             f"{listed(dict.fromkeys(row['variant'] for row in failed), '; ')}."
         )
     return runs, factors, remarks
-
-
-def once_each(table: pd.DataFrame, factors: Factors, value: str) -> tuple[pd.DataFrame, list[str]]:
-    """Count a run that was stored twice once, as it was stored last."""
-    same = ["method", "data_set", *factors.conditions, "seed", "repeat"]
-    kept = table.drop_duplicates(same, keep="last")
-    remarks = []
-    if len(kept) < len(table):
-        remarks.append(f"Left out {counted(len(table) - len(kept), 'run')} stored again later.")
-    if n_changed := len(table.drop_duplicates([*same, value])) - len(kept):
-        remarks.append(
-            f"{n_changed:,} of them scored differently under the same settings, so a file, a "
-            "Python object or a version has changed. Only the later runs are compared."
-        )
-    return kept.sort_values("run_id", ignore_index=True), remarks
 
 
 def _latest_sweep(runs: list[StoredRun], by: Sequence[str]) -> tuple[list[StoredRun], list[str]]:
@@ -120,22 +106,6 @@ def _latest_sweep(runs: list[StoredRun], by: Sequence[str]) -> tuple[list[Stored
     return own, [
         f"These are the runs of the latest sweep, {study}. The base also holds {listed(others)}; "
         "pick one by a filter on study, or take them together by a filter on scenario."
-    ]
-
-
-def _without_outdated(runs: list[StoredRun]) -> tuple[list[StoredRun], list[str]]:
-    """Repeats from before an edit are no repeats of those after it."""
-    newest: dict[Flat, dict[str, str]] = {}
-    for run in runs:  # repeats need not all read the same files
-        newest.setdefault(run.flat, {}).update(run.files)
-    replaced = set(runs) - set(latest(runs))  # `once_each` tells of these
-    kept = [run for run in runs if run in replaced or run.files.items() <= newest[run.flat].items()]
-    current = {(run.flat, run.draw) for run in kept if run not in replaced}
-    kept = [run for run in kept if (run.flat, run.draw) in current]
-    if len(kept) == len(runs):
-        return kept, []
-    return kept, [
-        f"Left out {counted(len(runs) - len(kept), 'run')} from before a file was edited."
     ]
 
 

@@ -9,7 +9,7 @@ from elise.lifecycle.plan import Plan
 from elise.results.lives import Deliveries, Lives
 
 
-class Outcomes(Lives):
+class BlockLives(Lives):
     def __init__(self, block: Block, plan: Plan) -> None:
         self.block = block
         self.classified_at, self.true_classes = block.times, block.examples.classes
