@@ -15,15 +15,15 @@ from elise.active.plugins import (
     never_negative,
     on_views,
 )
-from elise.active.refits import Refits, reads_weights
+from elise.active.refits import Refits
 from elise.active.refitted_model import RefittedModel
 from elise.active.strategy import ActiveSelector, Strategy
 from elise.active.view import Scene
 from elise.core.errors import EliseError
 from elise.core.seeds import Seeds
-from elise.learners.classifier import gives_probabilities, start
-from elise.learners.parzen.learner import Parzen
-from elise.learners.protocol import Context, name_of
+from elise.learners.capabilities import form_of
+from elise.learners.classifier import start
+from elise.learners.protocol import Context
 
 # Each strategy's utility, what that needs from a learner, and its budget manager
 _STRATEGIES = {
@@ -79,13 +79,15 @@ def assemble(
             "window of time. Set learner.window, or drop active.lifetime."
         )
     draws = Draws(seeds.rng("strategy"))
-    ahead = _outlook(recipe, context, learner, draws)
-    prior, is_parzen = recipe.simulation_prior, isinstance(learner, Parzen)
+    prior, capabilities = recipe.simulation_prior, refits.capabilities
+    window = capabilities.parzen_window() if capabilities.parzen_window else None
+    most = context.window_examples if window is None else window.most
+    ahead = _outlook(recipe, context, most, draws)
     model: Any
-    if is_parzen:
-        model = ParzenModel(learner.state, ahead, prior, needs != "probabilities")
+    if window is not None:
+        model = ParzenModel(window, ahead, prior, needs != "probabilities")
     else:
-        _refuse_what_the_learner_lacks(recipe, needs, context, learner, refits)
+        _refuse_what_the_learner_lacks(recipe, needs, context, refits)
         of_refits = replace(context, rng=seeds.rng("refits"))
         model = RefittedModel(learner, refits, of_refits, ahead, prior, needs or "probabilities")
 
@@ -96,7 +98,7 @@ def assemble(
     if in_python:
         utility = _python_utility(recipe, utility, needs, ahead, model, context)
 
-    compiled = is_parzen and not in_python and isinstance(manager, str)
+    compiled = window is not None and not in_python and isinstance(manager, str)
     strategy = Strategy() if compiled else Strategy.uncompiled()
     strategy.outlook, strategy.model, strategy.utility = ahead, model, utility
     strategy.manager = _manager(manager, recipe.budget, draws)
@@ -109,8 +111,7 @@ def assemble(
     return ActiveSelector(strategy)
 
 
-def _outlook(recipe: Recipe, context: Context, learner: Any, draws: Draws) -> Outlook:
-    most = learner.state.most if isinstance(learner, Parzen) else context.window_examples
+def _outlook(recipe: Recipe, context: Context, most: int | None, draws: Draws) -> Outlook:
     memory = Memory(context.window, most, context.period)
     shape = len(context.attributes), len(context.classes)
     simulate = _SIMULATIONS[recipe.simulate]
@@ -127,8 +128,8 @@ def _python_utility(
     recipe: Recipe, built_in: Any, needs: str | None, ahead: Outlook, model: Any, context: Context
 ) -> PythonUtility:
     users = [part for part in (recipe.strategy, recipe.wrapper) if not isinstance(part, str | None)]
-    forms: list[Any] = [getattr(part, "form", "array") for part in users]
-    if len(set(forms)) > 1 or forms[0] not in ("array", "codes", "frame"):
+    forms = [form_of(part) for part in users]
+    if len(set(forms)) > 1:
         raise EliseError(
             f"The strategy's parts ask for features in the form {' and '.join(map(repr, forms))}. "
             "Give them all the same `form`: 'array', 'codes' or 'frame'."
@@ -146,21 +147,16 @@ def _python_utility(
 
 
 def _refuse_what_the_learner_lacks(
-    recipe: Recipe,
-    needs: str | None,
-    context: Context,
-    learner: Any,
-    refits: Refits,
+    recipe: Recipe, needs: str | None, context: Context, refits: Refits
 ) -> None:
-    name = name_of(learner)
-    gives_counts = getattr(learner, "counts", None) is not None
-    if needs == "counts" and not gives_counts:
+    learner, name = refits.capabilities, refits.capabilities.name
+    if needs == "counts" and not learner.gives_counts:
         raise EliseError(
             f"active.strategy is 'pal', which needs the number of labels near an example, and "
             f"{name} has no method `counts`. Use parzen or a built-in tree, add that method, "
             "or choose var-uncertainty or split."
         )
-    if needs == "probabilities" and not gives_probabilities(learner):
+    if needs == "probabilities" and not learner.gives_probabilities:
         raise EliseError(
             f"active.strategy is {recipe.strategy!r}, which needs class probabilities, and {name} "
             "gives none. Add the method `probabilities`, or choose the strategy 'random'."
@@ -170,12 +166,12 @@ def _refuse_what_the_learner_lacks(
             f"active.forget leaves out the labels that will have left the window, and {name} has "
             "no window. Set learner.window or learner.window_examples, or drop active.forget."
         )
-    if recipe.simulate != "none" and not (gives_counts or gives_probabilities(learner)):
+    if recipe.simulate != "none" and not (learner.gives_counts or learner.gives_probabilities):
         raise EliseError(
             f"active.simulate guesses the labels in flight from class probabilities, and {name} "
             "gives none. Add the method `probabilities`, or drop active.simulate."
         )
-    if recipe.simulate == "fuzzy" and not reads_weights(refits.make_learner(), context):
+    if recipe.simulate == "fuzzy" and not refits.heed_weights(context):
         raise EliseError(
             f"active.simulate is 'fuzzy', which refits the learner on weighted labels, and {name} "
             "does not use batch.weights. Choose 'bagging', which needs no weights."

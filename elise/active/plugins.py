@@ -11,6 +11,7 @@ from elise.active.utilities import PAL, Utility
 from elise.active.view import Scene, View
 from elise.core.arrays import Array
 from elise.core.errors import EliseError, plugin_failed
+from elise.learners.capabilities import has_method
 
 Assess = Callable[[Any, View], float]
 
@@ -105,7 +106,7 @@ class PythonBudgetManager:
             wanted = self._manager.query(utility)
             if not isinstance(wanted, bool | np.bool_):
                 raise EliseError(f"{self._where} returned {wanted!r:.60}. Return True or False.")
-            if wanted and not allowed and hasattr(self._manager, "refused"):
+            if wanted and not allowed and has_method(self._manager, "refused"):
                 self._manager.refused()
         except Exception as error:
             raise plugin_failed(self._where, error) from error

@@ -31,11 +31,10 @@ class RefittedModel:
         """`needs` is the method whose answer `estimate` gives: "counts" or "probabilities"."""
         self._learner, self._refits, self._context = learner, refits, context
         self._outlook, self._prior, self._needs = outlook, prior, needs
-        self._gives_counts = getattr(learner, "counts", None) is not None
-        self._observes = hasattr(learner, "observe")
+        self._capabilities = refits.capabilities
         self._kept = Kept(len(context.attributes))
         self._purged: list[int] = []
-        self._current = Fitted(None, context)
+        self._current = Fitted(None, self._capabilities, context)
         self._state: Any = None  # what the training set depends on
         self._fitted: Fitted | None = None
         self._answers: dict[str, tuple[int, Floats]] = {}  # the first row, and a block from there
@@ -56,7 +55,7 @@ class RefittedModel:
         else:
             kept.put_taken(labels, first, last)
         kept.slide(now - outlook.window, outlook.most)
-        self._current = Fitted(self._learner, self._context)
+        self._current = Fitted(self._learner, self._capabilities, self._context)
 
     def purge(self, ids: Array) -> None:
         self._purged += ids.tolist()  # their batch may not have reached `learn` yet
@@ -70,7 +69,8 @@ class RefittedModel:
         self._first = kept.first_kept(outlook.horizon, outlook.room)
         coming = outlook.coming[: outlook.n_simulated]
         state = (
-            self._current, kept.n_changes, self._first, self._observes and outlook.now,
+            self._current, kept.n_changes, self._first,
+            outlook.now if self._capabilities.observes else None,
             outlook.pending.ids[coming].tobytes(),
         )  # fmt: skip
         if state != self._state:
@@ -106,7 +106,7 @@ class RefittedModel:
 
     def _guess(self, codes: Array) -> Floats:
         """Return class probabilities for pending examples: from counts, where there are any."""
-        if not self._gives_counts:
+        if not self._capabilities.gives_counts:
             return self._ask(self._current, "probabilities", codes)
         counts = self._ask(self._current, "counts", codes) + self._prior
         return counts / counts.sum(axis=1, keepdims=True)
@@ -130,7 +130,7 @@ class RefittedModel:
             return classified[row]
         first, block = self._answers.get(method, (row, np.empty(0)))
         if row - first >= len(block):
-            size = 1 if self._observes else min(max(4 * len(block), 4), _LONGEST_BLOCK)
+            size = 1 if self._capabilities.observes else min(max(4 * len(block), 4), _LONGEST_BLOCK)
             codes = outlook.stretch.codes[row : row + size]
             first, block = self._answers[method] = row, self._ask(self._fitted, method, codes)
         return block[row - first]

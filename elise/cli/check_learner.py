@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from elise.cli.log_options import ClassOption, IgnoreOption
+from elise.cli.log_options import ClassOption, IgnoreOption, ScoreOption
 from elise.cli.options import SetOption, changes_from
 from elise.cli.terminal import JsonOption, say, say_json
 
@@ -23,6 +23,7 @@ def command(
     ] = None,
     class_: ClassOption = None,
     ignore: IgnoreOption = None,
+    score: ScoreOption = None,
     assignments: SetOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -32,7 +33,12 @@ def command(
     from elise.scenario.loading import load_scenario
     from elise.scenario.planning import build_stream
 
-    given = {"stream.file": data, "stream.class": class_, "stream.ignore": ignore}
+    given = {
+        "stream.file": data,
+        "stream.class": class_,
+        "stream.ignore": ignore,
+        "stream.score": score,
+    }
     changes = {key: value for key, value in given.items() if value} | changes_from(assignments)
     scenario = load_scenario({"name": "check-learner", "learner": {"name": name}}, changes)
     sample = sample_of(build_stream(scenario)) if scenario.stream else None

@@ -1,25 +1,26 @@
 """What a learner can do. This is the one place that reads its optional methods and attributes.
 
 A name counts only if it holds the right kind of thing, so a learner's own data is left alone.
-What goes beyond `Learner` is never inferred from a name: a learner asks for it with `@own_steps`
+What goes beyond the protocol is never inferred from a name: a learner asks for it with `@own_steps`
 or `__elise_capabilities__`.
 """
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from types import MethodType
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import numpy as np
 
-from elise.core.errors import EliseError, plugin_failed
-from elise.learners.protocol import Context
+from elise.core.errors import EliseError
 from elise.streams.schema import Form
 
 if TYPE_CHECKING:
+    from elise.learners.parzen.window import ParzenWindow
     from elise.learners.steps import Steps, Stretch
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
@@ -54,6 +55,13 @@ class Capabilities:
     uses_weights: Callable[[], bool | None]
     steps: Callable[[Stretch], Steps | None] | None  # None, either way: call its ordinary methods
     fixed: bool = False  # it learns nothing, so no label changes an answer
+    # Its labels, if its counts are sums of kernels over them. Strategies then need no refits.
+    parzen_window: Callable[[], ParzenWindow] | None = None
+
+    def without_probabilities(self) -> Capabilities:
+        return replace(
+            self, gives_probabilities=False, probabilities_alone=False, both_at_once=False
+        )
 
     def probabilities(self, learner: Any, features: Any) -> Any:
         """Return a learner's probabilities, from whichever method gives them."""
@@ -71,22 +79,13 @@ def own_steps(method: _Method) -> _Method:
     return method
 
 
-def start(part: Any, context: Context) -> None:
-    """Call the optional `start` of a learner, or of a part of a strategy."""
-    if has_method(part, "start"):
-        try:
-            part.start(context)
-        except Exception as error:
-            raise plugin_failed(f"{capabilities_of(part).name}.start", error) from error
-
-
 def capabilities_of(learner: Any) -> Capabilities:
     """Return what a learner can do. Start it first, since `start` may settle some of that."""
     has = partial(has_method, learner)
     # Where a subclass overrides one way to an answer, the inherited way would go around it.
     both, alone = _depth(learner, "classify_with_probabilities"), _depth(learner, "probabilities")
     found = Capabilities(
-        name=_attribute(learner, "model_name") or type(learner).__name__,
+        name=type(learner).__name__,
         form=form_of(learner),
         gives_probabilities=has("probabilities") or has("classify_with_probabilities"),
         probabilities_alone=has("probabilities") and alone <= both,
@@ -152,10 +151,12 @@ def _depth(learner: Any, name: str) -> float:
 
 
 def _steps(learner: Any) -> Callable[[Stretch], Steps | None] | None:
+    """Return the learner's own steps, unless they would go around a subclass's method."""
     for depth, owner in enumerate(type(learner).__mro__, 1):
         for method in vars(owner).values():
             if _attribute(method, "gives_own_steps") is True:
-                depths = [_depth(learner, name) for name in _REPLACED_BY_STEPS]
-                overridden = any(0 < found < depth for found in depths)
+                helpers = [name for name in vars(owner) if re.match("_[^_]", name)]
+                replaced = (*_REPLACED_BY_STEPS, *helpers)
+                overridden = any(_depth(learner, name) < depth for name in replaced)
                 return None if overridden else MethodType(method, learner)
     return None

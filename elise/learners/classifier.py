@@ -12,24 +12,20 @@ from elise.base.running.live import LiveBase
 from elise.core.arrays import Array, Floats, Ints
 from elise.core.errors import EliseError, plugin_failed
 from elise.learners.answers import ClassCodes, purged_ids, shaped_probabilities
-from elise.learners.capabilities import capabilities_of
-from elise.learners.protocol import Context, name_of
+from elise.learners.capabilities import capabilities_of, has_method
+from elise.learners.protocol import Context
 from elise.learners.steps import COLD
 from elise.metrics.scoring import Scoring
 from elise.streams.stream import HeldOut
 
 
-def start(learner: Any, context: Context) -> None:
-    """Call a learner's optional `start`."""
-    if hasattr(learner, "start"):
+def start(part: Any, context: Context) -> None:
+    """Call the optional `start` of a learner, or of a part of a strategy."""
+    if has_method(part, "start"):
         try:
-            learner.start(context)
+            part.start(context)
         except Exception as error:
-            raise plugin_failed(f"{name_of(learner)}.start", error) from error
-
-
-def gives_probabilities(learner: Any) -> bool:
-    return any(getattr(learner, m, None) for m in ("probabilities", "classify_with_probabilities"))
+            raise plugin_failed(f"{capabilities_of(part).name}.start", error) from error
 
 
 class Classifier:

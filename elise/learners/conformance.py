@@ -11,7 +11,8 @@ from elise.core.arrays import Array
 from elise.core.errors import EliseError
 from elise.learners.adapters.adapt import adapt
 from elise.learners.answers import check_probabilities
-from elise.learners.rehearsal import Rehearsal, Sample, made_up_samples
+from elise.learners.capabilities import capabilities_of
+from elise.learners.rehearsal import Rehearsal, Sample, made_up_samples, made_up_scores
 
 
 class Check(NamedTuple):
@@ -44,9 +45,13 @@ def conformance(
 
     A learner need not take every kind, but must keep the rules on those that it takes.
     """
-    adapt(learner, options or {})  # what is no learner at all is the caller's mistake
+    made = adapt(learner, options or {})  # what is no learner at all is the caller's mistake
+    if sample is not None:
+        samples = [sample]
+    else:
+        samples = [made_up_scores()] if capabilities_of(made).fixed else made_up_samples()
     checks, usable = [], {}
-    for data in [sample] if sample else made_up_samples():
+    for data in samples:
 
         def rehearse(data: Sample = data) -> Rehearsal:
             return Rehearsal(adapt(learner, options or {}), data)
@@ -58,7 +63,7 @@ def conformance(
     if not usable:
         return Conformance([check._replace(outcome="failed") for check in checks])
     for rule, test in _RULES.items():
-        problems = (f"On {n}: {p}" for n, made in usable.items() if (p := _problem(test, made)))
+        problems = (f"On {n}: {p}" for n, make in usable.items() if (p := _problem(test, make)))
         problem = next(problems, "")
         checks.append(Check(rule, "failed" if problem else "passed", problem))
     return Conformance(checks)

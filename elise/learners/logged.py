@@ -1,10 +1,13 @@
 """The scores of a model in production, in place of a learner."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from elise.base.running.batch import Batch
 from elise.core.arrays import Array, Floats, Ints
 from elise.core.errors import EliseError
+from elise.learners.capabilities import Capabilities
 from elise.learners.protocol import Context
 
 
@@ -14,6 +17,9 @@ class LoggedScore:
     form = "codes"
     uses_sql = False
     uses_examples = False
+
+    def __elise_capabilities__(self, found: Capabilities) -> Capabilities:
+        return replace(found, fixed=True)
 
     def start(self, context: Context) -> None:
         if context.score is None or context.positive is None:

@@ -40,12 +40,7 @@ class Context:
         return self.schema.classes
 
 
-def name_of(learner: Any) -> str:
-    """Return a learner's name for messages. An adapter goes by the model inside it."""
-    return getattr(learner, "model_name", type(learner).__name__)
-
-
-class Learner(Protocol):
+class LearnerProtocol(Protocol):
     """Two methods make a learner. These are optional:
 
     - `start(context)`: called once, before anything else.

@@ -10,6 +10,7 @@ from elise.base.running.retained import Window
 from elise.core.arrays import Array, Ints, read_only
 from elise.core.errors import EliseError
 from elise.learners.answers import purged_ids
+from elise.learners.capabilities import capabilities_of
 from elise.learners.classifier import Classifier, start
 from elise.learners.protocol import Context
 from elise.metrics.scoring import Scoring
@@ -28,6 +29,8 @@ class Sample(NamedTuple):
     schema: Schema
     codes: Array
     classes: Ints
+    positive: int | None = None
+    score: int | None = None  # the attribute that holds the probabilities of a logged model
 
 
 def made_up_samples() -> list[Sample]:
@@ -52,6 +55,13 @@ def made_up_samples() -> list[Sample]:
     ]
 
 
+def made_up_scores() -> Sample:
+    """Return the numeric examples, with a model's probability in place of the first attribute."""
+    _, schema, codes, classes, *_ = made_up_samples()[0]
+    codes[:, 0] = 1 / (1 + np.exp(6 - 2 * codes[:, 0]))
+    return Sample("made-up scores", schema, codes, classes, positive=1, score=0)
+
+
 def sample_of(stream: Stream) -> Sample:
     """Return labelled rows from the start of a stream, spread out so that classes mix."""
     n_rows = min(stream.n_rows, 250 * SAMPLE_ROWS)
@@ -60,9 +70,8 @@ def sample_of(stream: Stream) -> Sample:
     rows = np.random.default_rng(0).permutation((examples.classes >= 0).nonzero()[0])[:SAMPLE_ROWS]
     if len(rows) < 10:
         raise EliseError(f"{stream.name} has {len(rows)} labelled rows. Give at least 10.")
-    return Sample(
-        stream.name, stream.schema, examples.codes[rows], examples.classes[rows].astype(int)
-    )
+    codes, classes = examples.codes[rows], examples.classes[rows].astype(int)
+    return Sample(stream.name, stream.schema, codes, classes, stream.positive, stream.score)
 
 
 class Rehearsal:
@@ -74,15 +83,19 @@ class Rehearsal:
         self._given: set[int] = set()
         self._n_training = len(sample.classes) * 9 // 10
         tie_order = tuple(range(len(sample.schema.classes)))
-        context = Context(sample.schema, np.random.default_rng(1), tie_order)
+        rng = np.random.default_rng(1)
+        context = Context(
+            sample.schema, rng, tie_order, positive=sample.positive, score=sample.score
+        )
         start(learner, context)
+        capabilities = capabilities_of(learner)
         self._base = LiveBase(
             sample.schema,
             self._labels(np.arange(0)),
             Window(),
-            getattr(learner, "form", "array"),
-            getattr(learner, "uses_examples", True),
-            getattr(learner, "uses_sql", True),
+            capabilities.form,
+            capabilities.uses_examples,
+            capabilities.uses_sql,
         )
         self.classifier = _Witness(learner, context, self._base, Scoring())
 

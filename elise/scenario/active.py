@@ -26,6 +26,7 @@ _PARTS = {
     "budget_manager": (("biqf", "var-uncertainty", "split"), "query"),
     "wrapper": ((), "wrap"),
 }
+_SIMULATION_NAMES = {"none": "", "bagging": "S.B", "fuzzy": "S.F"}
 _LATENCY_MODES = ("told", "estimated")
 
 
@@ -81,13 +82,9 @@ class Active(Settings):
         'FS.F+pal'
         """
         forget, simulate = self._wrappers()
-        wrappers = "F" * forget + {"none": "", "bagging": "S.B", "fuzzy": "S.F"}[simulate]
-        parts = [
-            f"L{self.lifetime:g}" * bool(self.lifetime),
-            wrappers,
-            _name(self.wrapper),
-            _name(self.strategy),
-        ]
+        lifetime = f"L{self.lifetime:g}" if self.lifetime else ""
+        wrappers = ("F" if forget else "") + _SIMULATION_NAMES[simulate]
+        parts = [lifetime, wrappers, _name(self.wrapper), _name(self.strategy)]
         return "/".join(filter(None, ["+".join(filter(None, parts)), _name(self.budget_manager)]))
 
     def latency_for(self, mean_latency: float | None, dated: bool) -> float | None:

@@ -28,7 +28,8 @@ class Learner(Settings):
         return value if isinstance(value, dict | Learner) else {"name": value}
 
     def label(self) -> str:
-        return short_name(self.name) + "+cut" * self.cut
+        name = short_name(self.name)
+        return f"{name}+cut" if self.cut else name
 
     def make(self) -> Any:
         """Return a fresh learner that has not been started."""

@@ -11,8 +11,9 @@ from elise.core import limits
 from elise.core.errors import EliseError
 from elise.core.seeds import Seeds
 from elise.core.time import format_span
-from elise.learners.classifier import gives_probabilities, start
-from elise.learners.protocol import Context, name_of
+from elise.learners.capabilities import Capabilities, capabilities_of, is_incremental
+from elise.learners.classifier import start
+from elise.learners.protocol import Context
 from elise.lifecycle.feedback import Assumption, Feedback
 from elise.lifecycle.plan import Plan
 from elise.lifecycle.review import ReviewPolicy
@@ -27,7 +28,6 @@ from elise.streams.stream import Stream
 
 TEST_EXAMPLES_BY_DEFAULT = 10_000
 _CELLS_IN_A_BLOCK = 2**21
-_FORMS = ("array", "codes", "frame")
 
 
 def build_stream(scenario: Scenario, repeat: int = 0) -> Stream:
@@ -40,6 +40,12 @@ def build_stream(scenario: Scenario, repeat: int = 0) -> Stream:
     limits.refuse_above(limits.EXAMPLES, stream.n_rows, "stream.examples", "Use fewer.")
     if stream.n_rows <= stream.n_initial:
         raise EliseError("The stream has only initial examples. Make stream.initial smaller.")
+    if stream.logged and len(stream.schema.classes) < 2:
+        raise EliseError(
+            f"{stream.name}: every label is {stream.schema.classes[0]!r}, and one class leaves "
+            "nothing to score. If only that class is ever reported, name it with --reported "
+            "(stream.reported). Otherwise give a longer log."
+        )
     return stream
 
 
@@ -61,6 +67,7 @@ def build_plan(scenario: Scenario, repeat: int = 0) -> Plan:
     period = None if on_every_label else schedule.gap
     context = _context(scenario, world, feedback, foreseen, period)
     start(learner, context)
+    capabilities = capabilities_of(learner)
 
     width = max(len(stream.schema.attributes), len(stream.schema.classes))
     plan = Plan(
@@ -81,16 +88,16 @@ def build_plan(scenario: Scenario, repeat: int = 0) -> Plan:
         records_examples=scenario.record != "summary",
         block_size=min(Plan.block_size, _CELLS_IN_A_BLOCK // width),
     )
-    plan = _with_strategy(plan, scenario, foreseen)
-    _refuse_the_impossible(plan)
-    _refuse_a_period_in_the_wrong_unit(plan)
+    plan = _with_strategy(plan, capabilities, scenario, foreseen)
+    _refuse_the_impossible(plan, capabilities)
+    _refuse_a_period_in_the_wrong_unit(plan, capabilities)
     return plan
 
 
 def _on_every_label(scenario: Scenario, learner: Any) -> bool:
     if scenario.episodes.every is not None:
         return scenario.episodes.every == "label"
-    return scenario.active is not None or getattr(learner, "incremental", False)
+    return scenario.active is not None or is_incremental(learner)
 
 
 def _context(
@@ -115,13 +122,15 @@ def _context(
     )
 
 
-def _with_strategy(plan: Plan, scenario: Scenario, foreseen: list[Any]) -> Plan:
+def _with_strategy(
+    plan: Plan, capabilities: Capabilities, scenario: Scenario, foreseen: list[Any]
+) -> Plan:
     """Add the selector. It is told a label's time only where that cannot give the class away."""
     if scenario.active is None:
         return plan
     tells_latency = bool(foreseen) and all(delay.hides_class for delay in foreseen)
     tells_latency &= plan.feedback.predictions is not None
-    refits = Refits(scenario.learner.make, len(plan.timetable), plan.mean_retained)
+    refits = Refits(scenario.learner.make, capabilities, len(plan.timetable), plan.mean_retained)
     selector = scenario.active.build(plan.context, plan.learner, refits, plan.seeds, tells_latency)
     return replace(plan, selector=selector, tells_latency=tells_latency)
 
@@ -227,13 +236,13 @@ def _test_size(scenario: Scenario, stream: Stream) -> int:
             f"episodes.test is {size}, but this stream has no held-out examples. "
             "Set it to 0, or give stream.test_files."
         )
-    return TEST_EXAMPLES_BY_DEFAULT * stream.tested if size is None else size
+    if size is None:
+        return TEST_EXAMPLES_BY_DEFAULT if stream.tested else 0
+    return size
 
 
-def _refuse_the_impossible(plan: Plan) -> None:
-    learner, name = plan.learner, name_of(plan.learner)
-    if getattr(learner, "form", "array") not in _FORMS:
-        raise EliseError(f"{name}.form is {learner.form!r}. Give one of {', '.join(_FORMS)}.")
+def _refuse_the_impossible(plan: Plan, capabilities: Capabilities) -> None:
+    name = capabilities.name
     if plan.context.window == 0:
         raise EliseError("learner.window is 0, so no label could be used. Give a longer window.")
     if (plan.feedback.mature_after or 0) > (plan.context.window or np.inf):
@@ -243,14 +252,14 @@ def _refuse_the_impossible(plan: Plan) -> None:
             "wait for silence in a one-sided log), and learner.window is no longer than that. "
             "So every label would leave the window before it is mature. Give a longer window."
         )
-    if plan.review and plan.review.score is not None and not gives_probabilities(learner):
+    if plan.review and plan.review.score is not None and not capabilities.gives_probabilities:
         raise EliseError(f"review.score needs probabilities, and {name} gives none.")
     if plan.feedback.weighted and not plan.knows_chance:
         raise EliseError(
             "learner.weighted needs each example's chance of being labelled, which is not known "
             "where a strategy or reviewers decide it. Remove learner.weighted."
         )
-    if plan.feedback.weighted and not getattr(learner, "uses_weights", True):
+    if plan.feedback.weighted and capabilities.uses_weights() is False:
         raise EliseError(f"learner.weighted is set, but {name} cannot take weights. Remove it.")
     if plan.test_size:
         end = plan.last_at if plan.until == np.inf or plan.on_every_label else plan.until
@@ -262,10 +271,10 @@ def _refuse_the_impossible(plan: Plan) -> None:
         )
 
 
-def _refuse_a_period_in_the_wrong_unit(plan: Plan) -> None:
+def _refuse_a_period_in_the_wrong_unit(plan: Plan, capabilities: Capabilities) -> None:
     """A period of 1 on Unix seconds gives each label its own refit, which can take hours."""
-    learner, n_examples = plan.learner, len(plan.timetable)
-    refits = getattr(learner, "uses_examples", True) and not getattr(learner, "incremental", False)
+    n_examples = len(plan.timetable)
+    refits = capabilities.uses_examples and not capabilities.incremental
     if plan.on_every_label or not refits or n_examples <= limits.ACCIDENTAL_REFITS:
         return
     n_periods = length_of(plan.timetable) / plan.period

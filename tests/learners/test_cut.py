@@ -8,6 +8,7 @@ import pytest
 
 import elise
 from benchmarks.studies.repeated import curves, cuts, run
+from elise.learners.capabilities import capabilities_of
 from elise.learners.cut.wrapper import Cut
 from elise.learners.trees.plain import PlainTree
 
@@ -72,7 +73,7 @@ def test_learner_gets_its_own_form_and_each_example_since_the_cut_once(form, kin
     query = "select example_id from examples where classified_at >= ? and arrived_at < 9001"
     assert len(made) == 2
     assert sorted(made[1].given) == sorted(result.sql(query, cuts(result)[0])["example_id"])
-    assert not hasattr(Cut(Recording), "probabilities")
+    assert not capabilities_of(Cut(Recording)).gives_probabilities
 
 
 @pytest.mark.parametrize("takes_weights", [True, False])

@@ -158,3 +158,10 @@ def test_any_assignment_gives_a_plan_or_a_clear_error(text):
         assert build_plan(load_scenario(start, dict([parse_assignment(text)]))).period > 0
     except elise.EliseError as error:
         assert len(str(error)) > 20
+
+
+def test_log_of_one_class_gets_no_score():
+    stream = log("aaa", times=[1, 2, 3], label_times=[2, 3, 4])
+
+    with pytest.raises(elise.EliseError, match="every label is 'a', and one class leaves nothing"):
+        run(stream=stream, learner="majority")

@@ -71,9 +71,9 @@ class CutSearch:
         self._evidence = evidence
         self._n_initial = context.n_initial
 
-    def update(self, examples: Batch) -> SinceCut:
-        """Take in the whole window after an episode's labels have joined it."""
-        self._judge(examples)
+    def update(self, examples: Batch, unseen: Mask) -> SinceCut:
+        """Take in the whole window. `unseen` marks the labels that have joined since last time."""
+        self._judge(examples, unseen)
         rows = examples.ids.argsort()
         times = examples.classified_at.take(rows)
         first = int(times.searchsorted(self._latest))
@@ -94,11 +94,11 @@ class CutSearch:
     def notes(self) -> dict[str, float]:
         return {"cut": self.cut} if self.cut > -math.inf else {}
 
-    def _judge(self, examples: Batch) -> None:
+    def _judge(self, examples: Batch, unseen: Mask) -> None:
         """Score the rivals on labels that neither has seen."""
         if not self._rivals:
             return
-        rows = (examples.new & (examples.classified_at >= self._latest)).nonzero()[0]
+        rows = (unseen & (examples.classified_at >= self._latest)).nonzero()[0]
         codes, classes = examples.features.take(rows, axis=0), examples.classes.take(rows)
         self._trial.add(*(tree.classes_at(tree.reach(codes)) == classes for tree in self._rivals))
         if self._trial.won:

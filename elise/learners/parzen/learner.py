@@ -1,18 +1,19 @@
 """The learner `parzen`."""
 
+from dataclasses import replace
 from numbers import Real
 
 import numpy as np
 
 from elise.base.running.batch import Batch
-from elise.base.running.labels import Labels
 from elise.core.arrays import Array, Floats, Ints
 from elise.core.errors import EliseError
 from elise.core.parts import floats
-from elise.learners.capabilities import own_steps
+from elise.learners.capabilities import Capabilities, own_steps
 from elise.learners.parzen.window import ParzenWindow
 from elise.learners.protocol import Context
 from elise.learners.steps import Stretch
+from elise.learners.wrapper import labels_of
 
 
 class Parzen:
@@ -28,6 +29,7 @@ class Parzen:
     uses_examples = False
     uses_weights = True
     incremental = True
+    state: ParzenWindow  # from `start`
 
     def __init__(self, bandwidth: float | None = None, scale: bool = False) -> None:
         is_number = isinstance(bandwidth, Real) and not isinstance(bandwidth, bool)
@@ -39,6 +41,11 @@ class Parzen:
         if not isinstance(scale, bool):
             raise EliseError(f"learner.scale is {scale!r}. Give true or false.")
         self.bandwidth, self.scale = bandwidth, scale
+
+    def __elise_capabilities__(self, found: Capabilities) -> Capabilities:
+        if found.steps is None:  # a subclass answers in its own way
+            return found
+        return replace(found, parzen_window=lambda: self.state)
 
     def start(self, context: Context) -> None:
         self.state = ParzenWindow(context, self.bandwidth, self.scale)
@@ -57,11 +64,7 @@ class Parzen:
         if not state.n_seen:  # initial examples are never observed, yet they set the bandwidth
             for row in times.argsort(kind="stable"):
                 state.spread.add(codes[row], times[row])
-        labels = Labels(
-            batch.ids, codes, batch.classes, batch.weights,
-            times, batch.arrived_at, batch.arrived_at, batch.corrects,
-        )  # fmt: skip
-        state.labels.hold(labels)
+        state.labels.hold(labels_of(batch)._replace(codes=codes, classified_at=times))
         state.learn(batch.now, 0, len(batch))
         state.move_to(batch.now)
 

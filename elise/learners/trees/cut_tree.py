@@ -32,7 +32,7 @@ class CutTree(PlainTree):
 
     def learn(self, batch: Batch) -> None:
         examples = batch.base.examples()
-        rows, self.tree, mix = self._search.update(examples)
+        rows, self.tree, mix = self._search.update(examples, examples.new)
         if mix is None and not self.averaged:
             return
         rows, factors = (rows, 1.0) if mix is None else mix
@@ -59,5 +59,6 @@ class CutTree(PlainTree):
     def _rules(self) -> str:
         cut = self.notes().get("cut")
         since = "No cut." if cut is None else f"Cut at {format_moment(cut, self._context.dated)}."
-        caveat = " Many trees vote; these are the rules of one." * self.averaged
-        return f"{since}{caveat}\n{super()._rules()}"
+        if self.averaged:
+            since += " Many trees vote; these are the rules of one."
+        return f"{since}\n{super()._rules()}"

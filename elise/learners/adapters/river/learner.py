@@ -1,5 +1,6 @@
 """Any River classifier as a learner."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +14,7 @@ from elise.learners.adapters.names import class_one, codes_named
 from elise.learners.adapters.options import refuse_unknown
 from elise.learners.adapters.river import parts
 from elise.learners.adapters.river.rows import fitted_to
-from elise.learners.capabilities import own_steps
+from elise.learners.capabilities import Capabilities, own_steps
 from elise.learners.protocol import Context
 from elise.learners.steps import COLD, Stretch
 
@@ -42,9 +43,11 @@ class River:
         self.model_name = type(last).__name__
         self._encode, self._as_given = encode, model
         self._decides_itself = type(last).predict_one not in _PICK_THE_LIKELIEST
-        if parts.gives_probabilities(model):  # the engine looks for these methods
-            self.classify_with_probabilities = self._classify_with_probabilities
-            self.probabilities = self._probabilities
+        self._gives_probabilities = parts.gives_probabilities(model)
+
+    def __elise_capabilities__(self, found: Capabilities) -> Capabilities:
+        found = replace(found, name=self.model_name)
+        return found if self._gives_probabilities else found.without_probabilities()
 
     @cached_property
     def uses_weights(self) -> bool:
@@ -124,14 +127,11 @@ class River:
     def failed(self, method: str, error: Exception) -> EliseError:
         return plugin_failed(f"{self.model_name}.{method}", error)
 
-    def _classify_with_probabilities(self, features: Array) -> tuple[Ints, Floats]:
+    def classify_with_probabilities(self, features: Array) -> tuple[Ints, Floats]:
         chances = np.zeros((len(features), len(self._labels)))
         out, width = chances.ravel().data, len(self._labels)
         rows = enumerate(self.rows(features))
         return np.array([self.classify_one(row, out, at * width) for at, row in rows], int), chances
-
-    def _probabilities(self, features: Array) -> Floats:
-        return self._classify_with_probabilities(features)[1]
 
     def _name_the_classes(self, model: Any, context: Context) -> None:
         """Two classes are False and True. More are numbered as they come, so names break no tie."""

@@ -6,12 +6,12 @@ import numpy as np
 
 from elise.core.arrays import Array, Floats, Ints
 from elise.learners.adapters.sklearn.classes import Labelling
-from elise.learners.adapters.sklearn.inputs import Inputs
+from elise.learners.adapters.sklearn.inputs import ModelInputs
 
 
 class FittedModel(NamedTuple):
     model: Any
-    inputs: Inputs
+    inputs: ModelInputs
     labelling: Labelling
     classes: Ints  # those of its columns of probabilities
 

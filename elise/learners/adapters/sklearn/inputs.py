@@ -17,7 +17,7 @@ _COUNT_VALUES = (BernoulliNB, CategoricalNB, ComplementNB, MultinomialNB)
 _HISTOGRAM_BINS = 255
 
 
-class Inputs(Protocol):
+class ModelInputs(Protocol):
     """Turns codes into what one fit of a model takes."""
 
     def learn(self, codes: Array, classes: Ints, weights: Floats | None) -> Any:
@@ -28,7 +28,7 @@ class Inputs(Protocol):
 
 def inputs_for(
     model: Any, schema: Schema, encode: bool | None, growing: bool = False
-) -> Callable[[], Inputs]:
+) -> Callable[[], ModelInputs]:
     """Return a maker of inputs for each fit.
 
     Boosters in the model are told which attributes are categories.

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from elise.learners.adapters.sklearn.failures import FEW_OF_A_CLASS, FailedFits
 from elise.learners.adapters.sklearn.fitted import FittedModel, columns_of
 from elise.learners.adapters.sklearn.inputs import inputs_for
 from elise.learners.adapters.sklearn.weights import Weighing
+from elise.learners.capabilities import Capabilities
 from elise.learners.protocol import Context
 
 _FEW_ROWS = 500  # a fit on fewer is tried out, and its warnings are dropped
@@ -62,9 +64,10 @@ class Adapted:
         self._encode = encode
         self._weighing = Weighing(model, self._method)
         self._fitted: FittedModel | None = None
-        if hasattr(model, "predict_proba"):  # the engine looks for these methods
-            self.probabilities = self._probabilities
-            self.classify_with_probabilities = self._classify_with_probabilities
+
+    def __elise_capabilities__(self, found: Capabilities) -> Capabilities:
+        found = replace(found, name=self.model_name)
+        return found if hasattr(self.model, "predict_proba") else found.without_probabilities()
 
     @property
     def uses_weights(self) -> bool:
@@ -89,14 +92,13 @@ class Adapted:
         with self._calling("predict"):
             return self._fitted.predict(self._fitted.inputs.rows(features))
 
-    def _probabilities(self, features: Array) -> Floats:
+    def probabilities(self, features: Array) -> Floats:
+        assert self._fitted is not None
         n_classes = len(self._context.classes)
-        if self._fitted is None:  # a strategy may ask a refit that had too few rows
-            return np.full((len(features), n_classes), 1 / n_classes)
         with self._calling("predict_proba"):
             return self._fitted.predict_proba(self._fitted.inputs.rows(features), n_classes)
 
-    def _classify_with_probabilities(self, features: Array) -> tuple[Ints, Floats]:
+    def classify_with_probabilities(self, features: Array) -> tuple[Ints, Floats]:
         assert self._fitted is not None
         rows = self._fitted.inputs.rows(features)
         with self._calling("predict"):
@@ -120,6 +122,9 @@ class Frozen(Adapted):
     """A model that was fitted elsewhere. It answers from the first row, and learns nothing."""
 
     uses_examples = False
+
+    def __elise_capabilities__(self, found: Capabilities) -> Capabilities:
+        return replace(super().__elise_capabilities__(found), fixed=True)
 
     def start(self, context: Context) -> None:
         super().start(context)
