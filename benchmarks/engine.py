@@ -185,6 +185,11 @@ def queue_rows(n_cases=100_000, staff=3):
     yield Row(work, "the queue alone in SimPy", periodic, best_of(plain), 1)
     ours = best_of(lambda: stored(scenario, set={"episodes.every": "label"}))
     yield Row("the same on every label", "periodic episodes", ours, periodic, 0.5)
+    first_class = build_stream(load_scenario(scenario)).schema.classes[0]
+    by_score = {"review.order": "score", "review.score": first_class}
+    periodic = best_of(lambda: stored(scenario, set=by_score))
+    ours = best_of(lambda: stored(scenario, set=by_score | {"episodes.every": "label"}))
+    yield Row("the same by score, on every label", "periodic episodes", ours, periodic, 0.5)
 
 
 def threshold_row(n_rows=100_000):

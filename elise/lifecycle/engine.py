@@ -5,6 +5,7 @@
 The processes pass batches: rows of a block, with nothing between them that could change what
 happens. A batch goes through every stage at the time of its first example, and each stage
 works out the later times of its examples. `Turn` fixes the order of events at one time.
+Where no prediction can change a label, a whole block passes the later stages beforehand.
 """
 
 from bisect import bisect_right
@@ -53,10 +54,6 @@ class LifeCycle:
         self._stretches = None
         if plan.selector or self.classifier.observes or plan.on_every_label:
             self._stretches = Stretches(plan, self.classifier, self._recorder, self._reviewers)
-        # Where no classification changes a label, a whole block's can be sent off at its start.
-        self._sends_ahead = plan.feedback.predictions == frozenset() and not (
-            plan.selector or plan.review or plan.on_every_label
-        )
         self._to_classify, self._to_filter = Handover(clock), Handover(clock)
         self._to_verify, self._to_administer = Handover(clock), Handover(clock)
 
@@ -84,6 +81,8 @@ class LifeCycle:
         """Cut the stream into batches, each ending before the next thing that could change it."""
         plan = self._plan
         for block in self._blocks():
+            if plan.sends_ahead:
+                self._to_filter.put((block, slice(0, block.size)))
             start = 0
             while start < block.size:
                 now = float(block.times[start])
@@ -116,10 +115,8 @@ class LifeCycle:
                 self._base.note_classified(
                     block.ids[rows], block.times[rows], codes, block.predicted[rows]
                 )
-            if not self._sends_ahead:
+            if not self._plan.sends_ahead:
                 self._to_filter.put(batch)
-            elif rows.start == 0:
-                self._to_filter.put((block, slice(0, block.size)))
             if self._progress:
                 done = block.start + rows.stop - self._plan.stream.n_initial
                 self._progress(done, len(self._plan.timetable))
@@ -133,10 +130,11 @@ class LifeCycle:
 
     def oracle(self) -> Process:
         """Say when each class becomes known. Reviewers may later bring that forward."""
+        reviewed_in_loop = self._plan.on_every_label and not self._plan.sends_ahead
         while True:
             batch = yield self._to_verify.get()
             self._feedback.verify(*batch)
-            if self._reviewers and not self._plan.on_every_label:  # or the loop has done so
+            if self._reviewers and not reviewed_in_loop:
                 self._reviewers.submit_all(*batch)
             self._to_administer.put(batch)
 
@@ -145,8 +143,9 @@ class LifeCycle:
         while True:
             block, rows = yield self._to_administer.get()
             self._base.send(self._feedback.administer(block, rows))
-            if self._sends_ahead:
-                self._base.in_flight.line_up(until=float(block.times[-1]))
+            if self._plan.sends_ahead:
+                self._settle_reviews(float(block.times[-1]))
+                self._base.line_up(until=float(block.times[-1]))
 
     def _record(self, block: Block) -> None:
         if block.probabilities is not None:

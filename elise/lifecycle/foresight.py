@@ -35,7 +35,7 @@ class Foresight:
         self.block = block
         self.block_on_path = [block]
         self.labels: list[Labels] = []  # of each path
-        if feedback.predictions is not None:
+        if feedback.predictions is not None and not plan.sends_ahead:
             self.block_on_path = [block.supposing(predicted) for predicted in class_of_path]
             for supposed in self.block_on_path:
                 feedback.filter(supposed, rows)

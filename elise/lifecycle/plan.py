@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,16 @@ class Plan:
     @property
     def last_at(self) -> float:
         return float(self.timetable[len(self.timetable) - 1])
+
+    @cached_property
+    def sends_ahead(self) -> bool:
+        """Whether no classification can change a label, so that all can be sent off beforehand."""
+        named = [self.feedback.predictions]
+        if self.review is not None:
+            if self.review.score is not None:
+                return False
+            named += [self.review.when.predictions, self.review.service.predictions]
+        return self.selector is None and all(classes == frozenset() for classes in named)
 
     @property
     def knows_chance(self) -> bool:

@@ -7,7 +7,7 @@ Boracchi, Caelen, Alippi and Bontempi 2018).
 import heapq
 import operator
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from math import inf, nextafter
 from typing import Any, NamedTuple
@@ -74,7 +74,9 @@ class Reviewers:
         self._shortlists: dict[float, list[Referral]] = {}  # by the end of their day
         self._day_end = -inf
         self._n_waiting = 0
-        self.findings: list[tuple[Referral, float]] = []  # verified sooner, and when
+        # A finding is a review that verifies an example sooner: by block, the rows and the times.
+        self._findings: dict[Block, tuple[list[int], list[float]]] = defaultdict(lambda: ([], []))
+        self.on_finding: Callable[[Referral, float], None] | None = None
         for _ in range(policy.staff or 0):
             self._clock.process(self._reviewer())
         self.work_before(inf)
@@ -97,7 +99,7 @@ class Reviewers:
         """Take an example that the policy wants. `verified_at` is its time without a review."""
         policy, score = self.policy, 0.0
         if policy.score is not None and block.probabilities is not None:
-            if block.predicted[row] != COLD:
+            if block.predicted.item(row) != COLD:
                 score = block.probabilities.item(row, policy.score)
             elif not policy.only_path:  # no score, so no ground to check it
                 return
@@ -114,8 +116,8 @@ class Reviewers:
             self._clock.at(self._day_end, Turn.QUEUE).callbacks.append(self._pick_top)
         self._shortlists[self._day_end].append(case)
 
-    def within_reach(self, now: float, until: float) -> Iterator[tuple[Block, Ints]]:
-        """Yield at least those waiting examples whose review could begin before `until`.
+    def within_reach(self, now: float, until: float) -> list[tuple[Block, Ints]]:
+        """Return at least those waiting examples whose review could begin before `until`.
 
         A backlog can be far longer. Each reviewer has the time between for whole reviews, and
         can then begin one more.
@@ -133,14 +135,18 @@ class Reviewers:
         for day_end, shortlist in self._shortlists.items():
             if day_end < until:
                 cases += shortlist
-        return _by_block(cases)
+        rows = defaultdict(list)
+        for case in cases:
+            rows[case.block].append(case.row)
+        return [(block, np.array(own)) for block, own in rows.items()]
 
     def settle(self) -> Iterator[tuple[Block, Ints]]:
         """Write the findings so far into their blocks, and yield their rows."""
-        findings, self.findings = self.findings, []
-        for case, verified_at in findings:
-            case.block.verified_at[case.row] = verified_at
-        return _by_block([case for case, _ in findings])
+        while self._findings:
+            block, (listed, times) = self._findings.popitem()
+            rows = np.array(listed)
+            block.verified_at[rows] = times
+            yield block, rows
 
     def finish(self, until: float) -> None:
         """Work to the end of the run, and drop the cases that have waited too long by then."""
@@ -192,18 +198,15 @@ class Reviewers:
         """Begin a review, and return when it ends."""
         block, row, ends_at = case.block, case.row, self._plus(now, case.service)
         block.reviewed_at[row] = now
-        if ends_at < case.verified_at and block.examples.classes[row] >= 0:
-            self.findings.append((case, ends_at))
+        if ends_at < case.verified_at and block.examples.classes.item(row) >= 0:
+            rows, times = self._findings[block]
+            rows.append(row)
+            times.append(ends_at)
+            if self.on_finding is not None:
+                self.on_finding(case, ends_at)
         self._close(case)
         return ends_at
 
     def _close(self, case: Referral) -> None:
         case.block.awaits_review[case.row] = False
         self._n_waiting -= 1
-
-
-def _by_block(cases: list[Referral]) -> Iterator[tuple[Block, Ints]]:
-    rows = defaultdict(list)
-    for case in cases:
-        rows[case.block].append(case.row)
-    return ((block, np.array(own)) for block, own in rows.items())

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from elise.base.running.labels import Labels, due_order, join
+from elise.base.running.labels import Labels, join
 from elise.core.arrays import Floats, Ints, starts_of_runs
 from elise.learners.classifier import Classifier
 from elise.learners.protocol_steps import ProtocolSteps
@@ -29,13 +29,11 @@ class Stretches:
         self._foresight: Foresight | None = None
         # With periodic episodes no label is learned in a stretch, so only a strategy needs to
         # know anything of the feedback: which examples the selection filters let through.
-        self._reviewers = reviewers if plan.on_every_label else None
+        self._reviewers = reviewers if plan.on_every_label and not plan.sends_ahead else None
         self._asks_functions = feedback.predictions is None and (
             plan.on_every_label or bool(plan.selector and feedback.selection)
         )
-        self._certain = not (plan.selector or self._reviewers or self._asks_functions) and (
-            len(self._class_of_path) == 1 or not plan.on_every_label
-        )
+        self._certain = plan.sends_ahead or not (plan.on_every_label or plan.selector)
 
     def play(self, block: Block, rows: slice) -> None:
         """Fill in the predictions and the queries of some rows, and learn what falls due."""
@@ -64,6 +62,8 @@ class Stretches:
         )  # fmt: skip
 
         self._base.catch_up = None
+        if reviewers is not None:
+            reviewers.close()
         books.close(n_learned, self._recorder)
 
     def _labels(self, foresight: Foresight, rows: slice) -> tuple[Labels, Ints]:
@@ -71,27 +71,28 @@ class Stretches:
         plan, base, block = self._plan, self._base, foresight.block
         if not plan.on_every_label:
             return base.no_labels, np.zeros(0, np.int64)
-        times, ids, own = block.times[rows], block.ids[rows], np.arange(rows.start, rows.stop)
-        parts = [(base.take_due(times[-1]), 0)]
+        times, ids = block.times[rows], block.ids[rows]
+        in_flight = base.take_due(times[-1])
+        if self._certain:
+            if base.window.span is not None:
+                at = learned_at(in_flight.due_at, times)
+                in_flight = in_flight.where(base.window.holds(in_flight.classified_at, at))
+            return in_flight, np.zeros(0, np.int64)
+
+        parts = [(in_flight, 0)]
         for path, labels in enumerate(foresight.labels):
             in_stretch = (labels.ids >= ids[0]) & (labels.ids <= ids[-1])
             parts.append((labels.where(in_stretch & (labels.due_at < times[-1])), path))
+        own = np.arange(rows.start, rows.stop)
         if self._asks_functions:
             parts.append((blank_labels(plan.feedback, block, own), 0))
         if self._reviewers is not None:
             for cases in (*self._reviewers.within_reach(times[0], times[-1]), (block, own)):
                 parts.append((blank_labels(plan.feedback, *cases), 0))
         labels = join([labels for labels, _ in parts])
-
-        if not self._certain:
-            paths = np.concatenate([np.full(labels.size, path) for labels, path in parts])
-            by_example = labels.ids.argsort(kind="stable")
-            return labels.take(by_example), paths[by_example]
-        order = due_order(labels.due_at, labels.ids)
-        if base.window.span is not None:
-            at = learned_at(labels.due_at[order], times)
-            order = order[base.window.holds(labels.classified_at[order], at)]
-        return labels.take(order), np.zeros(0, np.int64)
+        paths = np.concatenate([np.full(labels.size, path) for labels, path in parts])
+        by_example = labels.ids.argsort(kind="stable")
+        return labels.take(by_example), paths[by_example]
 
     def _candidates(self, stretch: Stretch, paths: Ints) -> Candidates:
         labels, first_of_row = stretch.labels, np.zeros(1, np.int64)

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from elise.base.running.labels import Labels
+from elise.base.running.labels import Labels, due_at
 from elise.core.arrays import Ints
 from elise.learners.steps import Stretch
 from elise.lifecycle.block import Block
 from elise.lifecycle.feedback import Delivery, Feedback
-from elise.lifecycle.review import Reviewers
+from elise.lifecycle.review import Referral, Reviewers
 from elise.streams.stream import UNKNOWN
 
 
@@ -34,11 +34,11 @@ class _Blanks:
 
     def fill(self, label: int, block: Block, row: int, deliveries: list[Delivery]) -> None:
         """Write an example's deliveries into the labels from `label` on."""
-        feedback = self._feedback
+        feedback, mature_after = self._feedback, self._feedback.mature_after
         for arrived_at, class_, corrects in deliveries:
             self._classes[label], self._corrects[label] = class_, corrects
             self._arrived_at[label] = arrived_at
-            self._due_at[label] = feedback.due_at(self._classified_at[label], arrived_at)
+            self._due_at[label] = due_at(self._classified_at[label], arrived_at, mature_after)
             if feedback.weighted:
                 self._weights[label] = feedback.weights(block, row)
             label += 1
@@ -88,29 +88,33 @@ class ReviewerSteps:
         self._blanks = _Blanks(feedback, stretch.labels)
         self._ids = stretch.labels.ids.data
         self._due_at: Any = stretch.labels.due_at.data
-        self._n_seen = 0  # findings
+        self._found: list[int] = []
         self._taken_until = -inf
+        self._wanted: list[list[bool]] | None = None  # [path][row], unless functions have a say
+        if feedback.predictions is not None:
+            rows = slice(self._offset, self._offset + len(stretch.times))
+            self._wanted = [reviewers.policy.wants(each, rows).tolist() for each in block_on_path]
+        reviewers.on_finding = self._replace_labels
 
     def submit(self, row: int, path: int, now: float) -> None:
-        verified, own = self._block_on_path[path], self._offset + row
-        if self._reviewers.policy.wants(verified, own):
+        verified, own, wanted = self._block_on_path[path], self._offset + row, self._wanted
+        if wanted[path][row] if wanted else self._reviewers.policy.wants(verified, own):
             self._reviewers.submit(self._block, own, now, verified.verified_at.item(own))
 
     def labels_found_before(self, now: float) -> list[int]:
         """Let the reviewers work, and return the labels that their new findings will bring."""
         self._reviewers.work_before(now)
-        findings, found = self._reviewers.findings, []
-        while self._n_seen < len(findings):
-            case, verified_at = findings[self._n_seen]
-            self._n_seen += 1
-            found += self._replace_labels(case.id, case.block, case.row, verified_at)
-        self._taken_until = now
+        found, self._found, self._taken_until = self._found, [], now
         return found
 
-    def _replace_labels(self, id_: int, block: Block, row: int, verified_at: float) -> list[int]:
-        ids, due_at, taken_until = self._ids, self._due_at, self._taken_until
+    def close(self) -> None:
+        self._reviewers.on_finding = None
+
+    def _replace_labels(self, case: Referral, verified_at: float) -> None:
+        ids, due, taken_until = self._ids, self._due_at, self._taken_until
+        id_, block, row = case.id, case.block, case.row
         if id_ >= self._first_id:  # its own block has not been through the stages yet
-            block = self._block_on_path[self._path_of_class[block.predicted[row]]]
+            block = self._block_on_path[self._path_of_class[block.predicted.item(row)]]
         deliveries = self._feedback.deliveries(block, row, verified_at)
 
         # An example's labels stand together: the ordinary ones, then the blanks for a review.
@@ -118,8 +122,10 @@ class ReviewerSteps:
         first_blank = stop - len(deliveries)
         ordinary = first_blank - 1
         while ordinary >= 0 and ids[ordinary] == id_:
-            if due_at[ordinary] >= taken_until:
-                due_at[ordinary] = inf
+            if due[ordinary] >= taken_until:
+                due[ordinary] = inf
             ordinary -= 1
         self._blanks.fill(first_blank, block, row, deliveries)
-        return [label for label in range(first_blank, stop) if taken_until <= due_at[label] < inf]
+        for label in range(first_blank, stop):
+            if taken_until <= due[label] < inf:
+                self._found.append(label)

@@ -54,11 +54,16 @@ class LiveBase:
         return _View(self)
 
     def send(self, labels: Labels) -> None:
-        """Put labels in flight, but for those that the stretch just played has learned."""
+        """Put labels in flight, but for those whose turn has been dealt with."""
         self.in_flight.add(labels.where(labels.due_at >= self._taken_until))
 
+    def line_up(self, until: float) -> None:
+        """Note that every label due before a time is in flight by now, and will stay so."""
+        self.in_flight.line_up(until)
+        self._taken_until = until
+
     def take_due(self, now: float) -> Labels:
-        self.now = self._taken_until = now
+        self.now, self._taken_until = now, max(now, self._taken_until)
         return self.in_flight.take_due(now)
 
     def note_classified(self, ids: Ints, times: Floats, codes: Array, predicted: Ints) -> None:
