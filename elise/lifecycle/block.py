@@ -83,20 +83,22 @@ class Block:
         """Return a rule's values for classified rows. A function sees each row once, in order."""
         if rule in self._foreseen:
             return self._foreseen[rule][rows]
-        if rule.predictions is not None and not rule.predictions:  # so all can be done at once
+        named = rule.predictions
+        if named is not None and not named:  # so all rows can be done at once
             self._foreseen[rule] = rule(self, slice(0, self.size))
             return self._foreseen[rule][rows]
-        if rule.predictions is not None and isinstance(rows, int):
-            return self._supposed_value(rule, rule.predictions, rows)
+        if named is not None and isinstance(rows, int):
+            return self._supposed_value(rule, named, rows)
 
         if rule not in self._values:
             self._values[rule], self._n_done[rule] = np.empty(self.size), 0
         values, n_done = self._values[rule], self._n_done[rule]
         if isinstance(rows, int):
-            for row in range(n_done, rows + 1):
-                values[row] = rule.ask(self, row)  # type: ignore[attr-defined]
-                self._n_done[rule] = row + 1
-        elif isinstance(rows, slice) and n_done < rows.stop:
+            while n_done <= rows:
+                values[n_done] = rule.ask(self, n_done)  # type: ignore[attr-defined]
+                n_done = self._n_done[rule] = n_done + 1
+            return values.item(rows)
+        if isinstance(rows, slice) and n_done < rows.stop:
             values[n_done : rows.stop] = rule(self, slice(n_done, rows.stop))
             self._n_done[rule] = rows.stop
         return values[rows]

@@ -85,6 +85,7 @@ class ReviewerSteps:
         self._reviewers, self._feedback, self._block = reviewers, feedback, block
         self._block_on_path, self._path_of_class = block_on_path, stretch.path_of_class.tolist()
         self._first_id, self._offset = stretch.first_id, stretch.first_id - int(block.ids[0])
+        self._rows = slice(self._offset, self._offset + len(stretch.times))
         self._blanks = _Blanks(feedback, stretch.labels)
         self._ids = stretch.labels.ids.data
         self._due_at: Any = stretch.labels.due_at.data
@@ -92,8 +93,8 @@ class ReviewerSteps:
         self._taken_until = -inf
         self._wanted: list[list[bool]] | None = None  # [path][row], unless functions have a say
         if feedback.predictions is not None:
-            rows = slice(self._offset, self._offset + len(stretch.times))
-            self._wanted = [reviewers.policy.wants(each, rows).tolist() for each in block_on_path]
+            wants = reviewers.policy.wants
+            self._wanted = [wants(each, self._rows).tolist() for each in block_on_path]
         reviewers.on_finding = self._replace_labels
 
     def submit(self, row: int, path: int, now: float) -> None:
@@ -109,6 +110,8 @@ class ReviewerSteps:
 
     def close(self) -> None:
         self._reviewers.on_finding = None
+        # A function is asked about every example, so that its draws never depend on the batches.
+        self._block.values(self._reviewers.policy.service, self._rows)
 
     def _replace_labels(self, case: Referral, verified_at: float) -> None:
         ids, due, taken_until = self._ids, self._due_at, self._taken_until

@@ -226,6 +226,10 @@ def rows_of(frame, *names):
     return list(frame[list(names)].itertuples(index=False, name=None))
 
 
+def drawn(example, rng, predicted_class):
+    return rng.exponential(5 if predicted_class == "default" else 20)
+
+
 RANDOM = {"distribution": "exponential", "mean": 40}
 EXPLORING = {"kind": "trackability", "when": {"predicted": "default"}, "keep": 0.5}
 REVIEW = {"staff": 2, "service": RANDOM | {"mean": 3}, "order": "score", "score": "default"}
@@ -238,6 +242,10 @@ WORLDS = {
     },
     "provisional labels": {"provisional": {"after": 20, "assume": "repaid"}},
     "a queue": {"review": REVIEW | {"longest_wait": 9}},
+    "functions of the prediction": {
+        "review": {"staff": 1, "when": {"predicted": "default"}, "service": drawn},
+        "verification": {"distribution": drawn, "round": True, "trend": [[50, 1], [150, 3]]},
+    },
     "two paths": {
         "review": {"top": 3, "per": 25, "score": "default", "service": 2},
         "provisional": {"after": 20, "assume": "repaid"},
