@@ -174,5 +174,6 @@ def _refuse_what_the_learner_lacks(
     if recipe.simulate == "fuzzy" and not refits.heed_weights(context):
         raise EliseError(
             f"active.simulate is 'fuzzy', which refits the learner on weighted labels, and {name} "
-            "does not use batch.weights. Choose 'bagging', which needs no weights."
+            "does not use batch.weights. Choose 'bagging', which needs no weights. If it does use "
+            "them, say so with `uses_weights = True`."
         )

@@ -29,6 +29,7 @@ _REPLACED_BY_STEPS = (
     "learn", "classify", "probabilities", "classify_with_probabilities",
     "can_classify", "observe", "counts",
 )  # fmt: skip
+_NEVER_SKIPPED = ("start", "observe", "can_classify")  # a learner that has one depends on it
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,17 @@ def form_of(part: Any) -> Form:
 
 
 def has_method(part: Any, name: str) -> bool:
-    return callable(_attribute(part, name))
+    value = _attribute(part, name)
+    if value is None or callable(value):
+        return value is not None
+    if name in _NEVER_SKIPPED:
+        for owner in type(part).__mro__:
+            if callable(vars(owner).get(name)):
+                raise EliseError(
+                    f"{type(part).__name__}.{name} is {value!r:.60}, which hides the method "
+                    f"{owner.__name__}.{name}. Rename the attribute."
+                )
+    return False
 
 
 def _flag(learner: Any, name: str) -> bool | None:

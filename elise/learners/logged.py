@@ -23,7 +23,10 @@ class LoggedScore:
 
     def start(self, context: Context) -> None:
         if context.score is None or context.positive is None:
-            raise EliseError("The learner 'score' needs stream.score, a column of probabilities.")
+            raise EliseError(
+                "The learner 'score' needs stream.score, a column of probabilities. "
+                "Name it with --score."
+            )
         self._column, self._positive = context.score, context.positive
 
     def can_classify(self) -> bool:

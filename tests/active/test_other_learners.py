@@ -41,6 +41,12 @@ class Unweighted(Bare):
         return np.tile([0.5, 0.3, 0.2], (len(features), 1))
 
 
+class OnlyLooksAtWeights(Unweighted):
+    def learn(self, batch):
+        super().learn(batch)
+        self.total = batch.weights.sum()
+
+
 @pytest.mark.parametrize("every", ["label", 25])
 @pytest.mark.parametrize("simulate", ["none", "bagging", "fuzzy"])
 @pytest.mark.parametrize("strategy", ["pal", "var-uncertainty"])
@@ -117,6 +123,7 @@ def test_random_needs_nothing_of_a_learner(play, blobs):
         (Bare, {"strategy": "split"}, "needs class probabilities, and Bare gives none"),
         (Kernel, {"forget": True}, "Kernel has no window"),
         (Unweighted, {"strategy": "split", "simulate": "fuzzy"}, "does not use batch.weights"),
+        (OnlyLooksAtWeights, {"strategy": "split", "simulate": "fuzzy"}, "does not use batch"),
         (
             "sklearn.neighbors:KNeighborsClassifier",
             {"strategy": "split", "simulate": "fuzzy"},
