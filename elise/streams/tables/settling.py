@@ -76,8 +76,8 @@ def settle(
 def _are_past(reports: Reports, times: Floats, horizon: float) -> Mask:
     """Return which reports came after the horizon. An exact sum is costly, so the quick skip it."""
     past = reports.times - times[reports.events] > horizon / 2
-    slow = reports[past]
-    past[past] = slow.times > later(times[slow.events], horizon)
+    slow = np.flatnonzero(past)
+    past[slow] = reports.times[slow] > later(times[reports.events[slow]], horizon)
     return past
 
 

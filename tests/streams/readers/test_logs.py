@@ -252,6 +252,23 @@ def test_times_with_a_zone_are_shown_as_utc(read):
     assert "  as of       2024-03-02 06:00:00 UTC" in lines
 
 
+@pytest.mark.parametrize("spell", ["{}", "{}000000007", "tx-{}"])
+def test_a_join_over_many_pieces_equals_that_of_pandas(read, small_pieces, spell):
+    rng = np.random.default_rng(0)
+    at = rng.integers(0, 30, 200) * 1e6 + rng.integers(0, 3, 200) / 1e4  # ties, and near ties
+    ids = [spell.format(number + 1) for number in rng.permutation(200)]
+    events = pd.DataFrame({"ref": ids, "at": at, "x": rng.random(200)})
+    labels = pd.DataFrame({"ref": ids, "known": at + 1, "y": rng.choice(["a", "b"], 200)})
+    labels = labels.sample(180, random_state=0)
+    labels.to_csv("labels.csv", index=False)
+
+    stream = read(events.to_csv(index=False), labels="labels.csv", on="ref", **LOG)
+
+    joined = events.merge(labels, how="left").sort_values("at", kind="stable")
+    assert stream.ids.tolist() == joined["ref"].tolist()
+    assert stream.classes.tolist() == joined["y"].map({"a": 0, "b": 1}).fillna(-1).tolist()
+
+
 def test_a_score_needs_two_classes(read):
     with pytest.raises(EliseError, match="one of two classes, but there are 3"):
         read("p,y\n0,a\n1,b\n1,c\n", score="p")

@@ -37,15 +37,14 @@ class Pairs:
         """
         steps = values[self.second] - values[self.first]
         differ = np.abs(steps) > 0
-        rises, classes = self.rises[differ], self.classes[differ]
-        if min(rises.sum(), (~rises).sum()) < _FEWEST:
-            return False
-        agree = (steps[differ] > 0) == rises
-        if agree.mean() < 0.5:
-            agree = ~agree
-        if min(agree[rises].mean(), agree[~rises].mean()) < _NEARLY_ALL:
-            return False
-        return self._in_every_class(agree, classes)
+        agree = differ & ((steps > 0) == self.rises)
+        if np.count_nonzero(agree) < np.count_nonzero(differ) / 2:
+            agree = differ & ~agree
+        for side in (differ & self.rises, differ & ~self.rises):
+            n_pairs = np.count_nonzero(side)
+            if n_pairs < _FEWEST or np.count_nonzero(agree & side) / n_pairs < _NEARLY_ALL:
+                return False
+        return self._in_every_class(agree[differ], self.classes[differ])
 
     def _in_every_class(self, agree: Mask, classes: Ints) -> bool:
         sizes, hits = np.bincount(classes), np.bincount(classes, agree)
