@@ -7,6 +7,7 @@ import numpy as np
 
 from elise.base.running.batch import Batch
 from elise.core.arrays import Array, Floats, Ints
+from elise.learners.capabilities import own_steps
 from elise.learners.counts import commonest, fill_shares
 from elise.learners.protocol import Context
 from elise.learners.steps import Steps, Stretch
@@ -39,6 +40,7 @@ class Majority:
         fill_shares(self._counts.tolist(), shares[0])
         return shares.repeat(len(features), axis=0)
 
+    @own_steps
     def steps(self, stretch: Stretch) -> Steps | None:
         if self.uses_examples:
             return None
@@ -69,6 +71,7 @@ class LatestLabel:
     def classify(self, features: Array) -> Ints:
         return np.full(len(features), self.class_)
 
+    @own_steps
     def steps(self, stretch: Stretch) -> Steps:
         return _LatestLabelSteps(self, stretch)
 

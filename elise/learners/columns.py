@@ -4,9 +4,12 @@ import numpy as np
 
 from elise.base.running.labels import Labels
 from elise.core.arrays import Array, Floats, Ints
-from elise.core.compiled import kernel
+from elise.core.compiled import helper, kernel
 from elise.core.parts import FlagMatrix, Flags, Integers, Matrix, Part, Vector, floats, integers
+from elise.learners import counts
 from elise.learners.steps import Stretch
+
+commonest, fill_shares = helper(counts.commonest), helper(counts.fill_shares)
 
 _SLACK = 64  # forgotten rows that may lie idle before the rest are moved up
 _NO_ROWS = np.empty((0, 0))

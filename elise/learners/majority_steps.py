@@ -3,13 +3,10 @@
 import numpy as np
 
 from elise.core.arrays import Floats
-from elise.core.compiled import helper, kernel
+from elise.core.compiled import kernel
 from elise.core.parts import Integers, Matrix, Part, Vector, floats, integers
-from elise.learners.counts import commonest, fill_shares
+from elise.learners.columns import commonest, fill_shares
 from elise.learners.steps import Stretch
-
-helper(commonest)
-helper(fill_shares)
 
 
 class MajoritySteps(Part):

@@ -21,7 +21,7 @@ class ProtocolSteps:
         self._predicted = stretch.predicted.data
         self._codes = classifier.codes
         self._warm = classifier.is_warm()
-        self._may_cool = hasattr(self._learner, "can_classify")
+        self._may_cool = classifier.capabilities.may_be_cold
         self._ask, self._probabilities = classifier.ask, stretch.probabilities
         # How far the stretch has come, for when the learner looks at the base
         self.now = float(stretch.times[0])

@@ -72,14 +72,12 @@ class DelayRule:
 
     def ask(self, block: Block, row: int) -> float:
         """Return the delay of one example."""
-        source = self.cases[-1].source
-        for case in self.cases[:-1]:
-            if block.values(case.when, row):
-                source = case.source
+        for case in self.cases:
+            if case is self.cases[-1] or block.values(case.when, row):
                 break
-        if not isinstance(source, UserFunction):
+        if not isinstance(case.source, UserFunction):
             return block.values(self._without_functions, row)
-        delay = source.about(block, row)
+        delay = case.source.about(block, row)
         if self.trend is None and not self.whole:
             return delay
         return self._adjusted(np.array([delay]), block.times[row])[0]

@@ -20,6 +20,7 @@ from elise.base.running.retained import Window
 from elise.base.storing.record import RunRecord
 from elise.core.errors import plugin_failed
 from elise.learners.answers import check_probabilities
+from elise.learners.capabilities import capabilities_of
 from elise.learners.classifier import Classifier
 from elise.learners.steps import COLD
 from elise.lifecycle.block import Block
@@ -218,7 +219,7 @@ def _settle_reviews(
 
 
 def _live_base(plan: Plan) -> LiveBase:
-    learner, context = plan.learner, plan.context
+    learner, context = capabilities_of(plan.learner), plan.context
     times = np.asarray(plan.timetable[0:1])
     sample = Block(0, times, plan.stream.examples(plan.stream.n_initial, times), plan.seeds)
     nothing = slice(0, 0)
@@ -226,9 +227,9 @@ def _live_base(plan: Plan) -> LiveBase:
         context.schema,
         plan.feedback.labels(sample, nothing, sample.examples.classes[nothing], times[nothing]),
         Window(context.window, context.window_examples),
-        getattr(learner, "form", "array"),
-        uses_examples=getattr(learner, "uses_examples", True) or bool(plan.processes),
-        uses_sql=getattr(learner, "uses_sql", True) or bool(plan.processes),
+        learner.form,
+        uses_examples=learner.uses_examples or bool(plan.processes),
+        uses_sql=learner.uses_sql or bool(plan.processes),
         refitted_examples=plan.refitted_examples,
         n_initial=plan.stream.n_initial,
     )

@@ -64,13 +64,11 @@ class UserFunction:
         attributes = dict(zip(self._names, features[row].tolist()))  # noqa: B905
         id_ = block.start + row + 1
         example = Example(id_, times[row], classes[row], attributes)
-        if not self.takes_prediction:
-            return self.ask(example, id_)
-        return self.ask(example, id_, predicted_class=self._classes[block.predicted[row]])
+        return self.ask(example, id_, self._keywords[block.predicted.item(row)])
 
-    def ask(self, subject: Any, example_id: int, **more: Any) -> float:
+    def ask(self, subject: Any, example_id: int, keywords: dict[str, Any] | None = None) -> float:
         try:
-            answer = self.function(subject, self.rng, **more)
+            answer = self.function(subject, self.rng, **(keywords or {}))
         except Exception as error:
             raise plugin_failed(f"The function for {self.key}", error) from error
         if type(answer) is float and 0 <= answer <= self.most:
@@ -89,8 +87,10 @@ class UserFunction:
         return self.schema.names
 
     @cached_property
-    def _classes(self) -> tuple[str | None, ...]:
-        return (*self.schema.classes, None)  # the last is that of COLD
+    def _keywords(self) -> list[dict[str, Any]]:
+        """What else the function is given, for each predicted class and lastly for COLD."""
+        names = (*self.schema.classes, None)
+        return [{"predicted_class": name} if self.takes_prediction else {} for name in names]
 
 
 def _listed(block: Block, schema: Schema) -> tuple[list[float], list[str | None], Array]:

@@ -150,8 +150,8 @@ class Stretches:
 
     def _learners_steps(self, stretch: Stretch, books: Bookkeeper) -> Steps:
         """Return the learner's own steps, or else ones that call its ordinary methods."""
-        learner = self._classifier.learner
-        if hasattr(learner, "steps") and (own := learner.steps(stretch)) is not None:
+        own_steps = self._classifier.capabilities.steps
+        if own_steps is not None and (own := own_steps(stretch)) is not None:
             return own
         steps = ProtocolSteps(self._classifier, stretch, self._certain)
         books.purged = steps.purged

@@ -249,3 +249,13 @@ def test_a_row_of_unknown_class_is_in_flight_only_if_it_passed_the_filters():
 
     assert column(result.examples, "fate") == ["arrived", "pending", "pending", "unselected"]
     assert column(result.curves, "in_flight") == [0, 1, 1, 1]
+
+
+def test_review_ends_at_the_decimal_sum_of_its_start_and_its_service():
+    stream = log("abab", times=[0.7, 0.8, 0.9, 1.0])
+
+    scenario = {"stream": stream, "review": {"service": 0.1}, "episodes": {"every": "label"}}
+
+    _, diary = play(scenario | {"learner": Diary})
+
+    assert diary.batches() == [(0.9, [1]), (1.0, [2])]

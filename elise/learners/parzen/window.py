@@ -6,7 +6,7 @@ import numpy as np
 
 from elise.core.compiled import inner_kernel, kernel
 from elise.core.parts import Integers, Matrix, Part, Vector, integers
-from elise.learners.columns import Kept, LabelColumns, StretchColumns
+from elise.learners.columns import Kept, LabelColumns, StretchColumns, commonest, fill_shares
 from elise.learners.parzen.kernels import Metric
 from elise.learners.parzen.spread import Spread
 from elise.learners.protocol import Context
@@ -78,7 +78,7 @@ class ParzenWindow(Part):
         self.move_to(stretch.times[start])
         for row in range(start, stop):
             self.count_row(row)
-            stretch.predicted[row] = self._likeliest(self.counts)
+            stretch.predicted[row] = commonest(self.counts, self.tie_order)
             if len(stretch.probabilities):
                 self.normalise(self.counts, stretch.probabilities[row])
 
@@ -100,7 +100,7 @@ class ParzenWindow(Part):
         self.counted_row = -1
         for row in range(len(codes)):
             self.count(codes[row], self.distances, counts[row])
-            predicted[row] = self._likeliest(counts[row])
+            predicted[row] = commonest(counts[row], self.tie_order)
             self.normalise(counts[row], probabilities[row])
 
     @kernel
@@ -164,18 +164,6 @@ class ParzenWindow(Part):
         if offered:
             self.spread.add(x, time)
 
-    @kernel
-    def _likeliest(self, counts: Vector) -> int:
-        best = self.tie_order[0]
-        for class_ in self.tie_order:
-            best = class_ if counts[class_] > counts[best] else best
-        return best
-
     @inner_kernel
     def normalise(self, counts: Vector, probabilities: Vector) -> None:
-        """Fill in the counts as shares, which are equal if all counts are zero."""
-        total = 0.0
-        for count in counts:
-            total += count
-        for class_ in range(len(counts)):
-            probabilities[class_] = counts[class_] / total if total > 0 else 1 / len(counts)
+        fill_shares(counts, probabilities)
