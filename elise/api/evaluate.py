@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 class Evaluation(Result):
-    """The runs asked for, then their instant-label twins, the baselines and any mature variants."""
+    """The runs asked for, then their instant-label twins, the baselines and any early variants."""
 
     def __init__(self, store: Store, run_ids: Sequence[int], design: Design) -> None:
         super().__init__(store, run_ids)
@@ -37,7 +37,8 @@ class Evaluation(Result):
         self.outcomes = outcomes(store, design.entries, run_ids)
         self.positive = design.positive
         self.answers = answers(store, design, self.outcomes)
-        self.verdict = "\n\n".join(verdict(design, self.answers))
+        self.opening = verdict(design, self.answers)
+        self.verdict = "\n\n".join(self.opening)
         self.unmet = unmet(design.requirements, self.answers)
 
     @cached_property

@@ -109,8 +109,6 @@ def _hear(event: str, arguments: tuple[Any, ...]) -> None:
             _made.add(os.path.abspath(os.fsdecode(arguments[0])))
         case "subprocess.Popen" | "os.system" | "os.posix_spawn":
             _note(["<another program>"], through_libraries=False)
-        case "_thread.start_new_thread" | "_thread.start_joinable_thread":
-            _note(["<another thread>"], through_libraries=False)
         case "socket.connect":
             _note(["<the network>"])
 
@@ -235,6 +233,8 @@ def _note_modules(modules: list[str]) -> None:
     names = set()
     for name in modules:
         top = name.partition(".")[0]
+        if top in ("threading", "concurrent", "multiprocessing"):  # no user's frame is behind those
+            names.add("<another thread>")
         if top == "elise" or top in sys.stdlib_module_names:
             continue
         if f"{name}.".startswith(_OPEN_FILES_UNSEEN):

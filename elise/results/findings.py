@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterator
 
 from elise.core.time import format_moment, format_span
+from elise.core.words import counted
 from elise.metrics.tally import FROM_COSTS
 from elise.results.repeats import Repeats
 from elise.results.wording import count, figure, metric_name, percent
@@ -16,24 +17,32 @@ MISLEADING = 0.02  # a gap between two readings that is worth a sentence
 MISLEADING_COST = 0.1  # the same, as a share of the true cost
 
 
-def answer(runs: Repeats, name: str, interval: str = "") -> str:
-    """Say how well a learner did, in the metric that matters. `interval` goes in brackets."""
-    metric, value = runs.metric, runs.value(runs.metric)
-    if value is None:
+def answer(
+    runs: Repeats, name: str, interval: str = "", measure: tuple[str, str | None] | None = None
+) -> str:
+    """Say how well a learner did. `interval` goes in brackets.
+
+    `measure` is a metric with its class, if it has one. By default, it is the metric that matters.
+    """
+    metric, class_name = measure or (runs.metric, None)
+    if (value := runs.value(metric, class_name=class_name)) is None:
         return why_unscored(runs, name)
-    shown, examples = figure(metric, value), f"{round(runs.mean('scored')):,} examples"
+    shown, examples = figure(metric, value), counted(round(runs.mean("scored")), "example")
     interval = f" ({interval})" if interval else ""
     if metric == "accuracy":
         return f"{name} classified {shown} of {examples} correctly{interval}."
     if metric == "cost":
-        sentence = f"The decisions of {name} cost {shown} an example, over {examples}{interval}."
+        sentence = f"{name} made decisions that cost {shown} an example, over {examples}{interval}."
     elif metric == "roc_auc":
         sentence = (
             f"{name} ranked {examples} with a ROC AUC of {shown}{interval}, "
             "where a guess gets 0.5 and the best is 1."
         )
     else:
-        sentence = f"{name} had a {metric_name(metric)} of {shown} over {examples}{interval}."
+        of_class = "" if class_name is None else f" for {class_name!r}"
+        sentence = (
+            f"{name} scored {shown} in {metric_name(metric)}{of_class}, over {examples}{interval}."
+        )
     return " ".join([sentence, *_decisions(runs)])
 
 

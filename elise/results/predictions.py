@@ -20,13 +20,22 @@ def predictions(store: Store, run_id: int) -> pd.DataFrame:
     if lives.probabilities is not None and run.positive is not None:
         scores = lives.probabilities[:, run.positive]
     names = np.array([*run.classes, None], object)  # the code -1 takes the last
+    ids = log_ids(store, run_id)
     table = pd.DataFrame(
         {
-            "id": log_ids(store, run_id) or np.arange(1, len(times) + 1),
+            "id": _typed(ids) if ids else np.arange(1, len(times) + 1),
             "time": times,
             "score": scores,
             "prediction": names[lives.predicted],
             "label": names[lives.true_classes],
+            "scored": lives.in_cohort & (lives.true_classes >= 0),
         }
     )
     return table[lives.streamed].reset_index(drop=True)
+
+
+def _typed(ids: list[str | None]) -> pd.Series:
+    """Return whole numbers as such, as pandas reads them, so that the table joins to its log."""
+    series = pd.Series(ids)
+    whole = series.str.fullmatch(r"0|-?[1-9]\d{0,17}", na=False).all()
+    return series.astype("int64") if whole else series

@@ -1,5 +1,6 @@
 """What a base holds on one run, or on the repeats of one variant."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -29,6 +30,11 @@ class Repeats:
         """Return a metric's rows of the view `metrics`."""
         return self._scores.get((metric, reading, class_name), [])
 
+    @property
+    def measured(self) -> list[tuple[str, str, str | None]]:
+        """Each metric with its reading and class, in the order in which they are stored."""
+        return list(self._scores)
+
     def value(
         self, metric: str, reading: str = "true", class_name: str | None = None
     ) -> float | None:
@@ -46,7 +52,10 @@ class Repeats:
 
     @cached_property
     def metric(self) -> str:
-        """The metric that matters."""
+        """The metric that matters, or the one that was asked for unless that is of one class."""
+        asked = json.loads(self.first["settings"] or "{}").get("metrics", {}).get("headline", "")
+        if self.value(asked.lower()) is not None:
+            return asked.lower()
         return metric_that_matters(lambda name: self.value(name) is not None, self.positive_share)
 
     @cached_property

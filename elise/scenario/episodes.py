@@ -53,7 +53,9 @@ class Episodes(Settings):
         first_at = float(timetable[0])
         key, given = ("test_every", self.test_every) if on_every_label else ("every", self.every)
         if given is None:
-            return Ticks(first_at, round_period(length_of(timetable) / _EPISODES_BY_DEFAULT, dated))
+            return Ticks(
+                first_at, round_period(_usual_length(timetable) / _EPISODES_BY_DEFAULT, dated)
+            )
         if dated and isinstance(given, str):
             zone = ZoneInfo(timezone) if timezone else UTC
             if months := _BY_MONTH.fullmatch(given):
@@ -65,6 +67,13 @@ class Episodes(Settings):
         if period == 0:
             raise EliseError(f"episodes.{key} is 0. Give a longer period, or every = 'label'.")
         return Ticks(first_at, period)
+
+
+def _usual_length(timetable: Timetable) -> float:
+    """Return the length of a stream, or of its bulk where a stray time lies far outside."""
+    last = len(timetable) - 1
+    bulk = float(timetable[last - last // 100] - timetable[last // 100])
+    return bulk if 0 < 3 * bulk < length_of(timetable) else length_of(timetable)
 
 
 def round_period(period: float, dated: bool) -> float:

@@ -54,6 +54,12 @@ class Metrics(Settings):
         if stream.silent is None and (named := affirmative(classes)) is not None:
             return classes.index(named)
         if stream.positive is not None:
+            if stream.silent is None and stream.score_falls_with(stream.positive):
+                raise EliseError(
+                    f"stream.score is lower for {classes[stream.positive]!r}, the rarer class, so "
+                    f"it may be the chance of {classes[1 - stream.positive]!r}. Set "
+                    "metrics.positive to the class whose chance it is."
+                )
             return stream.positive
         if self.threshold is not None:
             raise EliseError(

@@ -76,6 +76,10 @@ class Stream(ABC):
         The result for a row never depends on how the stream is cut into calls.
         """
 
+    def score_falls_with(self, code: int) -> bool:
+        """Tell whether a log's scores are clearly lower for a class than for the other."""
+        return False
+
     def held_out(self, at: float, size: int) -> list[tuple[float, HeldOut]]:
         """Return the test sets of the concepts in force at a time, with their shares."""
         return []

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from elise.core.time import format_moment, format_span
-from elise.core.words import listed
+from elise.core.words import counted, listed
+from elise.streams.tables.doubt import Doubt
 from elise.streams.tables.reading import Reading
 
 GIVE_A_HORIZON = "If outcomes count only within a shorter span, give it as --horizon."
@@ -21,5 +22,8 @@ def faults_of_the_log(reading: Reading) -> Iterator[str]:
             f"No row from {since} to {until} is {reading.positive!r}, which is beyond chance. "
             "If labels were lost then, these figures are wrong."
         )
+    if reading.late and reading.reported is None and not reading.horizon_fitted:
+        yield f"{counted(reading.late, 'label')} came after the horizon, and did not count."
+    yield from (note for note in reading.notes if isinstance(note, Doubt))
     if leaks := [column.name for column in reading.left_out if column.leak]:
         yield f"Left out as not known at the event: {listed(leaks)}."

@@ -81,7 +81,7 @@ def test_predictions_go_by_a_logs_own_ids():
 
     found = result.predictions()
 
-    assert list(found) == ["id", "time", "score", "prediction", "label"]
+    assert list(found) == ["id", "time", "score", "prediction", "label", "scored"]
     assert column(found, "id") == ["007", "b", "c", "d"]
     assert column(found, "prediction") == [None, "b", "a", "a"]
     assert column(found, "label") == list("baab")

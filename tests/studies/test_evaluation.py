@@ -218,7 +218,7 @@ def test_threshold_costs_and_the_start_of_scoring_hold_for_a_river_learner():
     assert ((said == "high") == (chances >= 0.2))[late].all()
     paid = np.where(log["outcome"] == said, 0, np.where(said == "low", log["amount"], 1))
     assert result.summary.loc[0, "total_cost"] == pytest.approx(paid[late].sum())
-    assert f"GaussianNB costs {paid[late].mean():.3g} a row (95% interval" in result.verdict
+    assert f"decisions that cost {paid[late].mean():.3g} an example" in result.verdict
 
 
 def loans(n_rows=3000):
@@ -230,23 +230,23 @@ def loans(n_rows=3000):
     return pd.DataFrame(columns | {"outcome": np.where(bad, "default", "repaid")})
 
 
-def test_where_delays_differ_by_class_the_mature_variant_sees_the_true_rate():
+def test_where_delays_differ_by_class_a_learner_waits_and_sees_the_true_rate():
     result = evaluated(loans(), learner="majority", every=100, set={"learner.window": 500})
-    assert result.summary["labels"].tolist() == ["delayed", "instant", "delayed", "mature"]
+    assert result.summary["labels"].tolist() == ["delayed", "instant", "delayed", "early"]
     assert result.maturity.mature_after == 370
     rates = result.probabilities.query("example_id > 1000 and `class` == 'default'")
-    early, mature = rates.groupby("run_id")["probability"].mean()[[1, 4]]
+    mature, early = rates.groupby("run_id")["probability"].mean()[[1, 4]]
     assert early == pytest.approx(0.1 * 440 / (0.1 * 440 + 0.9 * 135), abs=0.03)
     assert mature == pytest.approx(0.1, abs=0.02)
 
 
-def test_simulated_delays_that_differ_by_class_get_the_mature_variant_too():
+def test_simulated_delays_that_differ_by_class_get_the_early_variant_too():
     delay = {"mean": 365, "cases": [{"when": {"class": "default"}, "mean": 30}]}
     result = evaluated(
         loans().drop(columns="known"), label_time=None, delay=delay, learner="majority"
     )
     assert result.maturity.delays_by_class["default"].median == 30
-    assert result.summary["labels"].tolist()[-1] == "mature"
+    assert result.summary["labels"].tolist()[-1] == "early"
 
 
 def test_without_any_delay_there_is_no_twin_and_the_verdict_says_so():

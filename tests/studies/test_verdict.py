@@ -57,11 +57,65 @@ def test_logged_scores_get_scikit_learns_metrics_on_the_rows_that_are_old_enough
         )
     )
     assert (result.runs.cold[0], result.runs.scored[0]) == (0, len(old))
-    assert result.verdict.startswith("The model behind 'p' ranks the class '1' with a ROC AUC of")
-    assert f"{metrics.precision_score(fraud, flagged):.1%} of those that it flags" in result.verdict
+    assert result.verdict.startswith(
+        f"The column p, as the chance of '1', ranked {len(old):,} examples with a ROC AUC of"
+    )
+    assert (
+        f"{metrics.precision_score(fraud, flagged):.1%} of those that it flagged" in result.verdict
+    )
     predictions = result.predictions()
     assert predictions["id"].tolist() == log.key.tolist()
     assert predictions["score"].tolist() == log.p.tolist()
+    assert predictions["scored"].tolist() == log.index.isin(old.index).tolist()
+
+
+def test_predictions_join_to_a_log_with_numbers_for_ids():
+    log = payments(500).assign(key=np.arange(500)[::-1])
+
+    joined = log.merge(
+        evaluated(log, score="p", id="key").predictions(), left_on="key", right_on="id"
+    )
+
+    assert joined.p.tolist() == joined.score.tolist() == log.p.tolist()
+
+
+def test_one_mistyped_year_moves_no_score():
+    log = payments(3000)
+    last = log.reported.last_valid_index()
+    late = log.assign(reported=log.reported.mask(log.index == last, END + 300 * DAY))
+    ancient = log.assign(ts=log.ts.mask(log.index == 0, pd.Timestamp("1970-01-01")))
+
+    clean, slipped = (evaluated(x, score="p", horizon="50d", as_of=None) for x in (log, late))
+
+    assert slipped.runs.scored[0] == clean.runs.scored[0]
+    assert "count as slips" in slipped.verdict
+    assert evaluated(ancient, horizon="50d", learner="majority").runs.period[0] == 7 * 86_400
+
+
+def test_rows_of_one_class_get_no_score_and_pass_no_gate():
+    log = payments(2000)
+    log["reported"] = log.reported.where(log.ts > END - 40 * DAY)
+
+    for settings in ({"score": "p"}, {"learner": "majority"}):
+        result = evaluated(log, horizon="50d", require="accuracy>0.9", **settings)
+
+        assert result.summary.accuracy.isna().all()
+        assert "gets no score" in result.verdict
+        assert len(result.unmet) == 1
+
+
+def test_a_score_that_may_be_of_the_other_class_is_refused():
+    log = two_sided(2, names=("paid", "default"), n_rows=1000)
+    log["p"] = 1 / (1 + np.exp(1.5 * log.a + log.b - 2))  # of "paid"
+
+    with pytest.raises(elise.EliseError, match="may be the chance of 'paid'"):
+        replayed(log, None, score="p")
+    assert replayed(log, None, score="p", set={"metrics.positive": "paid"}).summary.roc_auc[0] > 0.8
+
+
+def test_a_horizon_that_drops_the_slow_class_is_refused():
+    with pytest.raises(elise.EliseError, match=r"biased sample.*reported = 'fraud'"):
+        replayed(two_sided(1, n_rows=2000), "majority", horizon=150)
 
 
 def test_polars_and_arrow_tables_give_what_pandas_gives():
@@ -117,9 +171,9 @@ def test_without_drift_delays_that_differ_by_class_cost_under_a_point(rarity):
     (answer,) = result.answers
     assert answer.measure.metric == ("accuracy" if rarity < 1 else "roc_auc")
     assert abs(answer.twin.lead.value) < 0.01
-    assert result.summary.labels.tolist() == ["delayed", "instant", "delayed", "delayed", "mature"]
+    assert result.summary.labels.tolist() == ["delayed", "instant", "delayed", "delayed", "early"]
     assert result.runs.scored.nunique() == 1
-    assert f"had no prediction for {result.runs.cold[0]:,} of them" in result.verdict
+    assert f"{result.runs.cold[0]:,} that came before the learner could answer" in result.verdict
 
 
 @pytest.mark.parametrize(
@@ -163,7 +217,7 @@ def test_no_variant_is_played_that_cannot_differ():
     result = replayed(log, GaussianNB, every=100)
 
     assert result.summary.learner.tolist() == ["GaussianNB", "majority", "latest-label"]
-    assert "every label is back before the next refit" in result.verdict
+    assert "instant labels would change no fit" in result.verdict
 
 
 def test_no_figure_is_set_against_itself():
@@ -206,7 +260,7 @@ def test_a_learner_that_answers_late_is_said_to():
 
     result = replayed(two_sided(1, n_rows=2000), [Late, GaussianNB], every=100)
 
-    assert re.search(r"Late could not answer [\d,]+ of the scored rows", result.verdict)
+    assert re.search(r"Late could not answer [\d,]+ later examples", result.verdict)
 
 
 def test_a_fit_that_fails_for_a_while_is_quoted():
@@ -226,6 +280,23 @@ def test_a_cost_column_changes_the_headline_and_not_the_model():
 
     assert plain.summary.roc_auc[0] == costed.summary.roc_auc[0]
     assert [result.answers[0].measure.metric for result in (plain, costed)] == ["roc_auc", "cost"]
+
+
+def test_a_model_that_costs_more_than_flagging_everything_is_told_so():
+    costs = {"fraud": {"ok": 10}, "ok": {"fraud": 1}}
+    log = two_sided(1, n_rows=2000)
+
+    result = replayed(log, GaussianNB, set={"metrics.costs": costs})
+
+    rows = result.predictions().query("scored")
+    assert f"'fraud' would cost less: {(rows.label == 'ok').mean():.3g}." in result.verdict
+
+
+def test_a_dominant_class_among_three_is_judged_by_ranking():
+    log = two_sided(3.5, n_rows=2000)
+    log.loc[(log.y == "fraud") & (log.index % 2 == 0), "y"] = "error"
+
+    assert replayed(log, GaussianNB).answers[0].measure.metric == "roc_auc"
 
 
 def test_run_and_evaluate_pick_the_same_positive_class_and_name_it(capsys):

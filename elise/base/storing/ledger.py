@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from elise.base import schema
+from elise.base import schema, strict_json
 from elise.base.store import IN_MEMORY, Store
 from elise.base.storing.connection import driver, refuse_unwritable
 from elise.base.storing.record import RunRecord
@@ -100,7 +100,9 @@ class Ledger:
         self._forget_failure(row)
         if isinstance(result, RunRecord):
             return self.store.add_run(result)
-        connection.execute(schema.failures.insert(), row)
+        connection.execute(
+            schema.failures.insert(), row | {"settings": strict_json.of(row["settings"])}
+        )
         return None
 
     def _read_failures(self) -> None:

@@ -51,6 +51,16 @@ class FileStream(Contents):
             first, matrix = self._stretch = start, self._matrix(rows)
         return matrix[start - first : stop - first]
 
+    def score_falls_with(self, code: int) -> bool:
+        if self.score is None:
+            return False
+        scores = self.attributes[self.score].take(self.rows)
+        own, other = (scores[self.classes == each] for each in (code, 1 - code))
+        if min(len(own), len(other)) < 2:
+            return False
+        error = np.sqrt(own.var() / len(own) + other.var() / len(other))
+        return bool(other.mean() - own.mean() > 3 * error)
+
     def held_out(self, at: float, size: int) -> list[tuple[float, HeldOut]]:
         """Return the whole test file of the concept in force, whatever the size asked for."""
         return [(1.0, self._held_out[self._concepts(np.array([at]))[0] - 1])] if self.tests else []

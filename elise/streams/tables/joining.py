@@ -8,9 +8,12 @@ from elise.core.errors import EliseError
 from elise.core.words import counted
 from elise.streams.readers.columns import Column
 from elise.streams.readers.table import Table, blank
+from elise.streams.tables.doubt import Doubt
 from elise.streams.tables.ids import id_codes, spelled
 from elise.streams.tables.layout import Layout
 from elise.streams.tables.ordering import by_code
+
+_MANY_STRAYS = 0.05  # of the outcomes
 
 
 def link(
@@ -111,7 +114,8 @@ def _account_for_strays(
             f"{labels.where(row)} has {found} in the column {name!r}, and neither this row nor "
             f"any other matches one of {table.name}. Check that on names the same id in both."
         )
-    notes.append(
+    note = (
         f"{stray.mean():.1%} of the outcomes ({stray.sum():,}) belong to no event, and are not "
         f"used. The first has {found} ({labels.where(row)})."
     )
+    notes.append(Doubt(note) if stray.mean() >= _MANY_STRAYS else note)

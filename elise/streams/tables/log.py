@@ -11,6 +11,7 @@ from elise.core.time import format_moment, later
 from elise.streams.readers.columns import Column, Text, as_text, whole_numbers_merged
 from elise.streams.readers.table import Table
 from elise.streams.tables.bad_rows import BadRow, find_bad_rows
+from elise.streams.tables.doubt import Doubt
 from elise.streams.tables.joining import link
 from elise.streams.tables.layout import Layout
 from elise.streams.tables.ordering import Rows, chosen, length
@@ -19,7 +20,8 @@ from elise.streams.tables.settling import Settled, settle
 from elise.streams.tables.sides import Logged, Sides, find_sides
 from elise.streams.tables.timeline import Timeline
 
-_FEW_TIMES, _MANY_TIMES = 3, 100
+_FEW_TIMES, _LAST_TIMES, _MANY_TIMES = 3, 50, 100
+_WIDE_GAP, _LEAST_GAP = 5, 0.05  # times the span of the last times before it, and of the log
 
 
 @dataclass(eq=False)
@@ -143,17 +145,30 @@ def _drop_later_events(where: str, log: Log, times: Floats, timeline: Timeline) 
 
 
 def _latest_time(times: Floats, reports: Reports, sides: Sides, timeline: Timeline) -> float:
-    """Return the log's latest time. An open case's time far past all others is a stand-in."""
+    """Return the log's latest time. One far past all others is a slip, or stands for "open"."""
     first, label_times = times.min(), reports.times
     if (are_states := np.isin(reports.words, [*sides.undated, BLANK])).any():
         latest = np.fmax.reduce(label_times[~are_states], initial=times.max())
         label_times = label_times[label_times <= latest + (latest - first)]
     latest = float(np.fmax.reduce(label_times, initial=times.max()))
-    recent = latest - (latest - first) / 4
-    n_recent = np.count_nonzero(times > recent) + np.count_nonzero(label_times > recent)
-    if n_recent <= _FEW_TIMES and len(times) >= _MANY_TIMES:
-        timeline.notes.append(
-            f"The log counts as taken at {format_moment(latest, timeline.dated)}, but that time is "
-            "far later than nearly all others. If it is a slip, set as_of."
+    if len(times) < _MANY_TIMES:
+        return latest
+    usual = _before_slips(np.concatenate([times, label_times[~np.isnan(label_times)]]))
+    if usual < latest:
+        slips = Doubt(
+            f"The log counts as taken at {format_moment(usual, timeline.dated)}. A few times, up "
+            f"to {format_moment(latest, timeline.dated)}, are far later than all others, and count "
+            "as slips. If they are right, set as_of."
         )
-    return latest
+        timeline.notes.append(slips)
+    return usual
+
+
+def _before_slips(times: Floats) -> float:
+    """Return the latest time but for a few that a wide gap parts from all the others."""
+    last = np.sort(np.partition(times, -_LAST_TIMES)[-_LAST_TIMES:])
+    least_gap = _LEAST_GAP * (last[0] - times.min())
+    for index in range(_LAST_TIMES - _FEW_TIMES - 1, _LAST_TIMES - 1):
+        if last[index + 1] - last[index] > max(_WIDE_GAP * (last[index] - last[0]), least_gap):
+            return float(last[index])
+    return float(last[-1])

@@ -7,11 +7,14 @@ import numpy as np
 from elise.core.arrays import Floats, Ints, Mask
 from elise.core.errors import EliseError
 from elise.core.time import format_span, later
-from elise.streams.tables.horizon import fit_horizon
+from elise.streams.tables.horizon import common_classes, fit_horizon
 from elise.streams.tables.ordering import chosen
 from elise.streams.tables.reports import BLANK, Reports
 from elise.streams.tables.sides import Sides
 from elise.streams.tables.timeline import Timeline
+
+_FEWEST_LABELS = 30
+_EVENNESS = 2 / 3  # the share of one class that a horizon keeps, against that of another
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +64,9 @@ def settle(
             silent = played & ~unclear & ~undecided
             silent[reports.events[~past]] = False
         if timeline.horizon is not None:
+            if sides.silent is None:
+                old = reports.are_last() & (times[reports.events] <= true_until)
+                _refuse_a_biased_cut(where, reports.words[old], past[old], sides)
             reports = reports[~past]
         if sides.silent is not None:
             unsettled = np.flatnonzero(silent & (times > true_until))
@@ -71,6 +77,23 @@ def settle(
     return Settled(
         words, label_times, revisions, as_of, horizon, fitted, true_until, late, unsettled
     )
+
+
+def _refuse_a_biased_cut(where: str, words: Ints, past: Mask, sides: Sides) -> None:
+    """A horizon that drops the labels of a slow class would leave a biased sample to call true."""
+    if not past.any():
+        return
+    counts, common = np.bincount(words), common_classes(words)
+    tested = common[counts[common] >= _FEWEST_LABELS]
+    kept = np.bincount(words, ~past)[tested] / counts[tested]
+    if len(tested) and kept.min() < _EVENNESS * kept.max():
+        slow, quick = (sides.words[tested[index]] for index in (kept.argmin(), kept.argmax()))
+        raise EliseError(
+            f"{where}: {kept.max():.0%} of the labels of {quick!r} come within the horizon, and "
+            f"{kept.min():.0%} of those of {slow!r}, so they would be a biased sample. Give a "
+            f"longer horizon or, to ask whether {quick!r} comes within it, "
+            f"set reported = {quick!r}."
+        )
 
 
 def _are_past(reports: Reports, times: Floats, horizon: float) -> Mask:

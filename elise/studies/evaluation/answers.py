@@ -41,14 +41,15 @@ class Answer:
     outcome: Outcome
     measure: Measure
     score: BlockInterval  # its value is NaN where the metric is undefined
-    twin: Gap | None
+    has_twin: bool
+    twin: Gap | None  # None also where the metric is undefined for the twin
     baseline: Gap | None  # the better one
-    mature: Gap | None
+    early: Gap | None
     best: Gap | None  # the best other learner
     failed_fits: list[str]  # the model's own message, for each episode that bears on the score
 
     def as_dict(self) -> dict[str, Any]:
-        gaps = {name: getattr(self, name) for name in ("twin", "baseline", "mature", "best")}
+        gaps = {name: getattr(self, name) for name in ("twin", "baseline", "early", "best")}
         return {
             "learner": self.outcome.learner,
             "metric": self.measure.metric,
@@ -69,14 +70,18 @@ def answers(store: Store, design: Design, outcomes: list[Outcome]) -> list[Answe
         rivals = (
             [other for other in own if other.role == "twin"],
             baselines,
-            [other for other in own if other.role == "mature"],
+            [other for other in own if other.role == "early"],
             [other for other in asked if other is not outcome],
         )
-        twin, baseline, mature, best = (_gap(store, measure, outcome, some) for some in rivals)
+        twin, baseline, early, best = (_gap(store, measure, outcome, some) for some in rivals)
         score = block_interval(store, outcome.run_ids, *measure)
         since = design.start_up.ends_at if design.start_up and outcome.scored else -math.inf
         failed_fits = noted_texts(store, outcome.run_ids[0], "fit_failed", since)
-        found.append(Answer(outcome, measure, score, twin, baseline, mature, best, failed_fits))
+        found.append(
+            Answer(
+                outcome, measure, score, bool(rivals[0]), twin, baseline, early, best, failed_fits
+            )
+        )
     return found
 
 
@@ -91,9 +96,9 @@ def unmet(requirements: list[Requirement], found: list[Answer]) -> list[str]:
 
 def _what_matters(design: Design, asked: list[Outcome]) -> Measure:
     counts = design.stream.reading.classes
-    share = None if design.positive is None else counts[design.positive] / sum(counts.values())
+    commonest = max(counts.values()) / sum(counts.values())
     scored = [outcome for outcome in asked if outcome.scored]
-    return Measure(metric_that_matters(lambda m: _all_have(scored, m), share))
+    return Measure(metric_that_matters(lambda m: _all_have(scored, m), min(1 - commonest, 0.5)))
 
 
 def _all_have(outcomes: list[Outcome], metric: str) -> bool:

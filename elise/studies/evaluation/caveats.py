@@ -8,6 +8,7 @@ import numpy as np
 from elise.core.time import format_moment
 from elise.core.words import counted
 from elise.metrics.tally import BOUNDS
+from elise.results.findings import findings
 from elise.results.wording import percent
 from elise.streams.tables.reading import Reading
 from elise.studies.evaluation.answers import Answer
@@ -16,7 +17,7 @@ from elise.studies.log_caveats import GIVE_A_HORIZON, faults_of_the_log, the_hor
 
 _TELLING = 0.8  # the balanced accuracy of a column alone that needs asking about
 _FEW_SCORED = 0.2  # of the rows
-_MISLEADING = 0.005  # a gap between the observed and the true accuracy
+_FEW_ROWS = 50
 
 
 def too_few_rows(design: Design, answers: list[Answer]) -> Iterator[str]:
@@ -29,7 +30,9 @@ def too_few_rows(design: Design, answers: list[Answer]) -> Iterator[str]:
             f"{reading.rows:,} rows can be scored fairly, so treat what follows as rough."
         )
         if reading.horizon_fitted:
-            yield GIVE_A_HORIZON
+            yield _advice(reading)
+    elif 0 < n_scored < _FEW_ROWS:
+        yield f"Only {counted(n_scored, 'row')} can be scored, so treat what follows as rough."
 
 
 def why_no_score(design: Design, answer: Answer) -> Iterator[str]:
@@ -45,7 +48,14 @@ def why_no_score(design: Design, answer: Answer) -> Iterator[str]:
                 f"Whatever the labels still out turn out to be, its accuracy lies between "
                 f"{percent(low)} and {percent(high)}."
             )
-        yield GIVE_A_HORIZON
+        yield _advice(design.stream.reading)
+    elif design.rows.lack_a_second_class:
+        yield (
+            f"{outcome.learner} gets no score: all {design.rows.count:,} rows that could be scored "
+            f"are {design.rows.commonest!r}. Check that labels were collected for them."
+        )
+    elif design.rows.n_before == stream.n_rows - stream.n_initial:
+        yield f"{outcome.learner} gets no score, as metrics.score_from is after the last row."
     elif outcome.scored:
         reason = outcome.score(answer.measure.metric, "true", answer.measure.class_name).reason
         yield f"The {answer.measure} of {outcome.learner} is undefined, as {reason}."
@@ -61,55 +71,31 @@ def why_no_score(design: Design, answer: Answer) -> Iterator[str]:
             f"The log is too short to score {outcome.learner}: it had learned nothing for the "
             f"first {counted(outcome.cold, 'row')}, and no later row has a settled class."
         )
-        if stream.reading.young:
+        if outcome.cold == stream.n_rows - stream.n_initial and design.scenario.episodes.every:
+            yield "A shorter --every may let it learn in time."
+        elif stream.reading.young:
             yield _too_young(stream.reading)
-            yield GIVE_A_HORIZON
+            yield _advice(design.stream.reading)
 
 
 def about_the_rows(design: Design, answers: list[Answer]) -> Iterator[str]:
-    stream, first = design.stream, max(answers, key=lambda answer: answer.outcome.scored)
-    outcome, n_rows = first.outcome, stream.n_rows - stream.n_initial
-    covered = f"These figures cover {outcome.scored:,} of the {n_rows:,} rows"
-    if design.positive is None or first.measure.metric == "accuracy":
-        yield f"{covered}."
-    else:
-        yield f"{covered}, {design.scored_classes[design.positive]:,} of them {design.positive!r}."
-    if design.start_up is not None:
-        yield from _start_up(design, answers)
-    if stream.reading.young:
-        yield _too_young(stream.reading)
-    low, high = outcome.value("accuracy_low"), outcome.value("accuracy_high")
-    if low is not None and high is not None:
-        n_unknown = round(outcome.scored / outcome.score("accuracy").coverage) - outcome.scored
-        yield f"The class of {n_unknown:,} more is not known."
-        if percent(low) != percent(high):
-            yield (
-                f"With those, the accuracy of {outcome.learner} lies between {percent(low)} and "
-                f"{percent(high)}."
-            )
+    first = max(answers, key=lambda answer: answer.outcome.scored)
+    yield from findings(first.outcome.runs)
+    if design.start_up is not None and design.rows.n_before:
+        since = format_moment(design.start_up.ends_at, design.stream.dated)
+        text = f"All before {since} counts as start-up"
+        if first.twin is not None and (n_cold := first.twin.other.cold) != first.outcome.cold:
+            text += f"; with instant labels, {n_cold:,} would have gone unanswered"
+        yield f"{text}."
     for answer in answers:
-        if n_missed := outcome.scored - answer.outcome.scored:
-            yield f"{answer.outcome.learner} could not answer {n_missed:,} of the scored rows."
+        if (n_missed := design.rows.count - answer.outcome.scored) > 0:
+            yield (
+                f"{answer.outcome.learner} could not answer {n_missed:,} later examples, so it is "
+                "compared with other runs only where both did. A later metrics.score_from would "
+                "put all on the same ones."
+            )
     if math.isnan(first.score.low):
         yield f"There is no interval, as {first.score.reason}."
-    true, seen = outcome.value("accuracy"), outcome.value("accuracy", "observed")
-    if first.measure.metric == "accuracy" and true and seen and abs(seen - true) >= _MISLEADING:
-        yield f"From all labels back at the last event, you would measure {percent(seen)}."
-
-
-def _start_up(design: Design, answers: list[Answer]) -> Iterator[str]:
-    assert design.start_up is not None
-    stream, first = design.stream, answers[0]
-    if design.n_starting:
-        ends_at = format_moment(design.start_up.ends_at, stream.dated)
-        text = f"The first {design.n_starting:,}, before {ends_at}, are left to the start-up"
-        if 0 < first.outcome.cold <= design.n_starting:
-            text += (
-                f": {first.outcome.learner} had no prediction for {first.outcome.cold:,} of them"
-            )
-            if first.twin is not None and first.twin.other.cold != first.outcome.cold:
-                text += f", against {first.twin.other.cold:,} with instant labels"
-        yield f"{text}."
 
 
 def about_the_log(design: Design) -> Iterator[str]:
@@ -133,3 +119,9 @@ def about_the_log(design: Design) -> Iterator[str]:
 
 def _too_young(reading: Reading) -> str:
     return f"The last {reading.young:,} are younger than {the_horizon(reading)}."
+
+
+def _advice(reading: Reading) -> str:
+    if reading.reported is None and len(reading.classes) == 2:
+        return "To ask whether one class comes within a span, give --reported and --horizon."
+    return GIVE_A_HORIZON

@@ -1,38 +1,59 @@
 """What the runs of an evaluation scored, read back from the base."""
 
 import json
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean
 from typing import Any
 
 from elise.base.reading.tables import table_rows
 from elise.base.store import Store
 from elise.metrics.tally import Score
-from elise.studies.evaluation.design import Entry, Role
+from elise.results.repeats import Repeats
+from elise.studies.evaluation.entries import Entry, Role
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Outcome:
     """The scores of one entry. With several repeats, each is the mean."""
 
     learner: str
     labels: str
     role: Role
-    run_ids: list[int]
-    scored: int  # rows of known class in one run
-    cold: int  # rows of that run without a prediction, scored or not
-    scores: dict[str, list[Score]]  # by reading
+    runs: Repeats
+
+    @property
+    def run_ids(self) -> list[int]:
+        return self.runs.ids
+
+    @property
+    def scored(self) -> int:
+        return int(self.runs.first["scored"])
+
+    @property
+    def cold(self) -> int:
+        return int(self.runs.first["cold"])
+
+    @cached_property
+    def scores(self) -> dict[str, list[Score]]:
+        """Every metric, by reading."""
+        scores: dict[str, list[Score]] = {}
+        for metric, reading, class_name in self.runs.measured:
+            scores.setdefault(reading, []).append(self.score(metric, reading, class_name))
+        return scores
 
     def score(self, metric: str, reading: str = "true", class_name: str | None = None) -> Score:
-        for score in self.scores[reading]:
-            if (score.metric, score.class_name) == (metric, class_name):
-                return score
-        return Score(metric, class_name, None, 0.0, "it does not apply")
+        rows = self.runs.scores(metric, reading, class_name)
+        if not rows:
+            return Score(metric, class_name, None, 0.0, "it does not apply")
+        value = self.runs.value(metric, reading, class_name)
+        reasons = [row["reason"] for row in rows if row["reason"]] + ["some repeats lack it"]
+        coverage = fmean(row["coverage"] for row in rows)
+        return Score(metric, class_name, value, coverage, reasons[0] if value is None else None)
 
     def value(self, metric: str, reading: str = "true") -> float | None:
-        return self.score(metric, reading).value
+        return self.runs.value(metric, reading)
 
     def as_dict(self) -> dict[str, Any]:
         metrics = [
@@ -41,10 +62,12 @@ class Outcome:
             for reading, scores in self.scores.items()
             for metric, name, value, coverage, reason in scores
         ]
-        plain = {key: value for key, value in vars(self).items() if key != "scores"}
-        accuracies = {"accuracy": self.value("accuracy")}
-        accuracies["observed_accuracy"] = self.value("accuracy", "observed")
-        return plain | accuracies | {"metrics": metrics}
+        plain = ("learner", "labels", "role", "run_ids", "scored", "cold")
+        return {key: getattr(self, key) for key in plain} | {
+            "accuracy": self.value("accuracy"),
+            "observed_accuracy": self.value("accuracy", "observed"),
+            "metrics": metrics,
+        }
 
 
 def outcomes(store: Store, entries: Sequence[Entry], run_ids: Sequence[int]) -> list[Outcome]:
@@ -52,24 +75,7 @@ def outcomes(store: Store, entries: Sequence[Entry], run_ids: Sequence[int]) -> 
     runs = table_rows(store, "runs", run_ids)
     found = []
     for entry in entries:
-        if own := [run for run in runs if json.loads(run["variant"]) == entry.variant.values]:
-            ids = [run["run_id"] for run in own]
-            scores = _mean_scores(table_rows(store, "metrics", ids))
-            scored, cold = own[0]["scored"], own[0]["cold"]
-            found.append(
-                Outcome(entry.learner, entry.labels, entry.role, ids, scored, cold, scores)
-            )
+        ids = [run["run_id"] for run in runs if json.loads(run["variant"]) == entry.variant.values]
+        if ids:
+            found.append(Outcome(entry.learner, entry.labels, entry.role, Repeats(store, ids)))
     return found
-
-
-def _mean_scores(rows: list[dict[str, Any]]) -> dict[str, list[Score]]:
-    repeats = defaultdict(list)
-    for row in rows:
-        repeats[row["reading"], row["metric"], row["class"]].append(row)
-    scores = defaultdict(list)
-    for (reading, metric, name), same in repeats.items():
-        reason = next((row["reason"] for row in same if row["value"] is None), None)
-        value = None if reason else fmean(row["value"] for row in same)
-        coverage = fmean(row["coverage"] for row in same)
-        scores[reading].append(Score(metric, name, value, coverage, reason))
-    return dict(scores)

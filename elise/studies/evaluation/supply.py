@@ -8,8 +8,7 @@ from elise.base.running.retained import Window
 from elise.core.arrays import Floats, Ints, Mask
 from elise.lifecycle.block import Block
 from elise.lifecycle.plan import Plan
-
-_RARE = 0.05  # among three classes or more, a rarer one decides nothing
+from elise.streams.tables.horizon import common_classes
 
 
 @dataclass(frozen=True)
@@ -50,9 +49,7 @@ class Supply:
 
     def common_classes(self) -> dict[int, Mask]:
         """Return the rows of each class that matters."""
-        counts = np.bincount(self.classes, minlength=1)
-        least = 1 if len(counts) == 2 else min(_RARE * counts.sum(), counts.max())
-        codes = np.flatnonzero(counts >= max(1, least)).tolist()
+        codes = common_classes(self.classes).tolist() if len(self.classes) else []
         return {code: self.classes == code for code in codes}
 
     def learned_at(self, plan: Plan) -> Floats:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from elise.core.words import counted
 from elise.metrics.tally import FROM_COSTS, LOWER_IS_BETTER
+from elise.results import findings
 from elise.results.wording import SHARES, difference, figure, percent
-from elise.studies.evaluation.answers import RANKING, Answer, Gap
+from elise.studies.evaluation.answers import Answer, Gap
 from elise.studies.evaluation.caveats import (
     about_the_log,
     about_the_rows,
@@ -50,20 +51,16 @@ def _winner(answers: list[Answer]) -> Iterator[str]:
 
 
 def _about(design: Design, answer: Answer) -> Iterator[str]:
-    yield _score(design, answer)
-    yield from _decisions(design, answer)
+    yield from _score(design, answer)
     if answer.twin is not None:
         yield _cost_of_delay(
             answer, answer.twin, bool(design.start_up and design.start_up.worn_off)
         )
+    elif answer.has_twin:
+        yield f"With instant labels its {answer.measure} is undefined."
     elif design.start_up is not None and answer.outcome.labels == "delayed":
-        yield "The delay costs nothing, as every label is back before the next refit."
-    if answer.baseline is not None:
-        yield _against_baseline(answer, answer.baseline)
-    elif design.start_up is None and answer.measure.metric == "accuracy":
-        name, count = max(design.scored_classes.items(), key=lambda item: item[1])
-        share = count / sum(design.scored_classes.values())
-        yield f"Always saying {name!r} would be right on {percent(share)}."
+        yield "The delay costs nothing, as instant labels would change no fit."
+    yield from _against_the_simplest(design, answer)
     if answer.failed_fits:
         yield (
             f"At {counted(len(answer.failed_fits), 'refit')} it could not be fitted on all its "
@@ -78,58 +75,26 @@ def _about(design: Design, answer: Answer) -> Iterator[str]:
         )
 
 
-def _score(design: Design, answer: Answer) -> str:
+def _score(design: Design, answer: Answer) -> Iterator[str]:
     metric, (value, low, high) = answer.measure.metric, answer.score[:3]
-    shown = figure(metric, value)
-    if not math.isnan(low):
-        shown_range = f" (95% interval {figure(metric, low)} to {figure(metric, high)})"
-    else:
-        shown_range = ""
     if design.stream.score is not None:
-        subject = f"The model behind {design.stream.reading.score!r}"
+        name = f"The column {design.stream.reading.score}, as the chance of {design.positive!r},"
     elif design.start_up is None:
-        subject = f"{answer.outcome.learner}, which is never refitted,"
+        name = f"{answer.outcome.learner}, which is never refitted,"
     elif answer.outcome.labels == "delayed":
-        subject = f"With its labels delayed, {answer.outcome.learner}"
+        name = f"With its labels delayed, {answer.outcome.learner}"
     else:
-        subject = f"With instant labels, {answer.outcome.learner}"
+        name = f"With instant labels, {answer.outcome.learner}"
+    interval = f"95% interval {figure(metric, low)} to {figure(metric, high)}"
+    interval = "" if math.isnan(low) else interval
+    yield findings.answer(answer.outcome.runs, name, interval, answer.measure)
 
-    if metric == "accuracy":
-        return f"{subject} is right on {shown} of the rows{shown_range}."
-    if metric == "cost":
-        return f"{subject} costs {shown} a row{shown_range}."
-    if metric not in RANKING:
-        return f"{subject} scores {shown} in {answer.measure}{shown_range}."
-    what = "the classes" if design.positive is None else f"the class {design.positive!r}"
-    text = f"{subject} ranks {what} with {'a' if metric == 'roc_auc' else 'an'} {answer.measure}"
-    text += f" of {shown}{shown_range}"
-    if metric != "roc_auc":
-        return f"{text}."
-    if low <= 0.5 or value <= 0.5:
-        return f"{text}, which is not clearly better than the 0.5 of a guess."
-    return f"{text}, where a guess gets 0.5 and the best is 1."
-
-
-def _decisions(design: Design, answer: Answer) -> Iterator[str]:
-    """Say what a ranking or a cost comes to, in cases found and alarms raised."""
-    if design.positive is None or answer.measure.metric == "accuracy":
-        return
-    recall, precision = (
-        answer.outcome.score(metric, "true", design.positive).value
-        for metric in ("recall", "precision")
-    )
-    if recall is None:
-        return
-    if precision is None:
-        yield f"It never predicts {design.positive!r}."
-    else:
-        yield (
-            f"It finds {percent(recall)} of the {design.positive!r} rows, and "
-            f"{percent(precision)} of those that it flags are right."
-        )
-    ranks = answer.outcome.value("roc_auc") is not None
-    if recall < _RARELY_NAMED and ranks and design.scenario.metrics.threshold is None:
-        yield "A --threshold below one half would flag more."
+    if metric == "roc_auc" and (low <= 0.5 or value <= 0.5):
+        yield f"Its ranking is {'worse' if high < 0.5 else 'not clearly better'} than a guess."
+    elif metric != "accuracy" and design.scenario.metrics.threshold is None:
+        recall = answer.outcome.score("recall", "true", design.positive).value
+        if recall is not None and recall < _RARELY_NAMED and answer.outcome.value("roc_auc"):
+            yield "A --threshold below one half would flag more."
 
 
 def _cost_of_delay(answer: Answer, twin: Gap, started: bool) -> str:
@@ -137,6 +102,11 @@ def _cost_of_delay(answer: Answer, twin: Gap, started: bool) -> str:
         return f"Instant labels would make no difference to its {answer.measure}."
     opening = f"With instant labels it would score {figure(answer.measure.metric, twin.value)}"
     effect = "flatters" if twin.lead.value > 0 else "understates"
+    if twin.other.scored != answer.outcome.scored:
+        return (
+            "With instant labels it would have answered more rows. On those that both answered, "
+            f"an ordinary evaluation {effect} it by {_size(answer, twin)}."
+        )
     if not started and twin.lead.value > 0:
         return (
             f"{opening}, but the log is too short to tell how much of that gap is the cost of "
@@ -150,14 +120,37 @@ def _cost_of_delay(answer: Answer, twin: Gap, started: bool) -> str:
     )
 
 
+def _against_the_simplest(design: Design, answer: Answer) -> Iterator[str]:
+    """Set a learner against the better baseline, or one answer for all if that is better."""
+    rows, metric = design.rows, answer.measure.metric
+    if metric == "cost" and rows.constant_costs:
+        name = min(rows.constant_costs, key=rows.constant_costs.__getitem__)
+        cost = rows.constant_costs[name]
+        if answer.baseline is None or cost < answer.baseline.value:
+            if figure(metric, cost) == figure(metric, answer.score.value):
+                yield f"It costs the same as always saying {name!r}."
+            else:
+                side = "less" if cost < answer.score.value else "more"
+                yield f"Always saying {name!r} would cost {side}: {figure(metric, cost)}."
+            return
+    if answer.baseline is not None:
+        yield _against_baseline(answer, answer.baseline)
+    elif metric == "accuracy":
+        share = rows.classes[rows.commonest] / rows.count
+        yield f"Always saying {rows.commonest!r} would be right on {percent(share)}."
+
+
 def _against_baseline(answer: Answer, baseline: Gap) -> str:
     name = f"the best baseline, {baseline.other.learner}"
     if _is_level(answer, baseline):
         return f"It does no better than {name}."
     name += f" ({figure(answer.measure.metric, baseline.value)})"
     ahead = baseline.lead.value < 0
-    if baseline.beyond_chance or math.isnan(baseline.lead.low):
-        return f"It {'beats' if ahead else 'loses to'} {name}, by {_size(answer, baseline)}."
+    text = f"It {'beats' if ahead else 'loses to'} {name}, by {_size(answer, baseline)}"
+    if baseline.beyond_chance:
+        return f"{text}."
+    if math.isnan(baseline.lead.low):
+        return f"{text}, {_doubt(baseline)}."
     return f"It is not clearly {'better' if ahead else 'worse'} than {name}."
 
 
@@ -167,22 +160,25 @@ def _waiting(design: Design, answers: list[Answer]) -> Iterator[str]:
             "No delay was given. Name the column of label times, or a delay to simulate, to see "
             "what late labels cost."
         )
-    gaps = [(answer, answer.mature) for answer in answers if answer.mature is not None]
-    if design.maturity is None or not gaps:
+    if design.maturity is None or not answers:
         return
-    yield (
-        "Delays differ by class, so the first labels back are not a fair sample. "
-        f"learner.mature_after = {design.maturity.mature_after} waits until they are."
-    )
-    for answer, gap in gaps:
+    unfair = "Delays differ by class, so the first labels back are not a fair sample"
+    if not any(entry.role == "early" for entry in design.entries):
+        if all(entry.scenario.learner.mature_after is None for entry in design.entries):
+            yield f"{unfair}. Labels are learned as they come all the same."
+        return
+    yield f"{unfair}, and a row is only learned once it is {design.maturity.mature_after} old."
+    for answer in answers:
+        if (gap := answer.early) is None:
+            continue
         name, shown = answer.outcome.learner, figure(answer.measure.metric, gap.value)
         if _is_level(answer, gap):
-            yield f"That makes no difference to {name}."
+            yield f"Learning labels as they come would make no difference to {name}."
         elif gap.beyond_chance:
-            effect = "helps" if gap.lead.value > 0 else "hurts"
-            yield f"That {effect} {name}, which then scores {shown}."
+            effect = "better" if gap.lead.value > 0 else "worse"
+            yield f"Learning labels as they come, {name} would do {effect}: {shown}."
         else:
-            yield f"{name} then scores {shown}, a change {_doubt(gap)}."
+            yield f"Learning labels as they come, {name} would score {shown}, {_doubt(gap)}."
 
 
 def _is_level(answer: Answer, gap: Gap) -> bool:

@@ -192,7 +192,8 @@ def test_a_long_stretch_without_the_rare_class_is_named(read):
 def test_one_time_far_past_the_others_is_named(read):
     stream = read(log(of_bad=np.where(AT == 3, 900, AT + 2)), **LOG, horizon=5)
 
-    assert "taken at 900, but that time is far later" in stream.reading.notes[-1]
+    assert "taken at 99. A few times, up to 900, are far later" in stream.reading.notes[-1]
+    assert stream.true_until == 99 - 5
 
 
 def test_a_score_is_an_attribute_that_no_check_removes(read):
