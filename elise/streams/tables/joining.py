@@ -25,22 +25,23 @@ def link(
     notes: list[str],
 ) -> tuple[Mask, Ints, Ints]:
     """Return which rows are events, and the pairs of an event's row and a row with its outcome."""
-    events: Ints = np.arange(n_rows, dtype=np.int32)
-    lines = events
-    if labels is not None:
-        on = str(layout.on)
-        keys, wanted = id_codes(table.columns[on], labels.columns[labels.find(on, "on")])
-    if labels is not None and layout.id in (None, layout.on):
-        events = _first_rows(keys[:n_rows], times, notes)
-    elif layout.id is not None:
-        codes, _ = id_codes(table.columns[layout.id], blank(0))
-        events = _first_rows(codes[:n_rows], times, notes)
-    played = events == lines
-    if labels is not None:
-        events, lines = _join(
-            table, labels, layout, np.where(played, keys[:n_rows], -1), wanted, notes
-        )
-    return played, events, lines
+    rows = np.arange(n_rows, dtype=np.int32)
+
+    def first_rows_by(name: str) -> Ints:
+        codes, _ = id_codes(table.columns[name], blank(0))
+        return _first_rows(codes[:n_rows], times, notes)
+
+    if labels is None:
+        events = rows if layout.id is None else first_rows_by(layout.id)
+        return events == rows, events, rows
+    on = str(layout.on)
+    keys, wanted = id_codes(table.columns[on], labels.columns[labels.find(on, "on")])
+    if layout.id is None or layout.id == on:
+        played = _first_rows(keys[:n_rows], times, notes) == rows
+    else:
+        played = first_rows_by(layout.id) == rows
+    keys = np.where(played, keys[:n_rows], -1)
+    return played, *_join(table, labels, layout, keys, wanted, notes)
 
 
 def _first_rows(codes: Ints, times: Floats | None, notes: list[str]) -> Ints:

@@ -21,7 +21,7 @@ _BELOW_ONE = 1 - 2.0**-40  # a rule's number plus this never rounds up to the ne
 
 
 @dataclass(frozen=True)
-class _Factor:
+class _ColumnGroup:
     """The values that some columns can take, with their chances given a rule. Sorted by rule."""
 
     columns: tuple[int, ...]
@@ -29,14 +29,14 @@ class _Factor:
     values: Array
     chances: Floats
 
-    def times(self, other: "_Factor") -> "_Factor":
+    def times(self, other: "_ColumnGroup") -> "_ColumnGroup":
         starts = np.searchsorted(other.rules, self.rules)
         counts = np.searchsorted(other.rules, self.rules, side="right") - starts
         left = np.repeat(np.arange(len(counts)), counts)
         right = np.arange(len(left)) + (starts - (counts.cumsum() - counts))[left]
         values = np.hstack([self.values[left], other.values[right]])
         chances = self.chances[left] * other.chances[right]
-        return _Factor(self.columns + other.columns, self.rules[left], values, chances)
+        return _ColumnGroup(self.columns + other.columns, self.rules[left], values, chances)
 
 
 class _Lookup:
@@ -105,7 +105,7 @@ class Sampler:
 sampler = lru_cache(maxsize=32)(Sampler)
 
 
-def _parts(universe: Universe) -> list[_Factor]:
+def _parts(universe: Universe) -> list[_ColumnGroup]:
     """Return the class, as column -1, and then the factors, given each rule that can occur."""
     classes = np.arange(len(universe.schema.classes), dtype=np.uint8)[:, None]
     tables: list[tuple[tuple[int, ...], Array, Floats]] = [((-1,), classes, universe.outcomes)]
@@ -114,11 +114,11 @@ def _parts(universe: Universe) -> list[_Factor]:
     for columns, values, chances in tables:
         rules, cells = np.nonzero(chances * (universe.coverage > 0)[:, None])
         given_rule = chances[rules, cells] / chances.sum(axis=1)[rules]
-        parts.append(_Factor(columns, rules, values[cells], given_rule))
+        parts.append(_ColumnGroup(columns, rules, values[cells], given_rule))
     return parts
 
 
-def _merged(parts: list[_Factor]) -> list[_Factor]:
+def _merged(parts: list[_ColumnGroup]) -> list[_ColumnGroup]:
     merged = parts[:1]
     for part in parts[1:]:
         if np.bincount(merged[-1].rules) @ np.bincount(part.rules) <= _MOST_ENTRIES:
