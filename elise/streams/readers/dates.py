@@ -190,7 +190,7 @@ def _formats(words: list[str], day_first: bool | None) -> list[str]:
     """Return the formats that some dates could have, to judge by their looks.
 
     >>> _formats(["30/Sep/15", "1.2.2024"], None)
-    ['%d/%b/%y', '%d.%m.%Y', '%m.%d.%Y']
+    ['%y/%b/%d', '%d/%b/%y', '%d.%m.%Y', '%m.%d.%Y']
     """
     barred = {None: (), True: ("%m", "%y"), False: ("%d", "%y")}[day_first]
     formats = []
