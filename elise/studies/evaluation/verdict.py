@@ -164,8 +164,10 @@ def _waiting(design: Design, answers: list[Answer]) -> Iterator[str]:
         return
     unfair = "Delays differ by class, so the first labels back are not a fair sample"
     if not any(entry.role == "early" for entry in design.entries):
-        if all(entry.scenario.learner.mature_after is None for entry in design.entries):
-            yield f"{unfair}. Labels are learned as they come all the same."
+        run = answers[0].outcome.runs.first
+        brief = (design.stream.horizon or math.inf) < (run["period"] or 0) / 2
+        if run["mature_after"] is None and not brief:
+            yield f"{unfair}, but the log or the window is too short to wait until they are."
         return
     yield f"{unfair}, and a row is only learned once it is {design.maturity.mature_after} old."
     for answer in answers:
@@ -178,7 +180,7 @@ def _waiting(design: Design, answers: list[Answer]) -> Iterator[str]:
             effect = "better" if gap.lead.value > 0 else "worse"
             yield f"Learning labels as they come, {name} would do {effect}: {shown}."
         else:
-            yield f"Learning labels as they come, {name} would score {shown}, {_doubt(gap)}."
+            yield f"Learning labels as they come would bring {name} to {shown}, {_doubt(gap)}."
 
 
 def _is_level(answer: Answer, gap: Gap) -> bool:
