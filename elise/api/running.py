@@ -45,9 +45,7 @@ def run(
     """
     loaded, changes = _loaded(scenario, learner, stream, set, sweep)
     _tell_how_the_file_is_read(loaded, tell)
-    outcome = run_scenario(
-        loaded, changes, base, progress, jobs=jobs, cluster=cluster, tell=tell or (lambda _: None)
-    )
+    outcome = run_scenario(loaded, changes, base, progress, jobs=jobs, cluster=cluster, tell=tell)
     result = Result(outcome.store, outcome.run_ids)
     if outcome.failures:
         result.failed = outcome.failures_in_words()
