@@ -9,6 +9,7 @@ from elise.core.version import __version__ as __version__
 _HOMES = {
     "api.running": "run dry_run open",
     "api.evaluate": "evaluate Evaluation",
+    "api.monitor": "monitor Monitoring",
     "api.replay": "replay",
     "api.reproduce": "reproduce Reproduction",
     "api.export": "export",

@@ -8,6 +8,11 @@ from elise.base.store import Store
 from elise.results.stored_lives import StoredLives
 
 
+def date_times(seconds: pd.Series) -> pd.Series:
+    """Return the times of a dated stream as date-times in UTC."""
+    return pd.to_datetime((seconds * 1e6).round().astype("int64"), unit="us", utc=True)
+
+
 def predictions(store: Store, run_id: int) -> pd.DataFrame:
     """Return a row for each example that was not an initial one, in the order of the stream."""
     lives = StoredLives(store, run_id)
@@ -15,7 +20,7 @@ def predictions(store: Store, run_id: int) -> pd.DataFrame:
     run.require_examples()
     times = pd.Series(lives.classified_at)
     if run["dated"]:
-        times = pd.to_datetime((times * 1e6).round().astype("int64"), unit="us", utc=True)
+        times = date_times(times)
     scores = np.full(len(times), np.nan)
     if lives.probabilities is not None and run.positive is not None:
         scores = lives.probabilities[:, run.positive]

@@ -198,11 +198,16 @@ class Data(Source):
         return self
 
     def build(
-        self, seeds: Seeds, columns: Sequence[str] = (), flags: Sequence[str] = ()
+        self,
+        seeds: Seeds,
+        columns: Sequence[str] = (),
+        flags: Sequence[str] = (),
+        live: bool = False,
     ) -> "FileStream":
         from elise.streams.tables.loading import load
 
-        layout, options = self._layout(seeds, columns, flags), self._options(columns)
+        layout = replace(self._layout(seeds, columns, flags), live=live)
+        options = self._options(columns)
         labels = None if self.labels is None else (self.labels, self._options_of_labels(options))
         stream = load(self.file, layout, options, self.initial_file, self.test_files, labels)
         points = [moment(at, stream.dated, "stream.drift_points") for at in self.drift_points]

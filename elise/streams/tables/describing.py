@@ -63,6 +63,8 @@ def describe(stream: Contents) -> Reading:
         young=young,
         unsettled=origin.unsettled,
         late=origin.late,
+        counts_late=origin.horizon_fitted
+        and not (origin.layout.live and stream.silent is not None),
         revised=0 if stream.revised is None else len(np.unique(stream.revised.rows)),
         n_bad_rows=origin.n_bad,
         bad_rows=origin.bad_rows,

@@ -20,7 +20,7 @@ from elise.streams.tables.coding import Coded, side_column
 from elise.streams.tables.file_stream import FileStream
 from elise.streams.tables.layout import Layout, resolve
 from elise.streams.tables.log import Log, read_log
-from elise.streams.tables.ordering import Rows, in_time_order, limited
+from elise.streams.tables.ordering import Rows, in_time_order, limited, part
 from elise.streams.tables.origin import HIDDEN, LeftOut, Origin
 from elise.streams.tables.outcomes import LoggedClasses, code_outcomes
 from elise.streams.tables.timeline import read_timeline
@@ -153,6 +153,12 @@ def _without_leaks(
     found = leaks.find_all(
         suspects, rows, classes, times, log.logged_times, timed, dated, one_sided
     )
+    if layout.live and one_sided and times is not None and log.settled is not None:
+        # A column that foretells the reports still to come restates the class in old rows only.
+        n_old = int(times.searchsorted(log.settled.true_until, side="right"))
+        if n_old and timed is not None:
+            old = part(rows, 0, n_old), classes[:n_old], times[:n_old]
+            found |= leaks.find_all(suspects, *old, log.logged_times, timed[:n_old], dated, True)
     origin.left_out += [LeftOut(name, reason, leak=True) for name, reason in found.items()]
     return [coded for coded in attributes if coded.attribute.name not in found]
 
@@ -176,7 +182,7 @@ def _set_horizon(stream: FileStream, log: Log) -> None:
     origin.horizon_fitted = settled.fitted and settled.horizon is not None
     origin.late = int(played[settled.late].sum())
     origin.unsettled = int(played[settled.unsettled].sum())
-    if not settled.fitted and stream.times[0] > stream.true_until:
+    if not (settled.fitted or origin.layout.live) and stream.times[0] > stream.true_until:
         raise EliseError(
             f"{stream.name}: no row is as old as the horizon, since the log starts at "
             f"{format_moment(stream.times[0], stream.dated)} and was taken at "

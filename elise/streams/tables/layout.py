@@ -40,6 +40,7 @@ class Layout:
     initial: int = 0
     examples: int | None = None
     drift_seed: int | None = None  # of an induced drift
+    live: bool = False  # read to estimate the young rows: all may be young, and hindsight is barred
 
     @property
     def label_column(self) -> str | None:

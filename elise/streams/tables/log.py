@@ -31,7 +31,7 @@ class Log:
     column: Text  # the classes, in the table that holds them
     sides: Sides
     played: Mask  # the rows that are events, and are not left out
-    logged_words: Ints  # as the log has them, whatever the horizon and the day it was taken
+    logged_words: Ints  # as the log has them, whatever the horizon and, unless live, as_of
     logged_times: Floats | None = None
     timed: Mask | None = None  # the rows that have such a time, and whose time means something
     settled: Settled | None = None
@@ -60,11 +60,10 @@ def read_log(
         logged = Logged(words[rows], times[rows], label_times[rows], timeline.grain, length(rows))
     stated = layout if layout.class_ else replace(layout, reported=column.words[0].as_py())
     sides = find_sides(source.name, column.words.to_pylist(), logged, stated, notes)
-    log = Log(column, sides, played, np.where(np.isin(words, sides.open), BLANK, words), ids=ids)
     unclear = np.zeros(n_rows, bool)
     if sides.silent is not None:
         unclear = _unclear(table, layout, sides, words, label_times, played, notes)
-        log.logged_words = np.where((words == BLANK) & ~unclear, sides.silent, log.logged_words)
+    log = Log(column, sides, played, _outcomes(words, sides, unclear), ids=ids)
     if times is None:
         return log
 
@@ -81,11 +80,22 @@ def read_log(
     if timeline.as_of is None:
         timeline.as_of = _latest_time(times[log.played], reports, sides, timeline)
     log.settled = settle(source.name, reports, log.played, unclear, sides, timeline)
+    if layout.live:
+        words, label_times = reports[~(reports.times > timeline.as_of)].latest(n_rows)
+        log.logged_words = _outcomes(words, sides, unclear)
     untimed = np.isnan(label_times)
     log.logged_times, log.timed = label_times, ~untimed & ~np.isin(words, sides.undated)
     if sides.silent is None:
         log.logged_words = np.where(untimed, BLANK, log.logged_words)
     return log
+
+
+def _outcomes(words: Ints, sides: Sides, unclear: Mask) -> Ints:
+    """Return the words with none for an open case, and with the class that silence means."""
+    decided = np.where(np.isin(words, sides.open), BLANK, words)
+    if sides.silent is None:
+        return decided
+    return np.where((words == BLANK) & ~unclear, sides.silent, decided)
 
 
 def _class_column(table: Table, layout: Layout, timeline: Timeline) -> Text:

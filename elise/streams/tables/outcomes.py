@@ -37,6 +37,8 @@ def code_outcomes(
         used[some] = True
     used[[*sides.open, BLANK]] = False
     if sides.reported is not None and sides.silent is not None:
+        if layout.live:
+            used[[sides.reported, sides.silent]] = True
         _require_both_sides(source.name, log, used[sides.reported], used[sides.silent])
     if layout.class_ is not None:
         check_classes(source, layout, log.column, used[: len(log.column.words)])

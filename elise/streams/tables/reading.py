@@ -81,6 +81,7 @@ class Reading:
     young: int  # rows that are too young for it
     unsettled: int  # silent rows among those
     late: int  # rows that were reported past the horizon
+    counts_late: bool  # those reports count all the same
     revised: int  # rows whose label replaced an earlier one
     n_bad_rows: int
     bad_rows: list[BadRow]  # the first twenty
@@ -136,7 +137,7 @@ class Reading:
             what = "the reports" if self.reported else "the slowest class's labels"
             horizon += f", fitted: {SHARE_BACK:.0%} of {what} come within it"
         entries.append(("horizon", horizon))
-        if self.late and not self.horizon_fitted:
+        if self.late and not self.counts_late:
             entries.append(("", f"reports that came later do not count ({self.late:,})"))
         elif self.late and self.reported:
             entries.append(("", f"reports that came later count all the same ({self.late:,})"))

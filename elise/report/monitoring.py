@@ -1,0 +1,47 @@
+"""The page of `elise monitor`."""
+
+from dataclasses import replace
+
+from elise.core.time import format_moment
+from elise.core.words import counted
+from elise.report.contents import Chapter, Section
+from elise.report.figures.monitoring import course
+from elise.report.page import Report, page_of
+from elise.report.tables import MOST_ROWS, PageTable, folded_if_long, table
+from elise.studies.monitoring import tables
+from elise.studies.monitoring.findings import Findings
+
+_MATURITY = (
+    "Maturity is the share of a window's labels that is back or, where only one class is "
+    "reported, of the reports that are expected."
+)
+_RECORD = (
+    "On each earlier date, the estimate was made from what was known then. It is set beside two "
+    "simpler ones, and against what became known since."
+)
+
+
+def monitoring_page(found: Findings, verdict: list[str]) -> Report:
+    watch, reading = found.watch, found.watch.reading
+    others = [metric for metric in watch.decisions.metrics if metric != watch.metric]
+    windows = _table(tables.by_window(found, watch.metric, MOST_ROWS), _MATURITY)
+    sections = [
+        Section(
+            "",
+            [course(found, metric) for metric in (watch.metric, *others)],
+            [_table(tables.latest_window(found)), folded_if_long(windows)],
+        )
+    ]
+    if found.segments:
+        plots = [course(found, watch.metric, code) for code in found.segments]
+        sections.append(Section("Segments", plots, [_table(tables.by_segment(found))]))
+    checked = [_table(tables.record(found), _RECORD)] if found.estimates.record.checks else []
+    as_read = PageTable("How the log was read", [""], [[line] for line in reading.lines()])
+    sections.append(Section("What this rests on", [], [*checked, replace(as_read, folded=True)]))
+    taken = format_moment(watch.as_of, reading.dated)
+    subtitle = f"{counted(len(watch.log.times), 'row')}, as of {taken}"
+    return page_of(Chapter(f"The model behind {reading.name}", subtitle, verdict, sections))
+
+
+def _table(plain: tables.Table, caption: str = "") -> PageTable:
+    return table(plain.heading, plain.records, caption)

@@ -1,0 +1,1 @@
+"""How a model in production is doing now: from a log to estimates, and to plain words."""

@@ -1,0 +1,92 @@
+"""What the estimates rest on: the record of the self-check, and what the log cannot show."""
+
+import math
+from collections.abc import Iterator
+
+from elise.core.words import counted, listed
+from elise.pending.log import known_at
+from elise.pending.selfcheck import FEWEST_REPLAYS
+from elise.pending.simpler import MODEL
+from elise.results.wording import SHARES, difference
+from elise.studies.log_caveats import GIVE_A_HORIZON, faults_of_the_log, the_horizon
+from elise.studies.monitoring.findings import Findings
+from elise.studies.monitoring.watch import Watch
+
+METHODS = {MODEL: "estimate", "observed": "labels so far", "last_mature": "last settled window"}
+_WORTH_A_WORD = 1.05  # a factor on the intervals
+
+
+def method_name(method: str) -> str:
+    return METHODS.get(method, method.replace("_", " "))
+
+
+def why_only_bounds(found: Findings) -> Iterator[str]:
+    reason = found.estimates.reason
+    if found.watch.reading.horizon is None:
+        reason = "the log is too short to show how long labels take"
+    yield f"There is too little history to estimate from: {reason}."
+    yield "So there are only bounds, and nothing is said of whether the model has got worse."
+    yield "Give a log that goes further back."
+    if found.watch.reading.horizon is None or found.watch.reading.horizon_fitted:
+        yield GIVE_A_HORIZON
+
+
+def about_the_record(found: Findings) -> Iterator[str]:
+    record, metric = found.estimates.record, found.watch.metric
+    if all(each.method in ("known", "bounds") for each in found.course(metric)):
+        return
+    if (check := record.checks.get(metric)) is None:
+        yield (
+            "The log is too short to check such estimates against what became known, so their "
+            "intervals may be too narrow."
+        )
+        return
+    unit = " points" if metric in SHARES else ""
+    own, seen = (difference(metric, check.errors[method]) for method in (MODEL, "observed"))
+    text = (
+        f"Replayed on {counted(record.n_dates, 'earlier date')} of this log, the estimate of the "
+        f"{found.name(metric)} was off by {own}{unit} on average"
+    )
+    if not math.isnan(check.errors["observed"]):
+        text += f", and the labels so far by {seen}"
+    yield f"{text}. Its interval held the outcome {check.coverage:.0%} of the time."
+    if record.n_dates < FEWEST_REPLAYS:
+        yield "That is too few dates to correct the intervals by, so they may be too narrow."
+    elif check.widening >= _WORTH_A_WORD:
+        yield f"By that record, the intervals here are made {check.widening:.1f} times as wide."
+    for method in dict.fromkeys(each.method for each in record.checks.values()):
+        if method != MODEL:
+            names = [found.name(m) for m, each in record.checks.items() if each.method == method]
+            yield (
+                f"For {listed(names, most=7)}, the estimate here is simply the value from the "
+                f"{method_name(method)}, which did better."
+            )
+
+
+def about_the_log(found: Findings) -> Iterator[str]:
+    watch, reading = found.watch, found.watch.reading
+    if reading.reported is not None:
+        yield (
+            f"Only {reading.reported!r} is ever reported, and no report within "
+            f"{the_horizon(reading)} counts as {reading.silent!r}."
+        )
+        if found.estimates.n_late:
+            yield (
+                f"So that old and new windows compare, that goes for the "
+                f"{counted(found.estimates.n_late, 'row')} reported later too."
+            )
+        if reading.labels_missing:
+            yield f"Rows of no clear class ({reading.labels_missing:,}) are left out once settled."
+    elif n_lost := _n_never_labelled(watch):
+        yield (
+            f"Rows that are older than {the_horizon(reading)} and still have no label are left "
+            f"out of the metrics ({n_lost:,})."
+        )
+    if watch.n_without_amount:
+        yield f"The mean amount stands in for {counted(watch.n_without_amount, 'empty cost')}."
+    yield from faults_of_the_log(reading)
+
+
+def _n_never_labelled(watch: Watch) -> int:
+    known = known_at(watch.log, watch.as_of)
+    return int((known.mature & (known.log.classes < 0)).sum())
