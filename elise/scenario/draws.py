@@ -1,7 +1,8 @@
 """The setting `draws`: our own random streams, or those of a paper that is to be reproduced."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -25,30 +26,35 @@ class PhamSeeds(Seeds):
         if role != "strategy":
             return super().rng(role)
         bits = np.random.MT19937(0)
-        bits.state = np.random.RandomState(self.repeat).get_state(legacy=False)  # type: ignore[assignment]
+        bits.state = _legacy_state(self.repeat)
         return np.random.Generator(bits)
 
     def uniforms(self, role: str, start: int, stop: int) -> Floats:
         if role == "verification":
-            return self._latency_draws[start:stop].copy()
+            return _latency_draws(self.data_seed, self.n_rows)[start:stop].copy()
         if role == "offered":
-            return self._offered_draws[start:stop].copy()
+            return _offered_draws(self.repeat, self.n_rows)[start:stop].copy()
         return super().uniforms(role, start, stop)
 
-    @cached_property
-    def _latency_draws(self) -> Floats:
-        return np.random.RandomState(self.data_seed % 2**32).random_sample(self.n_rows)
 
-    @cached_property
-    def _offered_draws(self) -> Floats:
-        """Evenly spaced values, shuffled as the paper shuffles its flags.
+# Seeding a legacy generator is slow, and the runs of a grid share a few seeds.
+@lru_cache(maxsize=64)
+def _legacy_state(seed: int) -> Any:
+    return np.random.RandomState(seed).get_state(legacy=False)
 
-        Exactly floor(0.2 * n_rows) of them are 0.8 or more, and other shares work likewise.
-        """
-        return (
-            1
-            - (np.random.RandomState(self.repeat).permutation(self.n_rows) + 1 - 1e-3) / self.n_rows
-        )
+
+@lru_cache(maxsize=4)
+def _latency_draws(data_seed: int, n_rows: int) -> Floats:
+    return np.random.RandomState(data_seed % 2**32).random_sample(n_rows)
+
+
+@lru_cache(maxsize=10)
+def _offered_draws(repeat: int, n_rows: int) -> Floats:
+    """Return evenly spaced values, shuffled as the paper shuffles its flags.
+
+    Exactly floor(0.2 * n_rows) of them are 0.8 or more, and other shares work likewise.
+    """
+    return 1 - (np.random.RandomState(repeat).permutation(n_rows) + 1 - 1e-3) / n_rows
 
 
 def seeds_for(draws: str, seed: int, repeat: int, stream: Stream) -> Seeds:
@@ -61,6 +67,11 @@ def tie_order(seeds: Seeds, n_classes: int) -> tuple[int, ...]:
     """Return the class codes in the order in which they win a tie."""
     if not isinstance(seeds, PhamSeeds):
         return tuple(range(n_classes))
-    legacy = np.random.RandomState(seeds.repeat)
+    return _papers_tie_order(seeds.repeat, n_classes)
+
+
+@lru_cache(maxsize=64)
+def _papers_tie_order(repeat: int, n_classes: int) -> tuple[int, ...]:
+    legacy = np.random.RandomState(repeat)
     legacy.randint(2**31 - 1)
     return tuple(np.argsort(-legacy.random_sample(n_classes)).tolist())

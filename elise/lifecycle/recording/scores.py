@@ -1,5 +1,6 @@
 """The metrics of a run, in each reading."""
 
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from elise.lifecycle.recording.time_blocks import (
     sums_as_json,
 )
 from elise.metrics.tally import Score, Tally
-from elise.results.readings import BY_BLOCK, READINGS, add_to, readings_of
+from elise.results.readings import BY_BLOCK, READINGS, Evidence, add_to, readings_of
 
 
 class Tallies:
@@ -35,12 +36,22 @@ class Tallies:
             for reading in readings_of(bool(filtered))
         }
         self._flaws: dict[str, str] = {}
+        self._is_empty = True
 
     def add(self, lives: BlockLives) -> None:
         time_blocks = self._time_blocks.add(lives) if self._time_blocks else None
-        for reading, tally in self._tallies.items():
-            evidence = READINGS[reading](lives, self._observed_at)
-            add_to(tally, lives, evidence, time_blocks if reading in BY_BLOCK else None)
+        tallies = self._tallies
+        found = {reading: READINGS[reading](lives, self._observed_at) for reading in tallies}
+        # Up to the first label that is missing or wrong, one tally serves two readings.
+        if self._is_empty or tallies["observed"] is tallies["true"]:
+            if _agree(found["true"], found["observed"]):
+                tallies["observed"] = tallies["true"]
+                del found["observed"]
+            elif not self._is_empty:
+                tallies["observed"] = deepcopy(tallies["true"])
+        self._is_empty = False
+        for reading, evidence in found.items():
+            add_to(tallies[reading], lives, evidence, time_blocks if reading in BY_BLOCK else None)
             if evidence.flaw:
                 self._flaws[reading] = evidence.flaw
 
@@ -74,3 +85,7 @@ class Tallies:
             None if score.value is None else sums_as_json(sums)
             for score, sums in zip(scores, self._tallies[reading].by_block(), strict=True)
         ]
+
+
+def _agree(one: Evidence, other: Evidence) -> bool:
+    return np.array_equal(one.counted, other.counted) and np.array_equal(one.classes, other.classes)
