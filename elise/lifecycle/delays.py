@@ -1,12 +1,16 @@
 """Verification latency, administrative delay and service time."""
 
+import operator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from elise.core.arrays import Floats
 from elise.core.errors import EliseError
+from elise.core.time import later
 from elise.lifecycle.block import Block
 from elise.lifecycle.conditions import Condition
 from elise.lifecycle.distributions import Distribution, constant
@@ -42,11 +46,12 @@ class DelayRule:
             for case in self.cases
         )
 
-    @property
-    def all_drawn(self) -> bool:
-        """Whether every delay is a random number, and so none is a decimal that people wrote."""
-        sources = [case.source for case in self.cases]
-        return not self.whole and all(isinstance(s, Distribution) and s.quantile for s in sources)
+    @cached_property
+    def plus(self) -> Callable[[Any, Any], Any]:
+        """Adds these delays to times: as decimals, unless none is a number that people write."""
+        if self.whole or not all(_is_continuous(case.source) for case in self.cases):
+            return later
+        return operator.add
 
     @property
     def mean(self) -> float | None:
@@ -95,6 +100,13 @@ class DelayRule:
             factors = np.interp(times, *self.trend)
             np.multiply(delays, factors, out=delays, where=delays < np.inf)
         return finished(delays, self.whole, self.role)
+
+
+def _is_continuous(source: Distribution | UserFunction) -> bool:
+    if isinstance(source, UserFunction) or source.quantile is None:
+        return False
+    some_delays = source.quantile(np.array([1 / np.pi, 1 / np.sqrt(2)]))
+    return bool((some_delays != np.round(some_delays, 6)).all())
 
 
 def finished(delays: Floats, whole: bool, key: str) -> Floats:

@@ -201,7 +201,7 @@ class Feedback:
     def _verified_at(self, block: Block, rows: Rows) -> Any:
         times, label_times = block.times[rows], block.examples.label_times
         if self.verification is not None:
-            return later(times, block.values(self.verification, rows))
+            return self.verification.plus(times, block.values(self.verification, rows))
         assert label_times is not None
         # A single row is checked with the rest of its batch.
         if isinstance(rows, slice) and (early := label_times[rows] < times).any():
@@ -215,7 +215,7 @@ class Feedback:
     def _administered(self, block: Block, rows: Rows, verified_at: Any) -> Any:
         if self.administration is None:
             return verified_at
-        return later(verified_at, block.values(self.administration, rows))
+        return self.administration.plus(verified_at, block.values(self.administration, rows))
 
 
 def _labelled(block: Block, rows: Rows) -> Mask:

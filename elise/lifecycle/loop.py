@@ -55,15 +55,19 @@ def _loop(
     labels: Candidates,
     predictions: Predictions,
     learner: Steps,
-    observes: bool,
     selector: SelectorSteps | None,
     functions: FunctionSteps | None,
     reviewers: ReviewerSteps | None,
+    observes: bool,
 ) -> int:
-    """At each time: learn the labels that are due, classify, and send for new labels."""
+    """At each time, learn the labels that are due, classify, and send for new labels.
+
+    Return the number of labels that were learned.
+    """
     times, first_row, window_start, certain, n_due = steps
     due_at, classified_at, path_of_label, first_of_row, taken = labels
     predicted, probabilities, path_of_class, positive, threshold, cold, guesses = predictions
+    # A heap. Labels are numbered by example, so those of one time come in classification order.
     in_flight = [(due_at[label], label) for label in range(first_of_row[0]) if due_at[label] < inf]
     heapify(in_flight)
     n_taken = 0
@@ -116,27 +120,16 @@ def _loop(
     return n_taken
 
 
-def play_stretch(
-    steps: TimeSteps,
-    labels: Candidates,
-    predictions: Predictions,
-    learner: Steps,
-    observes: bool,
-    selector: SelectorSteps | None,
-    functions: FunctionSteps | None,
-    reviewers: ReviewerSteps | None,
-) -> int:
-    """Play a stretch, and return the number of labels that were learned.
+def play_stretch(tables: tuple[Any, ...], parts: tuple[Any, ...], observes: bool) -> int:
+    """Run `_loop` on its three tables and its four parts, and return what it returns.
 
-    The loop runs compiled if its parts are (`elise.core.parts.Part`), and otherwise as Python.
+    It runs compiled if its parts are (`elise.core.parts.Part`), and otherwise as Python.
     """
-    parts = (learner, selector, functions, reviewers)
     compiled = all(part is None or isinstance(part, Compiled) for part in parts)
+    loop: Any
     loop, convert = (_compiled_loop(), _for_numba) if compiled else (_loop, _for_python)
-    steps = TimeSteps._make(map(convert, steps))
-    labels = Candidates._make(map(convert, labels))
-    predictions = Predictions._make(map(convert, predictions))
-    return int(loop(steps, labels, predictions, learner, observes, selector, functions, reviewers))
+    converted = [table._make(map(convert, table)) for table in tables]
+    return int(loop(*converted, *parts, observes))
 
 
 def _for_python(value: Any) -> Any:

@@ -5,7 +5,6 @@ Boracchi, Caelen, Alippi and Bontempi 2018).
 """
 
 import heapq
-import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -68,7 +67,6 @@ class Reviewers:
     def __init__(self, policy: ReviewPolicy, first_at: float) -> None:
         self.policy, self._clock = policy, Clock(first_at)
         self.work_before = self._clock.run_before
-        self._plus = operator.add if policy.service.all_drawn else later
         self._queue: list[tuple[float, int, float, Referral]] = []  # rank, id, when it leaves
         self._idle: list[simpy.Event] = []
         self._shortlists: dict[float, list[Referral]] = {}  # by the end of their day
@@ -196,7 +194,8 @@ class Reviewers:
 
     def _review(self, case: Referral, now: float) -> float:
         """Begin a review, and return when it ends."""
-        block, row, ends_at = case.block, case.row, self._plus(now, case.service)
+        block, row = case.block, case.row
+        ends_at = self.policy.service.plus(now, case.service)
         block.reviewed_at[row] = now
         if ends_at < case.verified_at and block.examples.classes.item(row) >= 0:
             rows, times = self._findings[block]

@@ -56,10 +56,9 @@ class Stretches:
                 self._reviewers, plan.feedback, block, stretch, foresight.block_on_path
             )
 
-        n_learned = play_stretch(
-            self._time_steps(stretch), candidates, self._predictions(stretch),
-            learner, classifier.observes, selector, functions, reviewers,
-        )  # fmt: skip
+        tables = self._time_steps(stretch), candidates, self._predictions(stretch)
+        parts = learner, selector, functions, reviewers
+        n_learned = play_stretch(tables, parts, classifier.observes)
 
         self._base.catch_up = None
         if reviewers is not None:

@@ -28,19 +28,20 @@ def blank_labels(feedback: Feedback, block: Block, rows: Ints) -> Labels:
 class _Blanks:
     def __init__(self, feedback: Feedback, labels: Labels) -> None:
         self._feedback = feedback
-        self._classes, self._weights = labels.classes.data, labels.weights.data
-        self._arrived_at, self._due_at = labels.arrived_at.data, labels.due_at.data
-        self._classified_at, self._corrects = labels.classified_at.data, labels.corrects.data
+        # Python writes to a memoryview several times faster than to the array behind it.
+        views: list[Any] = [column.data for column in labels]
+        self._labels = Labels._make(views)
 
     def fill(self, label: int, block: Block, row: int, deliveries: list[Delivery]) -> None:
         """Write an example's deliveries into the labels from `label` on."""
         feedback, mature_after = self._feedback, self._feedback.mature_after
+        labels = self._labels
         for arrived_at, class_, corrects in deliveries:
-            self._classes[label], self._corrects[label] = class_, corrects
-            self._arrived_at[label] = arrived_at
-            self._due_at[label] = due_at(self._classified_at[label], arrived_at, mature_after)
+            labels.classes[label], labels.corrects[label] = class_, corrects
+            labels.arrived_at[label] = arrived_at
+            labels.due_at[label] = due_at(labels.classified_at[label], arrived_at, mature_after)
             if feedback.weighted:
-                self._weights[label] = feedback.weights(block, row)
+                labels.weights[label] = feedback.weights(block, row)
             label += 1
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,7 +43,7 @@ def join(parts: Sequence[Labels]) -> Labels:
     return Labels._make([np.concatenate(columns) for columns in zip(*parts, strict=True)])
 
 
-def due_at(classified_at: Floats, arrived_at: Floats, mature_after: float | None) -> Floats:
+def due_at(classified_at: Any, arrived_at: Any, mature_after: float | None) -> Any:
     """Return the time after which a label may be used. It is mature at exactly that age."""
     if mature_after is None:
         return arrived_at
