@@ -6,7 +6,7 @@ import numpy as np
 
 from elise.base.running.labels import Labels
 from elise.base.running.live import LiveBase
-from elise.base.running.retained import Window
+from elise.base.running.retained import LearnerWindow
 from elise.core.arrays import Array, Ints, read_only
 from elise.core.errors import EliseError
 from elise.learners.answers import purged_ids
@@ -92,7 +92,7 @@ class Rehearsal:
         self._base = LiveBase(
             sample.schema,
             self._labels(np.arange(0)),
-            Window(),
+            LearnerWindow(),
             capabilities.form,
             capabilities.uses_examples,
             capabilities.uses_sql,

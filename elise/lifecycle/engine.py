@@ -16,7 +16,7 @@ import numpy as np
 import simpy
 
 from elise.base.running.live import LiveBase
-from elise.base.running.retained import Window
+from elise.base.running.retained import LearnerWindow
 from elise.base.storing.record import RunRecord
 from elise.core.errors import plugin_failed
 from elise.learners.answers import check_probabilities
@@ -226,7 +226,7 @@ def _live_base(plan: Plan) -> LiveBase:
     return LiveBase(
         context.schema,
         plan.feedback.labels(sample, nothing, sample.examples.classes[nothing], times[nothing]),
-        Window(context.window, context.window_examples),
+        LearnerWindow(context.window, context.window_examples),
         learner.form,
         uses_examples=learner.uses_examples or bool(plan.processes),
         uses_sql=learner.uses_sql or bool(plan.processes),

@@ -11,7 +11,7 @@ from elise.base.running.batch import Batch, Decoded
 from elise.base.running.in_flight import InFlight
 from elise.base.running.labels import Labels
 from elise.base.running.past import Past
-from elise.base.running.retained import Retained, Window
+from elise.base.running.retained import LearnerWindow, Retained
 from elise.core import limits
 from elise.core.arrays import Array, Floats, Ints
 from elise.core.errors import EliseError
@@ -28,7 +28,7 @@ class LiveBase:
         self,
         schema: Schema,
         no_labels: Labels,
-        window: Window,
+        window: LearnerWindow,
         form: Form,
         uses_examples: bool,
         uses_sql: bool,

@@ -11,7 +11,7 @@ from elise.core.time import later
 
 
 @dataclass(frozen=True)
-class Window:
+class LearnerWindow:
     """A limit on age, or on the number of examples. Both go by classification time."""
 
     span: float | None = None
@@ -29,10 +29,10 @@ class Window:
 class Retained:
     """Labels in the order in which they were learned. They are only joined when read."""
 
-    def __init__(self, no_labels: Labels, window: Window, only_count: bool) -> None:
+    def __init__(self, no_labels: Labels, window: LearnerWindow, only_count: bool) -> None:
         self._parts = [no_labels]
         self._window = window
-        self._bounded = window != Window()
+        self._bounded = window != LearnerWindow()
         self._only_count = only_count and not self._bounded
         self._size = 0
 

@@ -11,7 +11,7 @@ from elise.base.reading import inspecting
 from elise.base.reading.as_of import as_of
 from elise.base.reading.inspecting import Row
 from elise.base.reading.run_row import RunRow
-from elise.base.running.retained import Window
+from elise.base.running.retained import LearnerWindow
 from elise.base.store import Store
 from elise.core.errors import EliseError
 from elise.report.inspection.heading import Heading, heading
@@ -123,7 +123,7 @@ def _events(store: Store, run: RunRow, row: Row, until: float) -> list[Event]:
 
 def _deliveries(store: Store, run: RunRow, row: Row, until: float) -> Iterator[_Step]:
     """Yield each delivery to the base, and the episode that took it."""
-    window, assumed = Window(run.span("learner", "window")), None
+    window, assumed = LearnerWindow(run.span("learner", "window")), None
     classified_at = np.array(row["classified_at"])
     for delivery in row["deliveries"]:
         at, name = delivery["arrived_at"], delivery["class"]

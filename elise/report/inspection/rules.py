@@ -9,7 +9,7 @@ from elise.base.reading import inspecting
 from elise.base.reading.run_row import RunRow
 from elise.base.running.labels import Labels, due_order
 from elise.base.running.live import LiveBase
-from elise.base.running.retained import Window
+from elise.base.running.retained import LearnerWindow
 from elise.base.store import Store
 from elise.core.arrays import Floats
 from elise.core.errors import EliseError
@@ -125,7 +125,7 @@ class _Training:
 def _classifier(run: RunRow, no_labels: Labels, corrections: bool) -> Classifier:
     given = run.settings.get("learner", {})
     settings = Learner(**{key: given[key] for key in given if key not in _SPANS})
-    window = Window(run.span("learner", "window"), settings.window_examples)
+    window = LearnerWindow(run.span("learner", "window"), settings.window_examples)
     context = Context(
         schema=run.schema,
         rng=Seeds(run["seed"], run["repeat"]).rng("learner"),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from elise.base.running.retained import Window
+from elise.base.running.retained import LearnerWindow
 from elise.core.arrays import Floats, Ints, Mask
 from elise.lifecycle.block import Block
 from elise.lifecycle.plan import Plan
@@ -61,7 +61,7 @@ class Supply:
     def shares_in_window(self, plan: Plan) -> dict[int, float]:
         """Return, for each class, the share of its labels that are learned within the window."""
         learned_at = self.learned_at(plan)
-        in_time = Window(plan.context.window).holds(self.classified_at, learned_at)
+        in_time = LearnerWindow(plan.context.window).holds(self.classified_at, learned_at)
         return {
             code: float(in_time[rows].mean())
             for code, own in self.common_classes().items()
