@@ -73,7 +73,7 @@ def _join(
     name = str(layout.on)
     (rows, sorted_keys), (lines, sorted_wanted) = by_code(keys), by_code(wanted)
     counts = np.bincount(sorted_keys, minlength=int(wanted.max()) + 1).astype(np.int32)
-    matches = counts.take(sorted_wanted)
+    matches = counts[sorted_wanted]
     stray = np.ones(labels.n_rows, bool)
     stray[lines] = matches == 0
     _account_for_strays(table, labels, name, stray, notes)
@@ -86,16 +86,17 @@ def _join(
             "names each."
         )
     # The events of one id stand together, and each of its outcomes goes to them all.
-    first_event = (counts.cumsum() - counts).take(sorted_wanted)
-    first_pair = matches.cumsum() - matches
-    outcomes = np.repeat(np.arange(len(lines)), matches)
-    return rows[(first_event - first_pair)[outcomes] + np.arange(len(outcomes))], lines[outcomes]
+    offsets = (counts.cumsum(dtype=np.int32) - counts)[sorted_wanted]
+    offsets -= matches.cumsum(dtype=np.int32) - matches
+    places = np.repeat(offsets, matches)
+    places += np.arange(len(places), dtype=np.int32)
+    return rows[places], np.repeat(lines, matches)
 
 
 def _are_shared(codes: Ints) -> Mask:
     are_shared = np.bincount(codes + 1) > 1
     are_shared[0] = False  # rows with no id share nothing
-    return are_shared.take(codes + 1)
+    return np.roll(are_shared, -1)[codes]
 
 
 def _quoted(ids: Column, row: int) -> str:

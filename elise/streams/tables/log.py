@@ -15,7 +15,8 @@ from elise.streams.tables.doubt import Doubt
 from elise.streams.tables.joining import link
 from elise.streams.tables.layout import Layout
 from elise.streams.tables.ordering import Rows, chosen, length
-from elise.streams.tables.reports import BLANK, Reports
+from elise.streams.tables.reports import BLANK, Reports, among
+from elise.streams.tables.samples import largest
 from elise.streams.tables.settling import Settled, settle
 from elise.streams.tables.sides import Logged, Sides, find_sides
 from elise.streams.tables.timeline import Timeline
@@ -67,7 +68,7 @@ def read_log(
     if times is None:
         return log
 
-    dated = reports[~np.isin(reports.words, sides.undated)]
+    dated = reports[~among(reports.words, sides.undated)]
     bad, log.bad_rows = find_bad_rows(table, source, layout, times, played, dated, timeline.dated)
     log.played, log.n_bad = played & ~bad, int(bad.sum())
     if timeline.as_of is not None:
@@ -84,7 +85,7 @@ def read_log(
         words, label_times = reports[~(reports.times > timeline.as_of)].latest(n_rows)
         log.logged_words = _outcomes(words, sides, unclear)
     untimed = np.isnan(label_times)
-    log.logged_times, log.timed = label_times, ~untimed & ~np.isin(words, sides.undated)
+    log.logged_times, log.timed = label_times, ~untimed & ~among(words, sides.undated)
     if sides.silent is None:
         log.logged_words = np.where(untimed, BLANK, log.logged_words)
     return log
@@ -92,7 +93,7 @@ def read_log(
 
 def _outcomes(words: Ints, sides: Sides, unclear: Mask) -> Ints:
     """Return the words with none for an open case, and with the class that silence means."""
-    decided = np.where(np.isin(words, sides.open), BLANK, words)
+    decided = np.where(among(words, sides.open), BLANK, words)
     if sides.silent is None:
         return decided
     return np.where((words == BLANK) & ~unclear, sides.silent, decided)
@@ -157,13 +158,14 @@ def _drop_later_events(where: str, log: Log, times: Floats, timeline: Timeline) 
 def _latest_time(times: Floats, reports: Reports, sides: Sides, timeline: Timeline) -> float:
     """Return the log's latest time. One far past all others is a slip, or stands for "open"."""
     first, label_times = times.min(), reports.times
-    if (are_states := np.isin(reports.words, [*sides.undated, BLANK])).any():
+    if (are_states := among(reports.words, [*sides.undated, BLANK])).any():
         latest = np.fmax.reduce(label_times[~are_states], initial=times.max())
         label_times = label_times[label_times <= latest + (latest - first)]
     latest = float(np.fmax.reduce(label_times, initial=times.max()))
     if len(times) < _MANY_TIMES:
         return latest
-    usual = _before_slips(np.concatenate([times, label_times[~np.isnan(label_times)]]))
+    last = np.concatenate([largest(each, _LAST_TIMES) for each in (times, label_times)])
+    usual = _before_slips(largest(last, _LAST_TIMES), first)
     if usual < latest:
         slips = Doubt(
             f"The log counts as taken at {format_moment(usual, timeline.dated)}. A few times, up "
@@ -174,10 +176,9 @@ def _latest_time(times: Floats, reports: Reports, sides: Sides, timeline: Timeli
     return usual
 
 
-def _before_slips(times: Floats) -> float:
-    """Return the latest time but for a few that a wide gap parts from all the others."""
-    last = np.sort(np.partition(times, -_LAST_TIMES)[-_LAST_TIMES:])
-    least_gap = _LEAST_GAP * (last[0] - times.min())
+def _before_slips(last: Floats, first: float) -> float:
+    """Return the latest of the `last` times, but for a few that a wide gap parts from the rest."""
+    least_gap = _LEAST_GAP * (last[0] - first)
     for index in range(_LAST_TIMES - _FEW_TIMES - 1, _LAST_TIMES - 1):
         if last[index + 1] - last[index] > max(_WIDE_GAP * (last[index] - last[0]), least_gap):
             return float(last[index])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from elise.core.arrays import Array, Ints, Mask
+from elise.core.arrays import Array, Floats, Ints, Mask
 
 _ROWS_AT_A_TIME = 2**16
 
@@ -37,6 +37,15 @@ def some_of_each_class(classes: Ints, most: int) -> Ints:
         for start, part in _parts(classes)
     ]
     return np.concatenate(picked)
+
+
+def largest(values: Floats, n: int) -> Floats:
+    """Return the `n` largest values in ascending order, without NaN."""
+    found = np.zeros(0)
+    for _, part in _parts(values):
+        least = found[0] if len(found) == n else -np.inf
+        found = np.sort(np.concatenate([found, part[part > least]]))[-n:]
+    return found
 
 
 def _parts(values: Array) -> Iterator[tuple[int, Array]]:

@@ -9,7 +9,7 @@ from elise.core.errors import EliseError
 from elise.core.time import format_span, later
 from elise.streams.tables.horizon import common_classes, fit_horizon
 from elise.streams.tables.ordering import chosen
-from elise.streams.tables.reports import BLANK, Reports
+from elise.streams.tables.reports import BLANK, Reports, among
 from elise.streams.tables.sides import Sides
 from elise.streams.tables.timeline import Timeline
 
@@ -113,14 +113,14 @@ def _silence(silent: Mask, times: Floats, horizon: float, word: int) -> Reports:
 
 def _known_by(reports: Reports, as_of: float, sides: Sides, n_events: int) -> tuple[Reports, Mask]:
     """Return the reports of a class that had come by then, and which events were still open."""
-    is_open, has_class = np.isin(reports.words, sides.open), reports.words != BLANK
+    is_open, has_class = among(reports.words, sides.open), reports.words != BLANK
     known = has_class & ~is_open & (reports.times <= as_of)
     undecided = np.zeros(n_events, bool)
     if is_open.any():
         # A state's time is often the day of the export, and the case was open before that too.
         is_first = ~(reports.repeats(reports.events) & np.roll(has_class, 1))
         standing = has_class & (~(reports.times > as_of) | (is_open & is_first))
-        undecided = np.isin(reports[standing].latest(n_events)[0], sides.open)
+        undecided = among(reports[standing].latest(n_events)[0], sides.open)
         known &= ~undecided[reports.events]
     return reports[known], undecided
 
