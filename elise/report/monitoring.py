@@ -16,7 +16,7 @@ _MATURITY = (
     "reported, of the reports that are expected."
 )
 _RECORD = (
-    "On each earlier date, the estimate was made from what was known then. It is set beside two "
+    "On each earlier date, the estimate was made from what was known then. It is set beside "
     "simpler ones, and against what became known since."
 )
 

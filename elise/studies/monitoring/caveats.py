@@ -50,16 +50,16 @@ def about_the_record(found: Findings) -> Iterator[str]:
     if not math.isnan(check.errors["observed"]):
         text += f", and the labels so far by {seen}"
     yield f"{text}. Its interval held the outcome {check.coverage:.0%} of the time."
-    if record.n_dates < FEWEST_REPLAYS:
-        yield "That is too few dates to correct the intervals by, so they may be too narrow."
-    elif check.widening >= _WORTH_A_WORD:
+    if check.widening >= _WORTH_A_WORD:
         yield f"By that record, the intervals here are made {check.widening:.1f} times as wide."
+    if record.n_dates < FEWEST_REPLAYS:
+        yield "So few dates are a weak check, and the intervals may be too narrow."
     for method in dict.fromkeys(each.method for each in record.checks.values()):
         if method != MODEL:
             names = [found.name(m) for m, each in record.checks.items() if each.method == method]
             yield (
-                f"For {listed(names, most=7)}, the estimate here is simply the value from the "
-                f"{method_name(method)}, which did better."
+                f"For {listed(names, most=7)}, a simpler estimate did better, and is used here: "
+                f"{method_name(method)}."
             )
 
 

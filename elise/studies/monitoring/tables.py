@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from elise.pending.estimates import Estimate
+from elise.pending.simpler import MODEL
 from elise.results.wording import NONE, difference, figure, percent
 from elise.studies.monitoring.caveats import method_name
 from elise.studies.monitoring.findings import Findings
@@ -49,15 +50,20 @@ def by_segment(found: Findings) -> Table:
 def record(found: Findings) -> Table:
     records = []
     for metric, check in found.estimates.record.checks.items():
-        errors = {method_name(way): _error(metric, size) for way, size in check.errors.items()}
-        used = method_name(check.method)
-        held = {"interval held": f"{check.coverage:.0%} of {check.n_trials}", "now used": used}
-        records.append({"metric": found.name(metric)} | errors | held)
+        errors = {way: size for way, size in check.errors.items() if not math.isnan(size)}
+        others = [way for way in errors if way not in (MODEL, "observed")]
+        best = min(others, key=errors.__getitem__, default="")
+        shown = {way: difference(metric, size) for way, size in errors.items()}
+        records.append(
+            {
+                "metric": found.name(metric),
+                "estimate": shown[MODEL],
+                "labels so far": shown.get("observed", NONE),
+                "best other": f"{shown[best]} ({method_name(best)})" if best else NONE,
+                "interval held": f"{check.coverage:.0%} of {check.n_trials}",
+            }
+        )
     return Table("The self-check: mean errors on earlier dates, those of shares in points", records)
-
-
-def _error(metric: str, size: float) -> str:
-    return NONE if math.isnan(size) else difference(metric, size)
 
 
 def _size(each: Estimate) -> dict[str, str]:

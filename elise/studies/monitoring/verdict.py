@@ -8,6 +8,7 @@ import numpy as np
 from elise.core.time import format_moment
 from elise.core.words import counted, listed
 from elise.pending.estimates import Estimate
+from elise.pending.windows import rows_between
 from elise.pending.worsening import Worsening
 from elise.results.wording import figure, percent
 from elise.studies.monitoring.caveats import about_the_log, about_the_record, why_only_bounds
@@ -153,9 +154,12 @@ def _decisions(found: Findings) -> Iterator[str]:
     if math.isnan(precision):
         yield f"The model flags none of those rows as {watch.positive!r}."
     else:
+        latest = found.latest("precision")
+        rows = rows_between(watch.log.times, latest.since, latest.until)
+        n_flagged = np.count_nonzero(watch.decisions.predicted[rows] == watch.decisions.positive)
         yield (
-            f"The model finds about {recall:.0%} of the {watch.positive!r} rows, and about "
-            f"{precision:.0%} of those that it flags are right."
+            f"The model finds about {recall:.0%} of the {watch.positive!r} rows. It flags "
+            f"{n_flagged:,}, and about {precision:.0%} of those are right."
         )
     if recall < _RARELY_FLAGGED and watch.threshold is None:
         yield "If it flags from a score below one half, give that as --threshold."
