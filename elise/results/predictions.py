@@ -39,7 +39,7 @@ def predictions(store: Store, run_id: int) -> pd.DataFrame:
     return table[lives.streamed].reset_index(drop=True)
 
 
-def _typed(ids: list[str | None]) -> pd.Series:
+def _typed(ids: list[str]) -> pd.Series:
     """Return whole numbers as such, as pandas reads them, so that the table joins to its log."""
     series = pd.Series(ids)
     whole = series.str.fullmatch(r"0|-?[1-9]\d{0,17}", na=False).all()

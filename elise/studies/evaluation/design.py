@@ -70,7 +70,8 @@ def design(
         supply = Supply.of(first)
         if entries[0].labels == "delayed" and data.silent is None:
             found = maturity(data, supply, _is_simulated(scenarios[0]))
-        entries, start = with_companions(entries, plans, supply, found and found.mature_after)
+        fair_after = found.mature_after if found else None
+        entries, start = with_companions(entries, plans, supply, fair_after)
         in_window = {n: _left_in_window(supply, p) for n, p in zip(names, plans, strict=True)}
 
     since = start.ends_at if start else first.scoring.score_from
