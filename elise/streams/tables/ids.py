@@ -11,7 +11,7 @@ from elise.streams.readers.numbers import EXACT_BELOW
 from elise.streams.tables.ordering import Rows
 
 _WHOLE_NUMBER = r"\d+(?:[., ']\d{3})*(?:[.,]00?)?"
-_MOST_SPREAD = 2  # codes to a row, since each takes room in a table of counts
+_MOST_SPREAD = 2  # numbers to a row, since each takes room in a table
 
 
 def id_codes(ours: Column, theirs: Column) -> tuple[Ints, Ints]:
@@ -42,12 +42,14 @@ def loses_its_spelling(column: Column) -> bool:
 
 
 def _number_codes(values: Array) -> Ints:
-    """Serial numbers are codes already, and other whole numbers hash twice as fast as floats."""
+    """Return codes that rise with the row in which a number first stands, as a join prefers."""
     if (values == np.floor(values)).all() and np.abs(values).max() < EXACT_BELOW:
-        values = values.astype(np.int64)
+        values = values.astype(np.int64)  # which hash twice as fast as floats
         values -= values.min()
-        if values.max() < _MOST_SPREAD * len(values):
-            return values.astype(np.int32)
+        if values.max() < _MOST_SPREAD * len(values):  # serial numbers need no hashing
+            rows = np.empty(values.max() + 1, np.int32)
+            rows[values[::-1]] = np.arange(len(values), dtype=np.int32)[::-1]
+            return rows.take(values)
     return np.asarray(pd.factorize(values)[0], np.int32)
 
 
