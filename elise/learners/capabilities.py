@@ -52,6 +52,7 @@ class Capabilities:
     incremental: bool
     uses_sql: bool
     uses_examples: bool
+    rereads_base: bool  # it may read those examples in every episode
     # None if it does not say. It is asked late, since an adapter fits a model to find out.
     uses_weights: Callable[[], bool | None]
     steps: Callable[[Stretch], Steps | None] | None  # None, either way: call its ordinary methods
@@ -85,6 +86,7 @@ def capabilities_of(learner: Any) -> Capabilities:
     has = partial(has_method, learner)
     # Where a subclass overrides one way to an answer, the inherited way would go around it.
     both, alone = _depth(learner, "classify_with_probabilities"), _depth(learner, "probabilities")
+    uses_examples = _flag(learner, "uses_examples") is not False
     found = Capabilities(
         name=type(learner).__name__,
         form=form_of(learner),
@@ -99,7 +101,8 @@ def capabilities_of(learner: Any) -> Capabilities:
         may_be_cold=has("can_classify"),
         incremental=is_incremental(learner),
         uses_sql=_flag(learner, "uses_sql") is not False,
-        uses_examples=_flag(learner, "uses_examples") is not False,
+        uses_examples=uses_examples,
+        rereads_base=uses_examples,
         uses_weights=partial(_flag, learner, "uses_weights"),
         steps=_steps(learner),
     )

@@ -274,7 +274,7 @@ def _refuse_the_impossible(plan: Plan, capabilities: Capabilities) -> None:
 def _refuse_a_period_in_the_wrong_unit(plan: Plan, capabilities: Capabilities) -> None:
     """A period of 1 on Unix seconds gives each label its own refit, which can take hours."""
     n_examples = len(plan.timetable)
-    refits = capabilities.uses_examples and not capabilities.incremental
+    refits = capabilities.rereads_base and not capabilities.incremental
     if plan.on_every_label or not refits or n_examples <= limits.ACCIDENTAL_REFITS:
         return
     n_periods = length_of(plan.timetable) / plan.period

@@ -99,6 +99,7 @@ def test_stack_has_the_capabilities_of_its_learner(wrappers, learner):
         may_be_cold=True,
         probabilities_alone=bare.gives_probabilities,
         uses_examples=bare.uses_examples or Cut in wrappers,
+        rereads_base=bare.rereads_base or Cut in wrappers,
         uses_weights=wrapped.uses_weights,
         steps=None,
         parzen_window=None,
@@ -130,6 +131,7 @@ def test_incremental_learner_gets_each_label_at_once_and_few_searches(monkeypatc
     _, cut = play(scenario | {"learner": {"name": Quick, "cut": True}})
 
     assert cut.learner.calls == bare.calls
+    assert not capabilities_of(cut).rereads_base
     assert sizes == [(20, 20), (40, 20), (60, 20)]
 
 

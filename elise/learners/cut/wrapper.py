@@ -30,9 +30,11 @@ class Cut(Wrapper):
     def __init__(self, make_learner: Callable[[], Any], evidence: float = EVIDENCE) -> None:
         super().__init__(make_learner)
         self.evidence = check_evidence(evidence)
+        self._waits = False  # for more labels, before it searches again
 
     def __elise_capabilities__(self, own: Capabilities) -> Capabilities:
-        return replace(super().__elise_capabilities__(own), uses_examples=True)
+        found = super().__elise_capabilities__(own)
+        return replace(found, uses_examples=True, rereads_base=not self._waits)
 
     def start(self, context: Context) -> None:
         super().start(context)

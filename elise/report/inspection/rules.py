@@ -15,6 +15,7 @@ from elise.core.arrays import Floats
 from elise.core.errors import EliseError
 from elise.core.seeds import Seeds
 from elise.learners.builtin import BUILT_IN
+from elise.learners.capabilities import capabilities_of
 from elise.learners.classifier import Classifier, start
 from elise.learners.protocol import Context
 from elise.report.inspection.heading import Heading, heading
@@ -24,7 +25,6 @@ from elise.scenario.learner import Learner
 from elise.streams.stream import UNKNOWN
 
 _SPANS = ("window", "mature_after")  # an older run may spell these as settings no longer can
-TREES = [name for name, home in BUILT_IN.items() if home.startswith("elise.learners.trees.")]
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,12 @@ class Rules:
 
 def rules_at(store: Store, run: RunRow, episode: int | None, now: float | None) -> Rules:
     """Return the rules after an episode: by default the last one, or the last up to `now`."""
-    if (name := run.setting("learner", "name") or Learner().name) not in TREES:
+    name = run.setting("learner", "name") or Learner().name
+    if not _has_rules(name):
+        choices = ", ".join(filter(_has_rules, BUILT_IN))
         raise EliseError(
             f"Run {run.id} used the learner {name!r}. Rules are found by training again, which "
-            f"never runs code that a base names, so only for {', '.join(TREES)}."
+            f"never runs code that a base names, so only for {choices}."
         )
     run.require_examples()
     lives = StoredLives(store, run.id)
@@ -79,6 +81,12 @@ def rules_at(store: Store, run: RunRow, episode: int | None, now: float | None) 
         predictions_checked=training.n_checked,
         difference=differences[0] if differences else None,
     )
+
+
+def _has_rules(name: object) -> bool:
+    if not isinstance(name, str) or name not in BUILT_IN:
+        return False
+    return capabilities_of(Learner(name=name).make()).describes
 
 
 class _Training:
