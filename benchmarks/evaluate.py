@@ -14,11 +14,14 @@ from river.metrics import Accuracy
 from river.stream import simulate_qa
 from river.tree import HoeffdingTreeClassifier
 from sklearn import metrics as sk
+from sklearn.compose import make_column_transformer
 from sklearn.naive_bayes import GaussianNB
+from sklearn.preprocessing import OneHotEncoder, TargetEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 import elise
 from benchmarks.timing import Row, best_of, show
+from elise.learners.adapters.sklearn.encoding import FEW_VALUES
 from elise.metrics.tally import Tally
 
 NOT_KNOWN_IN_TIME = ["dep_delay", "arr_delay", "air_time"]
@@ -37,8 +40,10 @@ def rows() -> Iterator[Row]:
             log[column] = pd.to_datetime(log[column])
         log = log.drop(columns=NOT_KNOWN_IN_TIME).sort_values(TIME, kind="stable")
         yield from _river(log.dropna(subset=LABEL_TIME).head(RIVER_ROWS))
-        yield _refitted(log, DecisionTreeClassifier, "examples", max_depth=3)
-        yield from (_refitted(log, GaussianNB, record) for record in RECORDS)
+        encoding = _weekly_encoding(log)
+        yield from _refitted(log, DecisionTreeClassifier, "examples", encoding, max_depth=3)
+        for record in RECORDS:
+            yield from _refitted(log, GaussianNB, record, encoding)
 
 
 def _metrics(n_rows: int = 3_000_000) -> Row:
@@ -113,7 +118,9 @@ def _river(log: pd.DataFrame) -> Iterator[Row]:
     yield Row(f"{work}, every example stored", "River's delayed evaluation", ours, theirs, 1.0)
 
 
-def _refitted(log: pd.DataFrame, kind: type, record: str, **options: object) -> Row:
+def _refitted(
+    log: pd.DataFrame, kind: type, record: str, encoding: float, **options: object
+) -> Iterator[Row]:
     inside = [0.0]
 
     def timed(method: Callable) -> Callable:
@@ -132,7 +139,33 @@ def _refitted(log: pd.DataFrame, kind: type, record: str, **options: object) -> 
     inside[0] = 0.0
     ours = _run(log, model, record, "7d")
     work = f"{kind(**options)} refitted weekly on {len(log):,} flights, {RECORDS[record]}"
-    return Row(work, "its own fit and predict calls", ours, inside[0], WITHIN_A_FIFTH)
+    beside = "its own calls, and a plain loop's encoders"
+    yield Row(work, beside, ours, inside[0] + encoding, WITHIN_A_FIFTH)
+    yield Row(work, "its own fit and predict calls alone", ours, inside[0], None)
+
+
+def _weekly_encoding(log: pd.DataFrame) -> float:
+    """Return the time that a plain loop spends in scikit-learn's encoders for the same columns."""
+    rows = log.drop(columns=[TIME, LABEL_TIME, CLASS])
+    # On text, the encoders would take several times as long.
+    rows = rows.assign(**{name: pd.factorize(rows[name])[0] for name in NOMINAL})
+    outcomes = pd.factorize(log[CLASS])[0]
+    many = [name for name in NOMINAL if rows[name].nunique() > FEW_VALUES]
+    few = [name for name in NOMINAL if name not in many]
+    encoder = make_column_transformer(
+        (OneHotEncoder(handle_unknown="ignore", sparse_output=False), few),
+        (TargetEncoder(), many),
+        remainder="passthrough",
+    )
+    week, spent = pd.Timedelta("7D"), 0.0
+    for now in pd.date_range(log[TIME].min() + week, log[TIME].max(), freq=week):
+        known, coming = log[LABEL_TIME] < now, log[TIME].between(now, now + week, "left")
+        past, classes, next_week = rows[known], outcomes[known], rows[coming]
+        started = time.process_time()
+        encoder.fit_transform(past, classes)
+        encoder.transform(next_week)
+        spent += time.process_time() - started
+    return spent
 
 
 if __name__ == "__main__":

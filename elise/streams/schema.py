@@ -1,6 +1,8 @@
 """What the examples of a stream look like, and the forms in which a learner can take them."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
@@ -10,6 +12,22 @@ from elise.core.arrays import Array, Ints
 
 Form: TypeAlias = Literal["array", "codes", "frame"]
 
+_TRUTH = {"false": False, "true": True}
+_WHOLE = re.compile(r"[+-]?(0|[1-9]\d{0,17})(\.0+)?")
+
+
+@dataclass(frozen=True, eq=False)
+class SourceType:
+    """How a DataFrame holds an attribute. With nothing set, that is as floats or as text."""
+
+    dtype: Any = None  # of a numeric attribute
+    values: Any = None  # a Series, with an entry for each value of a nominal attribute
+    zone: str | None = None  # whose clock is shown by date-times that have no zone
+
+    @property
+    def is_whole(self) -> bool:
+        return self.dtype is not None and self.dtype.kind in "iu"
+
 
 @dataclass(frozen=True)
 class Attribute:
@@ -17,6 +35,8 @@ class Attribute:
 
     name: str
     values: tuple[str, ...] | None = None
+    # Equal codes are stored once, under a digest of the repr, whatever types they came in.
+    source: SourceType = field(default=SourceType(), repr=False, compare=False)
 
     @property
     def nominal(self) -> bool:
@@ -81,3 +101,21 @@ class Schema:
     @cached_property
     def _class_names(self) -> Array:
         return np.array([*self.classes, None], dtype=object)
+
+
+def as_written(names: Sequence[str]) -> Array:
+    """Return the names of classes or values as a DataFrame would hold them.
+
+    >>> [as_written(names).tolist() for names in (["-1", "1"], ["TRUE", "FALSE"], ["01", "2"])]
+    [[-1, 1], [True, False], ['01', '2']]
+    """
+    values = [value_of(name) for name in names]
+    if len(set(values)) == len(names) and {type(value) for value in values} in ({int}, {bool}):
+        return np.array(values)
+    return np.array(names, dtype=object)
+
+
+def value_of(name: str) -> bool | int | str:
+    if _WHOLE.fullmatch(name):
+        return int(name.partition(".")[0])
+    return _TRUTH.get(name.lower(), name)

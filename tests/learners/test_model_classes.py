@@ -7,15 +7,17 @@ import pytest
 from catboost import CatBoostClassifier
 from lightgbm import LGBMClassifier
 from river import forest, naive_bayes, tree
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin, clone
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import make_scorer
-from sklearn.model_selection import GridSearchCV
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.model_selection import GridSearchCV, TunedThresholdClassifierCV
+from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier, RadiusNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
@@ -54,11 +56,31 @@ def test_a_frozen_model_answers_from_the_first_row_with_its_own_classes(classes)
     assert joblib.hash(frozen) == before
 
 
-@pytest.mark.parametrize(("positive", "accuracy"), [("fraud", 1), ("legit", 0)])
-def test_the_class_1_of_a_frozen_model_is_the_positive_class(positive, accuracy):
-    frozen = FrozenEstimator(XGBClassifier(n_estimators=3, n_jobs=1).fit(FRAME, HIGH * 1))
+def frozen_on(labels):
+    return FrozenEstimator(DecisionTreeClassifier().fit(FRAME, labels))
 
-    assert run(frozen, FRAUD, **{"metrics.positive": positive}).accuracy == accuracy
+
+def test_the_1_of_a_frozen_model_is_the_positive_class_if_that_also_sorts_last():
+    assert run(frozen_on(HIGH * 1), np.where(HIGH, "rejected", "approved")).accuracy == 1
+
+
+def test_so_is_its_true_however_the_classes_sort():
+    assert run(frozen_on(HIGH), FRAUD).accuracy == 1
+
+
+@pytest.mark.parametrize("names", [["fraud", "legit"], ["legit", "fraud"]])
+def test_otherwise_its_classes_must_be_named(names):
+    frozen = frozen_on((names[1] == FRAUD) * 1)
+
+    with pytest.raises(EliseError, match=r"set learner.frozen_classes to \['legit', 'fraud'\] or"):
+        run(frozen, FRAUD)
+    assert run({"name": frozen, "frozen_classes": names}, FRAUD).accuracy == 1
+
+
+@pytest.mark.parametrize("names", [["fraud"], ["fraud", "fraud"], ["fraud", "ok"], "fraud"])
+def test_names_that_do_not_match_a_frozen_models_classes_are_refused(names):
+    with pytest.raises(EliseError, match="frozen_classes"):
+        run({"name": frozen_on(HIGH * 1), "frozen_classes": names}, FRAUD)
 
 
 def test_a_frozen_model_with_other_classes_is_refused():
@@ -185,3 +207,71 @@ def test_renaming_three_classes_the_values_and_the_columns_moves_nothing(model):
         return [kinds.index(name) for name in said(rehearsal)], chances.tolist()
 
     assert answers("abc", "pqrs", "ABC") == answers("zam", "sqpr", "CAB")
+
+
+class Shares(TransformerMixin, BaseEstimator):
+    def __init__(self, label):
+        self.label = label
+
+    def fit(self, frame, classes):
+        self.shares_ = pd.Series(classes == self.label).groupby(frame.x.to_numpy()).mean()
+        return self
+
+    def transform(self, frame):
+        return frame.x.map(self.shares_).to_frame()
+
+
+def caught(label):
+    return make_scorer(lambda true, said: np.sum((true == label) & (said == label)))
+
+
+@pytest.mark.parametrize("label", ["fraud", 1])
+def test_a_transformer_of_ones_own_gets_the_labels_that_it_looks_for(label):
+    assert run(make_pipeline(Shares(label), DecisionTreeClassifier()), FRAUD).accuracy == 1
+
+
+@pytest.mark.parametrize("label", ["fraud", 1])
+def test_so_does_a_scorer(label):
+    grid = {"constant": ["legit", "fraud"]}
+    search = GridSearchCV(DummyClassifier(strategy="constant"), grid, scoring=caught(label), cv=2)
+
+    assert run(search, FRAUD).accuracy == pytest.approx(HIGH[100:].mean())
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        make_pipeline(Shares("fraud"), XGBClassifier()),
+        TunedThresholdClassifierCV(frozen_on(FRAUD), scoring=caught(1)),
+        TunedThresholdClassifierCV(frozen_on(HIGH), scoring=caught("fraud")),
+        TunedThresholdClassifierCV(make_pipeline(Shares("fraud"), GaussianNB()), scoring=caught(1)),
+    ],
+    ids=["xgboost", "frozen on names", "frozen on flags", "each its own"],
+)
+def test_code_that_cannot_get_the_labels_that_it_looks_for_is_refused(model):
+    with pytest.raises(EliseError, match="of your own looks for the classes"):
+        run(model, FRAUD)
+
+
+WEIGHED = LogisticRegression(class_weight={0: 1, 1: 9})
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        OneVsRestClassifier(WEIGHED),
+        OneVsOneClassifier(WEIGHED),
+        GridSearchCV(
+            OneVsRestClassifier(LogisticRegression()),
+            {"estimator__class_weight": [{0: 1, 1: 9}]},
+            cv=2,
+        ),
+        RadiusNeighborsClassifier(1e-6, outlier_label=1),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_settings_mean_what_they_do_anywhere_among_three_classes(model):
+    grades = np.r_[1, 2, 0, np.digitize(FRAME.x + 8 * FRAME.noise, [7, 12])[3:]]
+    plain = clone(model).fit(FRAME[:270], grades[:270]).predict(FRAME[270:])
+
+    assert said(trained(model, FRAME, grades)) == plain.astype(str).tolist()

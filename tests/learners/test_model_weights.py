@@ -21,7 +21,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler
 
 from elise.core.errors import EliseError
 from elise.learners.adapters.adapt import adapt
@@ -117,3 +117,32 @@ def test_a_model_with_a_part_that_ignores_weights_refuses_them(model):
     assert not adapt(model, {}).uses_weights
     with pytest.raises(EliseError, match="The examples have weights, but"):
         trained(model, FRAME, CLASSES, WEIGHTS)
+
+
+class NeedsAColumn(Counts):
+    def fit(self, frame, classes, sample_weight=None):
+        assert "amount" in frame
+        return super().fit(frame, classes, sample_weight)
+
+
+def test_a_classifier_that_needs_the_real_columns_is_tried_on_them():
+    def model(honest):
+        renaming = FunctionTransformer(lambda frame: frame.rename(columns={"x": "amount"}))
+        return make_pipeline(renaming, NeedsAColumn(honest))
+
+    assert set(said(trained(model(True), FRAME, CLASSES, WEIGHTS))) == {"good"}
+    with pytest.raises(EliseError, match="NeedsAColumn does not use sample_weight"):
+        trained(model(False), FRAME, CLASSES, WEIGHTS)
+
+
+class FailsOnWeights(Counts):
+    def fit(self, frame, classes, sample_weight=None):
+        if sample_weight is not None:
+            raise ValueError("No weights, please.")
+        return super().fit(frame, classes)
+
+
+@pytest.mark.parametrize("n_rows", [30, 600])
+def test_a_fit_that_fails_only_with_weights_is_an_error(n_rows):
+    with pytest.raises(EliseError, match="No weights, please"):
+        trained(FailsOnWeights(), FRAME[:n_rows], CLASSES[:n_rows], WEIGHTS)

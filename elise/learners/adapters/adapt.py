@@ -2,13 +2,13 @@
 
 import copy
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from elise.core.errors import EliseError, plugin_failed
 from elise.learners.adapters.options import refuse_unknown
 
-_ADAPTER_OPTIONS = ("encode", "partial_fit")
+_ADAPTER_OPTIONS = ("encode", "partial_fit", "frozen_classes")
 
 
 def adapt(thing: Any, options: dict[str, Any]) -> Any:
@@ -32,7 +32,10 @@ def adapt(thing: Any, options: dict[str, Any]) -> Any:
             raise EliseError(f"learner.{next(iter(unused))} cannot be given to {name}. {advice}")
         return model if isinstance(thing, type) else _copied(model, name, must=not is_maker)
     for key, value in ours.items():
-        if not isinstance(value, bool):
+        if key == "frozen_classes":
+            if isinstance(value, str | dict) or not isinstance(value, Collection):
+                raise EliseError(f"learner.{key} is {value!r}. Give a list of classes.")
+        elif not isinstance(value, bool):
             raise EliseError(f"learner.{key} is {value!r}. Give true or false.")
     if library == "river":
         from elise.learners.adapters.river.learner import river_learner

@@ -1,29 +1,11 @@
 """Matching what a model's owner calls a class with the text that ELISE keeps."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
-from elise.core.arrays import Array
 from elise.core.errors import EliseError
 from elise.learners.protocol import Context
-
-_TRUTH = {"false": False, "true": True}
-_WHOLE = re.compile(r"[+-]?(0|[1-9]\d{0,17})(\.0+)?")
-
-
-def as_written(names: Sequence[str]) -> Array:
-    """Return names as a DataFrame would hold them.
-
-    >>> [as_written(names).tolist() for names in (["-1", "1"], ["TRUE", "FALSE"], ["01", "2"])]
-    [[-1, 1], [True, False], ['01', '2']]
-    """
-    values = [_value(name) for name in names]
-    if len(set(values)) == len(names) and {type(value) for value in values} in ({int}, {bool}):
-        return np.array(values)
-    return np.array(names, dtype=object)
+from elise.streams.schema import value_of
 
 
 def class_one(context: Context) -> int:
@@ -40,7 +22,7 @@ def codes_named(labels: Iterable[Any], context: Context, where: str) -> list[int
     found = [_position(str(label), classes) for label in labels]
     if None not in found:
         return [code for code in found if code is not None]
-    zero_or_one_is_a_name = any(_value(name) in (0, 1) for name in classes)
+    zero_or_one_is_a_name = any(value_of(name) in (0, 1) for name in classes)
     if len(classes) == 2 and not zero_or_one_is_a_name and set(labels) <= {0, 1}:
         return [class_one(context) if label else 1 - class_one(context) for label in labels]
     raise EliseError(
@@ -52,11 +34,5 @@ def codes_named(labels: Iterable[Any], context: Context, where: str) -> list[int
 def _position(name: str, names: tuple[str, ...]) -> int | None:
     if name in names:
         return names.index(name)
-    values = [_value(known) for known in names]
-    return values.index(_value(name)) if values.count(_value(name)) == 1 else None
-
-
-def _value(name: str) -> bool | int | str:
-    if _WHOLE.fullmatch(name):
-        return int(name.partition(".")[0])
-    return _TRUTH.get(name.lower(), name)
+    values = [value_of(known) for known in names]
+    return values.index(value_of(name)) if values.count(value_of(name)) == 1 else None

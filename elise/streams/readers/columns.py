@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +20,7 @@ class Numbers:
     values: Array
     in_seconds: bool = False
     in_percent: bool = False  # each was written with a percent sign
+    dtype: Any = None  # in the DataFrame that it came from
 
     def missing(self) -> Mask:
         return np.isnan(self.values)
@@ -32,6 +33,7 @@ class Times:
     values: Floats
     local: Mask | bool
     format: str
+    dtype: Any = None
 
     def missing(self) -> Mask:
         return np.isnan(self.values)
@@ -48,6 +50,7 @@ class Text:
     codes: Ints
     words: pa.Array
     nominal: bool = False
+    dtype: Any = None
 
     def missing(self) -> Mask:
         return self.codes < 0
@@ -113,11 +116,18 @@ def as_text(column: Column) -> Text:
     elif pa.types.is_floating(words.type):
         with suppress(pa.ArrowInvalid):  # unless one has decimals; a long float gets an exponent
             words = words.cast(pa.int64())
-    return encode(pa.DictionaryArray.from_arrays(encoded.indices, words.cast(pa.string())))
+    text = encode(pa.DictionaryArray.from_arrays(encoded.indices, words.cast(pa.string())))
+    return replace(text, dtype=column.dtype)
 
 
 def concatenate(parts: Sequence[Column]) -> Column:
     """Return the columns of several files as one. Where their kinds differ, it is text."""
+    dtypes = [part.dtype for part in parts if not part.missing().all()]
+    alike = len(set(map(str, dtypes))) == 1  # categories of any values count as alike
+    return replace(_joined(parts), dtype=dtypes[0] if alike else None)
+
+
+def _joined(parts: Sequence[Column]) -> Column:
     numbers = [part for part in parts if isinstance(part, Numbers)]
     if len(numbers) == len(parts):
         in_seconds = any(part.in_seconds for part in numbers)

@@ -19,6 +19,8 @@ from elise.streams.readers.table import Options, Table, blank, column_names, des
 
 _NUMERIC = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 _DATED = "typed date-times"
+_NULLABLE = "boolean|U?Int(8|16|32|64)|Float(32|64)"
+_PROBE = 1_000
 
 
 def read_frame(frame: pd.DataFrame, options: Options) -> Table:
@@ -68,6 +70,12 @@ def read_parquet(path: Path, options: Options) -> Table:
     return Table(path.name, columns, n_rows, where, form, decimal=options.decimal)
 
 
+def category_words(dtype: pd.CategoricalDtype) -> list[str | None]:
+    """Return the word that each category is read as."""
+    text = as_text(_column(pd.Series(dtype.categories), ()))
+    return text.spread(np.array(text.words.to_pylist(), object), None).tolist()
+
+
 def _is_wanted(level: object, options: Options) -> bool:
     """Return whether a setting names a level of the index, which is otherwise no column."""
     settings = filter(None, [options.class_, *options.named, *options.ignore])
@@ -75,14 +83,17 @@ def _is_wanted(level: object, options: Options) -> bool:
 
 
 def _series(cells: pa.ChunkedArray, saved: dict[str, Any]) -> pd.Series:
-    # Arrow would load any type that the metadata names, so only these two are restored.
+    # Arrow would load any type that the metadata names, so only these are restored.
     if isinstance(cells.type, pa.BaseExtensionType):
         cells = cells.cast(cells.type.storage_type)
     if period := re.fullmatch(r"period\[(.+)\]", str(saved.get("numpy_type"))):
         ordinals = cells.fill_null(pd.NaT.value).to_numpy()
         return pd.Series(pd.PeriodIndex.from_ordinals(ordinals, freq=period[1]))
-    exact = pd.ArrowDtype if cells.null_count and pa.types.is_integer(cells.type) else None
-    series = cells.to_pandas(date_as_object=False, types_mapper=exact)
+    series = cells.to_pandas(date_as_object=False)
+    if cells.null_count and pa.types.is_integer(cells.type) and _too_long(series.to_numpy()):
+        series = cells.to_pandas(types_mapper=pd.ArrowDtype)
+    if re.fullmatch(_NULLABLE, str(saved.get("numpy_type"))):
+        return series.astype(saved["numpy_type"])
     return series.astype("category") if saved.get("pandas_type") == "categorical" else series
 
 
@@ -97,7 +108,11 @@ def _columns(
 
 
 def _column(series: pd.Series, missing: Collection[str]) -> Column:
+    if isinstance(series.dtype, pd.SparseDtype):
+        series = series.sparse.to_dense()
     column = _typed(series)
+    if series.dtype != object or pd.api.types.infer_dtype(series.iloc[:_PROBE]) == "string":
+        column = replace(column, dtype=series.dtype)  # other objects count as a file's cells do
     if isinstance(column, Text):
         return column.tidied(missing)
     if isinstance(column, Numbers) and missing:
@@ -108,8 +123,6 @@ def _column(series: pd.Series, missing: Collection[str]) -> Column:
 
 def _typed(series: pd.Series) -> Column:
     dtype = series.dtype
-    if isinstance(dtype, pd.SparseDtype):
-        return _typed(series.sparse.to_dense())
     if isinstance(dtype, pd.CategoricalDtype):
         categories = as_text(_typed(pd.Series(dtype.categories)))
         words = categories.words.take(categories.codes)
@@ -152,4 +165,5 @@ def _from_objects(series: pd.Series) -> Column:
         series = series.map(str, na_action="ignore")
     cells = pa.array(series, pa.large_string(), from_pandas=True)
     text = encode(cells)
-    return replace(text, nominal=held in ("string", "boolean") and not looks_like_dates(text))
+    text = replace(text, nominal=held in ("string", "boolean") and not looks_like_dates(text))
+    return replace(text, dtype=np.dtype(bool)) if held == "boolean" else text

@@ -38,7 +38,9 @@ def code_attributes(
         wanted = name in layout.keep or name in layout.nominal or name in layout.numeric
         if not wanted and (reason := why_useless(name, column)):
             left_out.append(LeftOut(name, reason))
-        elif (coded := code_attribute(table, name, column, orders)).attribute.values == ():
+        elif (
+            coded := code_attribute(table, name, column, orders, layout.timezone)
+        ).attribute.values == ():
             left_out.append(LeftOut(name, "it has no values"))
         else:
             attributes.append(coded)

@@ -29,6 +29,7 @@ from elise.streams.readers.table import FLAGS, Table
 from elise.streams.schema import Attribute
 from elise.streams.tables.layout import Layout
 from elise.streams.tables.ordering import Rows, part
+from elise.streams.tables.source_types import type_of_numbers, type_of_text
 
 _FEWEST_IDENTIFIERS = 50
 _IDENTIFIER_NAME = re.compile(
@@ -105,11 +106,14 @@ def why_useless(name: str, column: Column) -> str | None:
     return None
 
 
-def code_attribute(table: Table, name: str, column: Column, orders: list[Rows]) -> Coded:
+def code_attribute(
+    table: Table, name: str, column: Column, orders: list[Rows], zone: str | None
+) -> Coded:
     """Return an attribute. Nominal values are numbered as they first appear in `orders`."""
     if not isinstance(column, Text):
         _refuse_infinite(table, name, column.values)
-        return Coded(Attribute(name), column.values, dated=isinstance(column, Times))
+        attribute = Attribute(name, source=type_of_numbers(column, zone))
+        return Coded(attribute, column.values, dated=isinstance(column, Times))
     seen = pd.unique(column.codes[part(orders[0], 0, 4096)])  # mostly, the first rows hold them all
     if np.count_nonzero(seen >= 0) < len(column.words):
         seen = pd.unique(np.concatenate([column.codes[rows] for rows in orders]))
@@ -118,7 +122,8 @@ def code_attribute(table: Table, name: str, column: Column, orders: list[Rows]) 
     limits.refuse_above(limits.DISTINCT_VALUES, len(seen), what, "List it under ignore.")
     codes = np.full(len(column.words) + 1, np.nan)
     codes[seen] = np.arange(len(seen))
-    return Coded(Attribute(name, tuple(column.words.take(seen).to_pylist())), column.codes, codes)
+    values = tuple(column.words.take(seen).to_pylist())
+    return Coded(Attribute(name, values, type_of_text(column, values)), column.codes, codes)
 
 
 def _refuse_infinite(table: Table, name: str, values: Array) -> None:

@@ -8,6 +8,13 @@ from river import base, compose, naive_bayes, preprocessing
 
 from elise.core.arrays import Array
 from elise.learners.adapters.river import parts
+from elise.learners.adapters.source_columns import (
+    in_seconds,
+    source_column,
+    with_text_values,
+    with_times_as_taken,
+)
+from elise.learners.adapters.trials import made_up_rows
 from elise.streams.schema import Attribute, Schema
 
 _ABSENT_IS_ZERO = (
@@ -23,8 +30,9 @@ _ABSENT_IS_ZERO = (
 class Rows:
     """Makes dicts that leave out missing values. With `indicators`, a value is a key of its own."""
 
-    def __init__(self, schema: Schema, indicators: bool) -> None:
-        self._schema = schema
+    def __init__(self, schema: Schema, indicators: bool = False, typed: bool = False) -> None:
+        self._schema = with_text_values(schema) if typed else schema
+        self._typed = typed
         self._indicated = [a.name for a in schema.attributes if a.nominal and indicators]
 
     def of(self, codes: Array) -> list[dict[str, Any]]:
@@ -33,7 +41,7 @@ class Rows:
         blank = dict.fromkeys(names)
         rows = [blank.copy() for _ in range(len(codes))]
         if len(codes):
-            for name, column in zip(names, self._schema.features(codes).T.tolist(), strict=True):
+            for name, column in zip(names, self._columns(codes), strict=True):
                 for row, value in zip(rows, column, strict=True):
                     row[name] = value
         for at, index in np.argwhere(np.isnan(codes)).tolist():
@@ -43,6 +51,12 @@ class Rows:
                 if name in row:
                     row[f"{name}={row.pop(name)}"] = 1.0
         return rows
+
+    def _columns(self, codes: Array) -> list[list[Any]]:
+        if not self._typed:
+            return self._schema.features(codes).T.tolist()
+        columns = zip(self._schema.attributes, codes.T, strict=True)
+        return [source_column(attribute, column).tolist() for attribute, column in columns]
 
 
 class Only(base.Transformer):
@@ -67,8 +81,9 @@ def fitted_to(model: Any, schema: Schema, encode: bool | None) -> tuple[Any, Row
     if only_scales and any(type(part).__module__.startswith("river.forest") for part in members):
         schema = _in_sorted_order(schema, model)
     nominal = tuple(a.name for a in schema.attributes if a.nominal)
+    plain_rows = Rows(schema) if only_scales else _typed_rows(model, schema)
     if not nominal:
-        return model, Rows(schema, indicators=False)
+        return model, plain_rows
 
     if only_scales:  # a scaler refuses text, and makes 0 of an indicator, which is always 1
         model = _scaling_only(tuple(a.name for a in schema.attributes if not a.nominal), model)
@@ -78,10 +93,30 @@ def fitted_to(model: Any, schema: Schema, encode: bool | None) -> tuple[Any, Row
         for part in parts.all_parts(model):
             if getattr(part, "nominal_attributes", ()) is None:
                 part.nominal_attributes = list(nominal)
-        return model, Rows(schema, indicators=False)
+        return model, plain_rows
     if all(type(part).__module__.startswith(_ABSENT_IS_ZERO) for part in members):
         return model, Rows(schema, indicators=True)
-    return Only(preprocessing.OneHotEncoder(), nominal) | model, Rows(schema, indicators=False)
+    return Only(preprocessing.OneHotEncoder(), nominal) | model, Rows(schema)
+
+
+def _typed_rows(model: Any, schema: Schema) -> Rows:
+    """Return rows in the types of the source. River's own steps make nothing of a date."""
+
+    def trial(typed: Schema) -> Any:
+        codes, classes = made_up_rows(schema)
+        fresh = model.clone()
+        for row, code in zip(Rows(typed, typed=True).of(codes[:10]), classes, strict=False):
+            fresh.learn_one(row, bool(code))
+        return fresh
+
+    if any(map(_may_read_times, parts.transformers(model))):
+        return Rows(with_times_as_taken(schema, trial), typed=True)
+    return Rows(in_seconds(schema), typed=True)
+
+
+def _may_read_times(part: Any) -> bool:
+    is_own = not type(part).__module__.startswith("river.")
+    return is_own or isinstance(part, compose.FuncTransformer | compose.SelectType)
 
 
 def _is_scaler(part: Any) -> bool:

@@ -2,7 +2,6 @@
 
 import copy
 import inspect
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,10 @@ from sklearn import clone, metrics
 
 from elise.core.arrays import Array, Ints
 from elise.core.errors import EliseError
-from elise.learners.adapters.names import as_written, class_one, codes_named
+from elise.learners.adapters.names import class_one, codes_named
 from elise.learners.adapters.sklearn import parts
 from elise.learners.protocol import Context
+from elise.streams.schema import as_written
 
 _BY_CLASS = ("class_weight", "class_weights", "sampling_strategy")  # dicts
 _IN_CLASS_ORDER = ("priors", "class_prior", "class_weights")  # lists
@@ -54,22 +54,35 @@ class Labelling:
     def applied_to(self, model: Any) -> Any:
         """Return a copy of a model whose settings use these labels."""
         model = clone(model, safe=False)
+        binary = {id(part): self._of_binary_parts() for part in parts.binary_parts(model)}
         for part in parts.all_parts(model):
-            given = parts.parameters(part)
-            for key, value in given.items():
-                if key == "class_weights" and "class_names" in given:
-                    continue  # CatBoost's list then follows those names
-                if (translated := self._translated(key, value)) is not value:
-                    part.set_params(**{key: translated})
+            if labelling := binary.get(id(part), self):
+                labelling._translate_settings(part)
             for grid in parts.grids(part):
                 for key, values in grid.items():
-                    if isinstance(values, list | tuple | np.ndarray):
-                        grid[key] = [self._translated(key, value) for value in values]
-            if "pos_label" in given and given["pos_label"] is None and self._positive is not None:
-                part.set_params(pos_label=self._positive)
+                    labelling = binary.get(id(parts.owner_of(key, part)), self)
+                    if labelling and isinstance(values, list | tuple | np.ndarray):
+                        grid[key] = [labelling._translated(key, value) for value in values]
         if not self.numbered:
             self._refuse_another_class_one(model)
         return model
+
+    def _of_binary_parts(self) -> "Labelling | None":
+        """Inside one-against-rest and its like, 0 and 1 are classes only if there are just two."""
+        if len(self._context.classes) > 2:
+            return None
+        codes = self.codes[self.labels.argsort()]
+        return Labelling(codes, np.arange(len(codes)), self._context, numbered=True)
+
+    def _translate_settings(self, part: Any) -> None:
+        given = parts.parameters(part)
+        for key, value in given.items():
+            if key == "class_weights" and "class_names" in given:
+                continue  # CatBoost's list then follows those names
+            if (translated := self._translated(key, value)) is not value:
+                part.set_params(**{key: translated})
+        if "pos_label" in given and given["pos_label"] is None and self._positive is not None:
+            part.set_params(pos_label=self._positive)
 
     @property
     def _positive(self) -> Any:
@@ -95,6 +108,10 @@ class Labelling:
         if name in _ONE_CLASS and isinstance(value, str | int | float | np.generic):
             # A class with no rows yet has no label, and the model then fails as it would anywhere.
             return self._label_of.get(self._named(key, [value])[0], len(self.codes))
+        if name == "outlier_label" and np.isscalar(value) and value != "most_frequent":
+            if (code := self._named(key, [value])[0]) not in self._label_of:
+                raise ValueError(f"No row has the class {value!r}, which is the outlier_label.")
+            return self._label_of[code]
         if name in _SOME_CLASSES and is_list:
             labels = [self._label_of[c] for c in self._named(key, value) if c in self._label_of]
             return sorted(labels) if name == "labels" and self.numbered else labels
@@ -103,7 +120,7 @@ class Labelling:
     def _scorer(self, scorer: Any) -> Any:
         if self._positive is not None and scorer in metrics.get_scorer_names():
             scorer = metrics.get_scorer(scorer)
-        if not _is_library_scorer(scorer):
+        if not is_library_scorer(scorer):
             return scorer
         scorer = copy.deepcopy(scorer)
         scorer._kwargs = {k: self._translated(k, v) for k, v in scorer._kwargs.items()}
@@ -113,12 +130,14 @@ class Labelling:
         return scorer
 
     def _named(self, key: str, labels: Any) -> list[int]:
+        if not self.numbered and all(label in self._code_of for label in labels):
+            return [self._code_of[label] for label in labels]  # as a frozen part knows them
         return codes_named(labels, self._context, f"The learner's {key}")
 
     def _refuse_another_class_one(self, model: Any) -> None:
         if self._positive in (None, max(self.labels.tolist())):
             return
-        for key, value in _settings(model):
+        for key, value in parts.settings(model):
             if key.endswith("scale_pos_weight") and value not in (None, 1):
                 raise EliseError(
                     f"The learner's {key} would weigh {max(self.labels.tolist())!r} and not the "
@@ -137,27 +156,6 @@ def numbered(appearing: Ints, context: Context) -> Labelling:
     return Labelling(np.array(codes), np.arange(len(codes)), context, numbered=True)
 
 
-def own_labelling(model: Any, context: Context) -> Labelling | None:
-    """Return the classes as they are written, if the model has a part that needs them so."""
-    frozen = parts.frozen_classifiers(model)
-    if not frozen and not _reads_labels(model, len(context.classes)):
-        return None
-    labels = as_written(context.classes).tolist()
-    if not frozen and "xgboost" in map(parts.library, parts.all_parts(model)):
-        # It takes 0, 1, ... and nothing else, so the code around it is written for those.
-        if len(labels) == 2:
-            return None
-        labels = np.argsort(labels).argsort().tolist()
-    for part in frozen:
-        own = np.asarray(part.classes_).tolist()
-        where = f"The frozen {type(part.estimator).__name__}"
-        for code, label in zip(codes_named(own, context, where), own, strict=True):
-            labels[code] = label
-    has_text = any(isinstance(label, str) for label in labels)
-    array = np.array(labels, dtype=object if has_text else None)
-    return Labelling(np.arange(len(labels)), array, context, numbered=False)
-
-
 def scorers_in(scoring: Any) -> dict[str | None, Any]:
     """Return the scorers of a `scoring` setting by name. A single one is under None."""
     if isinstance(scoring, list | tuple | set):
@@ -165,35 +163,5 @@ def scorers_in(scoring: Any) -> dict[str | None, Any]:
     return scoring if isinstance(scoring, dict) else {None: scoring}
 
 
-def _reads_labels(model: Any, n_classes: int) -> bool:
-    """Tell whether a model has code that may look for a certain label, or reckon with labels."""
-    if any(hasattr(p, "predict") and parts.library(p) is None for p in parts.all_parts(model)):
-        return True
-    for key, value in _settings(model):
-        if key == "scoring" and any(map(_scorer_reads_labels, scorers_in(value).values())):
-            return True
-        if key.endswith("objective") and callable(value) and n_classes > 2:
-            return True
-    return False
-
-
-def _scorer_reads_labels(scorer: Any) -> bool:
-    if scorer in metrics.get_scorer_names():
-        scorer = metrics.get_scorer(scorer)
-    if not _is_library_scorer(scorer):
-        return callable(scorer)
-    # An absolute error or a weighted kappa takes the classes for amounts.
-    return "regression" in scorer._score_func.__module__ or bool(scorer._kwargs.get("weights"))
-
-
-def _is_library_scorer(scorer: Any) -> bool:
+def is_library_scorer(scorer: Any) -> bool:
     return parts.package(getattr(scorer, "_score_func", None)) == "sklearn"
-
-
-def _settings(model: Any) -> Iterator[tuple[str, Any]]:
-    """Yield the settings of all parts, and the candidates of their grids."""
-    for part in parts.all_parts(model):
-        yield from parts.parameters(part).items()
-        for grid in parts.grids(part):
-            for key, values in grid.items():
-                yield from ((key, value) for value in (values if np.iterable(values) else [values]))

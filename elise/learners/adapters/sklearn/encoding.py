@@ -12,6 +12,7 @@ from sklearn.preprocessing import OneHotEncoder
 from elise.core import limits
 from elise.core.arrays import Array, Floats, Ints
 from elise.learners.adapters.sklearn.shares import class_shares
+from elise.learners.adapters.source_columns import source_column
 from elise.streams.schema import Schema
 
 FEW_VALUES = 50  # of one attribute; up to these, each gets a dense column
@@ -110,6 +111,8 @@ class Encoder:
             if attribute.values is None:
                 out[0] = codes[:, at]
                 self._fill(at, out[0], learning)
+                if self._needs.category_numbers and attribute.source.is_whole:
+                    categories[start] = source_column(attribute, out[0])  # it may be a cat_feature
             elif at in crossed:
                 out[:] = crossed[at]
             else:

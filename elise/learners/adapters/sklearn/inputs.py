@@ -10,6 +10,7 @@ from elise.core.arrays import Array, Floats, Ints
 from elise.learners.adapters.sklearn import parts
 from elise.learners.adapters.sklearn.encoding import Encoder, Needs
 from elise.learners.adapters.sklearn.raw import RawColumns, columns_of_frozen
+from elise.learners.adapters.source_columns import in_seconds
 from elise.streams.schema import Schema
 
 _TAKES_RAW_COLUMNS = re.compile("ColumnTransformer|FunctionTransformer|Encoder|Vectorizer|Hasher")
@@ -35,9 +36,12 @@ def inputs_for(
     """
     every_part, first_parts = parts.all_parts(model), parts.first_parts(model)
     if all(map(parts.is_frozen, first_parts)) and not encode:
-        frozen = columns_of_frozen(first_parts[0].estimator, schema)
+        fitted = first_parts[0].estimator
+        frozen = columns_of_frozen(
+            fitted, schema if _may_read_times(fitted) else in_seconds(schema)
+        )
         return lambda: frozen
-    native = all(map(_takes_categories, first_parts))
+    native = all(map(_takes_categories, first_parts)) and not _rules_out_categories(model)
     if native:
         for booster in first_parts:
             _declare_categories(booster, schema)
@@ -63,6 +67,12 @@ def inputs_for(
 
 def _takes_categories(part: Any) -> bool:
     return parts.library(part) in parts.BOOSTERS or _bins(part)
+
+
+def _rules_out_categories(model: Any) -> bool:
+    """XGBoost has none in its linear model, or in its exact method."""
+    given = {(key.rpartition("__")[2], v) for key, v in parts.settings(model) if isinstance(v, str)}
+    return bool(given & {("booster", "gblinear"), ("tree_method", "exact")})
 
 
 def _bins(part: Any) -> bool:
@@ -92,7 +102,17 @@ def _takes_raw_columns(part: Any) -> bool:
     return hasattr(part, "transform") and not hasattr(part, "predict")
 
 
+def _may_read_times(model: Any) -> bool:
+    """Other models would take a date for a count of microseconds."""
+    return any(
+        _takes_raw_columns(p) or parts.library(p) in (None, "catboost")
+        for p in parts.all_parts(model)
+    )
+
+
 def _is_trees(part: Any) -> bool:
+    if parts.parameters(part).get("booster") == "gblinear":
+        return False
     modules = [kind.__module__ for kind in type(part).__mro__]
     return any(m.startswith(("sklearn.tree", "sklearn.ensemble", *parts.BOOSTERS)) for m in modules)
 

@@ -18,20 +18,29 @@ from elise.core.arrays import Array, Floats, Ints
 from elise.core.errors import EliseError, plugin_failed
 from elise.learners.adapters.options import refuse_unknown
 from elise.learners.adapters.sklearn import parts
-from elise.learners.adapters.sklearn.classes import Labelling, numbered, own_labelling
+from elise.learners.adapters.sklearn.classes import Labelling, numbered
 from elise.learners.adapters.sklearn.failures import FEW_OF_A_CLASS, FailedFits
 from elise.learners.adapters.sklearn.fitted import FittedModel, columns_of
 from elise.learners.adapters.sklearn.inputs import inputs_for
+from elise.learners.adapters.sklearn.own_labels import own_labelling
+from elise.learners.adapters.sklearn.raw import RawColumns
 from elise.learners.adapters.sklearn.weights import Weighing
+from elise.learners.adapters.source_columns import is_time, with_times_as_taken
+from elise.learners.adapters.trials import made_up_rows
 from elise.learners.capabilities import Capabilities
 from elise.learners.protocol import Context
+from elise.streams.schema import Schema
 
-_FEW_ROWS = 500  # a fit on fewer is tried out, and its warnings are dropped
+_FEW_ROWS = 500  # the warnings of a fit on fewer are dropped
 _LEARN_NOTHING = (Pipeline, FixedThresholdClassifier, FunctionTransformer)
 
 
 def sklearn_learner(
-    model: Any, options: dict[str, Any], partial_fit: bool = False, encode: bool | None = None
+    model: Any,
+    options: dict[str, Any],
+    partial_fit: bool = False,
+    encode: bool | None = None,
+    frozen_classes: list[Any] | None = None,
 ) -> "Adapted":
     name = type(model).__name__
     kind = getattr(parts.tags(model), "estimator_type", None)
@@ -43,13 +52,15 @@ def sklearn_learner(
     if options:
         refuse_unknown(options, parts.setting_names(model), name)
         model.set_params(**options)
+    if frozen_classes is not None and not parts.frozen_classifiers(model):
+        raise EliseError(f"learner.frozen_classes is set, but {name} is not frozen. Remove it.")
     if all(parts.is_frozen(p) or isinstance(p, _LEARN_NOTHING) for p in parts.all_parts(model)):
         if partial_fit:
             raise EliseError(f"learner.partial_fit is set, but {name} is frozen. Remove it.")
-        return Frozen(model, encode)
+        return Frozen(model, encode, frozen_classes)
     if partial_fit and not hasattr(model, "partial_fit"):
         raise EliseError(f"learner.partial_fit is set, but {name} has no partial_fit. Remove it.")
-    return (Updated if partial_fit else Refitted)(model, encode)
+    return (Updated if partial_fit else Refitted)(model, encode, frozen_classes)
 
 
 class Adapted:
@@ -59,9 +70,11 @@ class Adapted:
     uses_sql = False
     _method = "fit"
 
-    def __init__(self, model: Any, encode: bool | None = None) -> None:
+    def __init__(
+        self, model: Any, encode: bool | None = None, frozen_classes: list[Any] | None = None
+    ) -> None:
         self.model, self.model_name = model, type(model).__name__
-        self._encode = encode
+        self._encode, self._frozen_classes = encode, frozen_classes
         self._weighing = Weighing(model, self._method)
         self._fitted: FittedModel | None = None
 
@@ -78,9 +91,9 @@ class Adapted:
             raise EliseError("A scikit-learn model needs at least one attribute. Keep a column.")
         self._context = context
         parts.prepare(self.model, context.rng)
-        growing = self._method == "partial_fit"
-        self._new_inputs = inputs_for(self.model, context.schema, self._encode, growing)
-        self._own_labelling = own_labelling(self.model, context)
+        self._set_up(context.schema)
+        if any(map(is_time, context.attributes)) and isinstance(self._new_inputs(), RawColumns):
+            self._set_up(with_times_as_taken(context.schema, self._try_out))
         # A setting that names no class of the stream is refused before any row is played.
         self._labelling_for(np.arange(len(context.classes))).applied_to(self.model)
 
@@ -105,6 +118,23 @@ class Adapted:
             predicted = self._fitted.predict(rows)
         with self._calling("predict_proba"):
             return predicted, self._fitted.predict_proba(rows, len(self._context.classes))
+
+    def _set_up(self, schema: Schema) -> None:
+        growing = self._method == "partial_fit"
+        self._new_inputs = inputs_for(self.model, schema, self._encode, growing)
+        context = replace(self._context, schema=schema)
+        self._own_labelling = own_labelling(
+            self.model, context, self._new_inputs, self._frozen_classes
+        )
+
+    def _try_out(self, schema: Schema) -> Any:
+        self._set_up(schema)
+        codes, classes = made_up_rows(self._context.schema)
+        labelling = self._labelling_for(pd.unique(classes))
+        model = labelling.applied_to(self.model)
+        rows = self._new_inputs().learn(codes, classes, None)
+        model.fit(rows.copy(), labelling.encode(classes))
+        return model.predict(rows)
 
     def _labelling_for(self, appearing: Ints) -> Labelling:
         return self._own_labelling or numbered(appearing, self._context)
@@ -181,7 +211,7 @@ class Refitted(Adapted):
         except EliseError:
             raise
         except Exception as error:
-            self._failed_fits.raise_unless_passing(error, codes, classes)
+            self._failed_fits.raise_unless_passing(error, codes, classes, weights)
             self._failure = " ".join(str(error).split())[:200]
         is_common = np.bincount(classes) >= FEW_OF_A_CLASS
         rows = is_common[classes]
@@ -204,7 +234,7 @@ class Refitted(Adapted):
         if self._searches:
             _refuse_a_blind_search(model)
         fitted = FittedModel(model, inputs, labelling, columns_of(model, labelling, present))
-        if len(codes) < max(self._fewest_answered, _FEW_ROWS) or len(present) < 2:
+        if len(codes) < self._fewest_answered or len(present) < 2 or _may_be_alike(codes):
             if not fitted.answers(codes):
                 raise ValueError("Its probabilities are NaN. Does any attribute vary?")
             self._fewest_answered = min(self._fewest_answered, len(codes))
@@ -248,6 +278,11 @@ class Updated(Adapted):
         model = labelling.applied_to(self.model)
         columns = columns_of(model, labelling, every_class)
         return FittedModel(model, self._new_inputs(), labelling, columns)
+
+
+def _may_be_alike(codes: Array) -> bool:
+    """Tell whether rows are few, and have an attribute that does not vary."""
+    return len(codes) < _FEW_ROWS and not (np.fmin.reduce(codes) < np.fmax.reduce(codes)).all()
 
 
 def _refuse_a_blind_search(model: Any) -> None:

@@ -12,11 +12,13 @@ from sklearn.base import BaseEstimator
 from sklearn.ensemble import StackingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier, OutputCodeClassifier
 from sklearn.pipeline import Pipeline
 
 BOOSTERS = ("lightgbm", "xgboost", "catboost")
 LIBRARIES = ("sklearn", "imblearn", *BOOSTERS)
 GRIDS = ("param_grid", "param_distributions")
+_MAKE_TWO_CLASSES = (OneVsOneClassifier, OneVsRestClassifier, OutputCodeClassifier)
 _PASS_ON_A_FRAME = (
     "SearchCV",
     "CalibratedClassifierCV",
@@ -59,6 +61,12 @@ def first_parts(model: Any) -> list[Any]:
     return [part for child in inner for part in first_parts(child)] or [model]
 
 
+def binary_parts(model: Any) -> list[Any]:
+    """Return the parts to which a wrapper gives two classes of its own making, 0 and 1."""
+    wrappers = [part for part in all_parts(model) if isinstance(part, _MAKE_TWO_CLASSES)]
+    return [part for wrapper in wrappers for part in all_parts(wrapper.estimator)]
+
+
 def fitted_parts(model: Any) -> list[Any]:
     """Return a fitted model and the estimators that it holds, which are copies of its parts."""
     found, waiting = {}, [model]
@@ -76,6 +84,21 @@ def grids(part: Any) -> list[dict[str, Any]]:
     """Return the dicts from which a search takes its candidates."""
     grid: Any = next((value for key, value in parameters(part).items() if key in GRIDS), [])
     return [grid] if isinstance(grid, dict) else list(grid)
+
+
+def owner_of(key: str, search: Any) -> Any:
+    """Return the part whose setting is named by a key of a search's grid."""
+    path = key.rpartition("__")[0]
+    return search.estimator.get_params().get(path) if path else search.estimator
+
+
+def settings(model: Any) -> Iterator[tuple[str, Any]]:
+    """Yield the settings of all parts, and the candidates of their grids."""
+    for part in all_parts(model):
+        yield from parameters(part).items()
+        for grid in grids(part):
+            for key, values in grid.items():
+                yield from ((key, value) for value in (values if np.iterable(values) else [values]))
 
 
 def is_frozen(part: Any) -> bool:

@@ -1,7 +1,7 @@
 """Getting the weights of rows to every part of a scikit-learn model that fits."""
 
 import inspect
-import warnings
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -16,8 +16,7 @@ from elise.core.arrays import Array, Floats
 from elise.core.errors import EliseError
 from elise.learners.adapters.sklearn import parts
 from elise.learners.adapters.sklearn.classes import scorers_in
-
-_TRIAL_ROWS = 200
+from elise.learners.adapters.trials import TRIAL_ROWS, attempt
 
 
 class Weighing:
@@ -29,6 +28,7 @@ class Weighing:
 
     def __init__(self, model: Any, method: str) -> None:
         self._model, self._method = model, method
+        self._tried = False  # on the real columns
 
     @cached_property
     def obstacle(self) -> str | None:
@@ -44,6 +44,8 @@ class Weighing:
         return None
 
     def fit(self, model: Any, rows: Any, labels: Array, weights: Floats, **others: Any) -> None:
+        if not self.obstacle and not self._tried:
+            self._try_own_parts(model, rows, labels)
         if self.obstacle:
             raise EliseError(
                 f"The examples have weights, but {self.obstacle}. "
@@ -55,6 +57,24 @@ class Weighing:
                 _request_weights(model, self._method)
             arguments = {keyword: weights.copy() for keyword in keywords}
             getattr(model, self._method)(rows, labels, **arguments, **others)
+
+    def _try_own_parts(self, model: Any, rows: Any, labels: Array) -> None:
+        """Try the user's own parts on real rows, since they may have failed on made-up columns."""
+        if len(np.unique(labels)) < 2:
+            return
+        self._tried = len(labels) >= TRIAL_ROWS
+        if any(_needs_a_trial(part, self._method) for part in parts.all_parts(model)):
+            rng = np.random.default_rng(0)
+            # Rows come twice, with any class, so that weights decide even in a full-grown tree.
+            some = np.tile(rng.integers(0, len(labels), TRIAL_ROWS // 2), 2)
+            rows = rows.iloc[some] if isinstance(rows, pd.DataFrame) else rows[some]
+            labels = rng.choice(np.unique(labels), TRIAL_ROWS)
+            for part, given in attempt(list, _with_their_rows(model, rows, labels)) or ():
+                if (
+                    _needs_a_trial(part, self._method)
+                    and attempt(_heeds_weights, part, self._method, given, labels) is False
+                ):
+                    self.obstacle = f"{type(part).__name__} does not use sample_weight"
 
     @cached_property
     def _routes(self) -> bool:
@@ -83,29 +103,50 @@ def _takes_weights(function: Any) -> bool:
     return "sample_weight" in inspect.signature(function).parameters
 
 
+def _needs_a_trial(part: Any, method: str) -> bool:
+    """Libraries are taken at their word."""
+    is_own = parts.package(getattr(part, method, part.fit)) not in parts.LIBRARIES
+    return is_own and _learns_from_classes(part)
+
+
 def _uses_weights(part: Any, method: str) -> bool:
-    """Tell whether weights change what a part learns. Libraries are taken at their word."""
-    fit = getattr(part, method, part.fit)
-    if parts.package(fit) in parts.LIBRARIES:
-        return _takes_weights(fit)
-    rng = np.random.default_rng(0)
-    rows, labels = rng.random((_TRIAL_ROWS, 2)), rng.integers(0, 2, _TRIAL_ROWS)
-    uneven = np.where(labels == (rows[:, 0] > 0.2), 20.0, 1.0)
-    try:
-        answers = [_trial(part, fit.__name__, rows, labels, w) for w in (21 - uneven, uneven)]
-    except Exception:  # it takes no weights, or needs the real columns
-        return _takes_weights(fit)
+    if _needs_a_trial(part, method):
+        rng = np.random.default_rng(0)
+        rows = pd.DataFrame(np.tile(rng.random((TRIAL_ROWS // 2, 2)), (2, 1)), columns=["a", "b"])
+        heeds = attempt(_heeds_weights, part, method, rows, rng.integers(0, 2, TRIAL_ROWS))
+        if heeds is not None:  # otherwise it takes no weights, or needs the real columns
+            return heeds
+    return _takes_weights(getattr(part, method, part.fit))
+
+
+def _heeds_weights(part: Any, method: str, rows: Any, labels: Array) -> bool:
+    """Tell whether weights change what a part learns."""
+    mostly = np.random.default_rng(1).random(len(labels)) > 0.2
+    uneven = np.where((labels == labels[0]) == mostly, 20.0, 1.0)
+    method = method if hasattr(part, method) else "fit"
+    others = {"classes": np.unique(labels)} if method == "partial_fit" else {}
+    answers = []
+    for weights in (uneven, 21 - uneven):
+        model = clone(part, safe=False)
+        parts.prepare(model, np.random.default_rng(0))
+        getattr(model, method)(rows.copy(), labels, sample_weight=weights, **others)
+        answer = next(m for m in ("predict_proba", "predict", "transform") if hasattr(model, m))
+        answers.append(getattr(model, answer)(rows.copy()))
     return not np.array_equal(*answers)
 
 
-def _trial(part: Any, method: str, rows: Floats, labels: Array, weights: Floats) -> Any:
-    model, frame = clone(part, safe=False), pd.DataFrame(rows, columns=["a", "b"])
-    parts.prepare(model, np.random.default_rng(0))
-    others = {"classes": np.arange(2)} if method == "partial_fit" else {}
-    with warnings.catch_warnings(action="ignore"):
-        getattr(model, method)(frame, labels, sample_weight=weights, **others)
-        answer = next(m for m in ("predict_proba", "predict", "transform") if hasattr(model, m))
-        return getattr(model, answer)(frame)
+def _with_their_rows(model: Any, rows: Any, labels: Array) -> Iterator[tuple[Any, Any]]:
+    """Yield each part, and the rows as the steps before it leave them."""
+    yield model, rows
+    children = parts.children(model)
+    for child in children:
+        yield from _with_their_rows(child, rows, labels)
+        if (
+            isinstance(model, Pipeline)
+            and child is not children[-1]
+            and hasattr(child, "transform")
+        ):
+            rows = clone(child, safe=False).fit(rows, labels).transform(rows.copy())
 
 
 def _keywords(model: Any) -> list[str] | None:
