@@ -6,12 +6,13 @@ from scipy.special import expit, logit
 from elise.core.arrays import Floats, Ints, Mask
 from elise.pending.delays import PAST_THE_HORIZON, Delays, silence
 from elise.pending.drift import N_BLOCKS, N_PARAMETERS, Blocks, Stories
-from elise.pending.labels import N_TERMS, Covariates, score_logit, terms
+from elise.pending.labels import N_TERMS, Covariates, Leftover, score_logit, terms
 from elise.pending.likelihood import Likelihood
 from elise.pending.log import Known, heard_until
 from elise.pending.posterior import draw_parameters
 from elise.pending.scores import Standardiser
 
+_MISSED_BY_ONE_SIDE = 20  # reports; while others come, a lull more likely means that it is rarer
 FEWEST_REPORTS = 10  # mature ones, to tell a side's delays from
 
 
@@ -46,7 +47,8 @@ class Contrast:
                 self.delays.append(model)
                 self._overdue.append(_share_overdue(known, side, rows[mature]))
                 reports.append((in_block[own], model.of_reports(delays[own], x[own], rng)))
-            self._heard_until.append(heard_until(log, side & known.reported, known.as_of))
+            own_until = heard_until(log, side & known.reported, known.as_of, _MISSED_BY_ONE_SIDE)
+            self._heard_until.append(min(own_until, known.heard_until))
 
         columns = self._columns(rows, x)
         self._covariates = Covariates(columns)
@@ -55,6 +57,9 @@ class Contrast:
         r = np.zeros((len(rows), 2))
         r[unknown] = self._r(rows[unknown], x[unknown])
         covariates = self._covariates(columns)
+        settled = mature & ~unknown
+        self._leftover = Leftover(covariates[settled], x[settled], outcomes[settled] == 1)
+        covariates = np.column_stack([covariates, self._leftover(covariates, x)])
         likelihood = Likelihood(in_block, outcomes, covariates, r, reports, self._overdue)
 
         start = np.zeros((N_BLOCKS, N_PARAMETERS))
@@ -65,7 +70,9 @@ class Contrast:
     def chances(self, rows: Ints, draws: Floats) -> tuple[Floats, Floats, Floats]:
         """Return p, S₁ and S₀ under some of the draws, each as [draw, row]."""
         x = self._standardise(self._attributes(rows))
-        row_terms, r = terms(self._covariates(self._columns(rows, x))), self._r(rows, x)
+        covariates = self._covariates(self._columns(rows, x))
+        row_terms = terms(np.column_stack([covariates, self._leftover(covariates, x)]))
+        r = self._r(rows, x)
         in_block = self.blocks.of(self._known.as_of - self._known.log.times[rows])
         p, *silences = np.ones((3, len(draws), len(rows)))
         for block in np.unique(in_block):

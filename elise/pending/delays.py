@@ -4,9 +4,10 @@ Among mature rows, the normal score of the delay is regressed on the attributes 
 
     Φ⁻¹(F(delay)) = x'β + e,    r = Φ⁻¹(G(e)),
 
-where F and G are the empirical distributions of the delays and of the residuals. So r is standard
-normal whatever the delays look like: fixed, in whole days, or with a long tail. Over time its mean
-may move to δ, the slowdown. With r taken at a row's age, the class's chance of silence is
+where F and G are the empirical distributions of the delays and of the residuals, the latter among
+rows of similar x'β. So r is standard normal whatever the delays look like: fixed, in whole days, or
+with a long tail. Over time its mean may move to δ, the slowdown. With r taken at a row's age, the
+class's chance of silence is
 
     S = overdue + (1 - overdue) Φ(δ - r),
 
@@ -16,11 +17,13 @@ where `overdue` is the share of the class that is not reported within the horizo
 import numpy as np
 from scipy.special import ndtr
 
-from elise.core.arrays import Floats
+from elise.core.arrays import Floats, Mask
 from elise.pending.scores import NormalScores
 
 _RIDGE = 10.0
 _MOST_ROWS = 20_000  # in the regression
+_MOST_GROUPS = 8
+_REPORTS_IN_A_GROUP = 300
 _LEAST_SILENCE = 1e-9
 PAST_THE_HORIZON = 8.0  # a value of r at which Φ(δ - r) is nothing
 
@@ -35,23 +38,38 @@ class Delays:
         self._delays = NormalScores(delays)
         scores = self._delays.spread(delays, rng)
         self.coefficients = shrunken_regression(x, scores)
-        self._centre = float((x @ self.coefficients).mean())
-        self._residuals = NormalScores(scores - self._expected(x))
+        expected = x @ self.coefficients
+        n_groups = min(_MOST_GROUPS, 1 + len(delays) // _REPORTS_IN_A_GROUP)
+        # Equal-sized groups by x'β, which has fewer where it has ties.
+        cuts = np.unique(np.quantile(expected, np.arange(n_groups) / n_groups, method="lower"))
+        self._cuts = cuts[1:]
+        self._residuals = [NormalScores((scores - expected)[at]) for at in self._groups(expected)]
+        self._typical = float(np.median(expected))
 
     def of_reports(self, delays: Floats, x: Floats, rng: np.random.Generator) -> Floats:
         """Return r for labels that have come."""
-        return self._residuals.spread(self._delays.spread(delays, rng) - self._expected(x), rng)
+        expected = x @ self.coefficients
+        r = self._delays.spread(delays, rng) - expected
+        for residuals, at in zip(self._residuals, self._groups(expected), strict=True):
+            r[at] = residuals.spread(r[at], rng)
+        return r
 
     def at_ages(self, ages: Floats, x: Floats) -> Floats:
         """Return the r that a label exceeds if it has not come by its row's age."""
-        return self._residuals.up_to(self._delays.up_to(ages) - self._expected(x))
+        expected = x @ self.coefficients
+        r = self._delays.up_to(ages) - expected
+        for residuals, at in zip(self._residuals, self._groups(expected), strict=True):
+            r[at] = residuals.up_to(r[at])
+        return r
 
     def median(self, slowdown: float) -> float:
         """Return the median delay of a typical row."""
-        return self._delays.value_at(self._residuals.value_at(slowdown))
+        residuals = self._residuals[self._cuts.searchsorted(self._typical, side="right")]
+        return self._delays.value_at(self._typical + residuals.value_at(slowdown))
 
-    def _expected(self, x: Floats) -> Floats:
-        return x @ self.coefficients - self._centre
+    def _groups(self, expected: Floats) -> list[Mask]:
+        groups = self._cuts.searchsorted(expected, side="right")
+        return [groups == group for group in range(len(self._cuts) + 1)]
 
 
 def silence(r: Floats, slowdown: Floats, overdue: Floats | float) -> Floats:

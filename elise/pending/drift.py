@@ -18,17 +18,28 @@ import numpy as np
 from elise.core.arrays import Floats, Ints
 
 N_BLOCKS = 16
-#                        1   z  |z|   w₁    w₀   bends     δ₁ δ₀
-_LEVELS = np.array([25, 9, 0.25, 1, 1, 0.25, 0.25, 0.1, 0.1])
-_LABELS = np.array([1, 0.5, 0.05, 0.3, 0.3, 0, 0, 0, 0])
-_DELAYS = np.array([0, 0, 0, 0, 0, 0, 0, 1.0, 1.0])
+_LEVELS, _LABELS, _DELAYS = np.array(
+    [  # The variance of a parameter's level, and its share in a change of labels or of delays.
+        (25, 1, 0),  # the intercept
+        (9, 0.5, 0),  # z
+        (0.25, 0.05, 0),  # |z|
+        (1, 0.3, 0),  # w₁
+        (1, 0.3, 0),  # w₀
+        (0.25, 0, 0),  # (z + 1)₊
+        (0.25, 0, 0),  # (z - 1)₊
+        (1, 0.1, 0),  # u
+        (0.1, 0, 1),  # δ₁
+        (0.1, 0, 1),  # δ₀
+    ]
+).T
 N_PARAMETERS = len(_LEVELS)
 
 # Standard deviations, in logits for the labels and in normal scores for the delays.
-_NOISES = (0.0, 0.1, 0.3)  # of one window about its neighbours
+_NOISES = (0.0, 0.1, 0.25, 0.6)  # of one window about its neighbours
+_DELAY_NOISES = (0.0, 0.1, 0.3)
 _WALKS = (0.05, 0.15, 0.45)  # per window
-_DELAY_WALKS = (0.05, 0.2)
-_JUMP = 0.7
+_DELAY_WALK = 0.1
+_JUMP, _DELAY_JUMP = 0.7, 0.5
 _SLIDE = 0.12  # per window
 
 
@@ -66,13 +77,13 @@ class Stories:
 
     def wandering(self) -> Floats:
         """Return one loose prior, under which to find roughly where the parameters lie."""
-        return self._still + _over(self._walk, 0.2**2 * _LABELS + 0.05**2 * _DELAYS)
+        return self._still + _over(self._walk, 0.2**2 * _LABELS + 0.2**2 * _DELAYS)
 
     def noises(self) -> Iterator[Story]:
         """Yield each level of passing noise, as from weekdays or weather, to add to a story."""
         passing = np.diag(1 / np.diff(self._edges))
         for labels in _NOISES:
-            for delays in _NOISES:
+            for delays in _DELAY_NOISES:
                 variances = labels**2 * _LABELS + delays**2 * _DELAYS
                 yield Story(-float(labels > 0) - float(delays > 0), _over(passing, variances))
 
@@ -81,22 +92,24 @@ class Stories:
         jumps = [np.outer(self._ages < edge, self._ages < edge) for edge in self._edges[1:-1]]
         # A change is as likely on any day, so an edge counts for the days around it.
         chances = np.diff(self._ages) / np.ptp(self._ages)
-        slides = [np.maximum(edge - self._ages, 0) for edge in self._edges[6::2]]
+        slides = [
+            np.maximum(edge - self._ages, 0)
+            for edge in self._edges[[4, 6, 8, 9, 10, 11, 12, 13, 14, 16]]
+        ]
 
-        labels = [(0.5, np.zeros_like(base))]
+        labels = [(0.45, np.zeros_like(base))]
         labels += [(0.05, _over(self._walk, size**2 * _LABELS)) for size in _WALKS]
         labels += [
-            (0.15 / len(slides), _over(np.outer(slide, slide), _SLIDE**2 * _LABELS))
+            (0.25 / len(slides), _over(np.outer(slide, slide), _SLIDE**2 * _LABELS))
             for slide in slides
         ]
         label_jumps = [_over(jump, _JUMP**2 * _LABELS) for jump in jumps]
-        delay_jumps = [_over(jump, _JUMP**2 * _DELAYS) for jump in jumps]
-        delay_walks = [_over(self._walk, size**2 * _DELAYS) for size in _DELAY_WALKS]
+        delay_jumps = [_over(jump, _DELAY_JUMP**2 * _DELAYS) for jump in jumps]
+        delay_walk = _over(self._walk, _DELAY_WALK**2 * _DELAYS)
 
         for chance, change in labels:
             yield Story(np.log(0.75 * chance), base + change)
-            for walk in delay_walks:
-                yield Story(np.log(0.05 * chance), base + change + walk)
+            yield Story(np.log(0.1 * chance), base + change + delay_walk)
         for chance, of_labels, of_delays in zip(chances, label_jumps, delay_jumps, strict=True):
             yield Story(np.log(0.15 * chance), base + of_labels)
             yield Story(np.log(0.08 * chance), base + of_delays)

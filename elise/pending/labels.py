@@ -1,20 +1,23 @@
 """What a row's class is likely to be, before anything is heard of it.
 
-    logit p = a + b z + c (|z| - 0.8) + d₁ w₁ + d₀ w₀ + e (z + 1)₊ + f (z - 1)₊
+    logit p = a + b z + c (|z| - 0.8) + d₁ w₁ + d₀ w₀ + e (z + 1)₊ + f (z - 1)₊ + g u
 
 Here z is the standardised logit of the model's score. w₁ and w₀ are the row's expected delay as a
 positive and as a negative, with z regressed out. Without them, the rows that report early would be
-taken to speak for those that report late.
+taken to speak for those that report late. u is what the attributes and their squares add to all
+that, shrunk to 0 if it is only noise. It matters where the score has gone stale.
 """
 
 import numpy as np
 from scipy.special import logit
 
-from elise.core.arrays import Floats
+from elise.core.arrays import Floats, Mask
+from elise.pending.delays import shrunken_regression
 
-N_TERMS = 7
+N_TERMS = 8
 _MOST_EXTREME = 1e-6  # a score of exactly 0 or 1 has no logit
 _MOST_DEVIATIONS = 4.0
+_LEAST_WEIGHT = 1e-3
 _MOST_ROWS = 20_000
 
 
@@ -41,8 +44,43 @@ class Covariates:
         return np.clip((columns - self._mean) @ self._weights, -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
 
 
+class Leftover:
+    """u, from one step of iteratively reweighted least squares on mature rows."""
+
+    def __init__(self, covariates: Floats, x: Floats, positive: Mask) -> None:
+        step = 1 + len(x) // _MOST_ROWS
+        others, x, positive = _plain_terms(covariates[::step]), x[::step], positive[::step]
+        self._coefficients = np.zeros(2 * x.shape[1])
+        if x.shape[1] == 1 or positive.all() or not positive.any():  # the one column is the score
+            return
+        p = _logistic_fit(others, positive)
+        root = np.sqrt(np.maximum(p * (1 - p), _LEAST_WEIGHT))[:, None]
+        curved = np.hstack([x, x**2])
+        overlap = np.linalg.lstsq(others * root, curved * root, rcond=None)[0]
+        residuals = (positive - p) / root[:, 0]
+        self._coefficients = shrunken_regression((curved - others @ overlap) * root, residuals)
+        self._overlap = overlap @ self._coefficients
+
+    def __call__(self, covariates: Floats, x: Floats) -> Floats:
+        if not self._coefficients.any():
+            return np.zeros(len(x))
+        linear, squares = np.split(self._coefficients, 2)
+        u = x @ linear + x**2 @ squares - _plain_terms(covariates) @ self._overlap
+        return np.clip(u, -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+
+
 def terms(covariates: Floats) -> Floats:
-    """Return the terms of logit p, as [row, term]."""
+    """Return the terms of logit p as [row, term], from z, w₁, w₀ and u."""
+    return np.column_stack([_plain_terms(covariates[:, :3]), covariates[:, 3]])
+
+
+def _plain_terms(covariates: Floats) -> Floats:
     z, w1, w0 = covariates.T
     bends = np.maximum(z + 1, 0), np.maximum(z - 1, 0)
     return np.column_stack([np.ones(len(z)), z, np.abs(z) - 0.8, w1, w0, *bends])
+
+
+def _logistic_fit(x: Floats, positive: Mask) -> Floats:
+    from sklearn.linear_model import LogisticRegression
+
+    return LogisticRegression(solver="newton-cholesky").fit(x, positive).predict_proba(x)[:, 1]

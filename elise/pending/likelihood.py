@@ -16,7 +16,7 @@ from elise.pending.delays import silence
 from elise.pending.drift import N_BLOCKS, N_PARAMETERS
 from elise.pending.labels import N_TERMS, terms
 
-_CELL_WIDTHS = np.array([0.3, 0.75, 1.0, 0.5, 0.75])  # of z, w₁, w₀, r₁ and r₀
+_CELL_WIDTHS = np.array([0.3, 0.75, 1.0, 0.6, 0.5, 0.75])  # of z, w₁, w₀, u, r₁ and r₀
 _CELLS_ACROSS = 64  # in each of those
 
 
@@ -42,12 +42,14 @@ class Likelihood:
         columns = [*covariates.T, *r.T]
         keys = blocks * 3 + outcomes + 1
         for column, width in zip(columns, _CELL_WIDTHS, strict=True):
-            keys = keys * _CELLS_ACROSS + (column / width + _CELLS_ACROSS / 2).astype(np.int64)
+            keys = keys * _CELLS_ACROSS + (column / width + _CELLS_ACROSS / 2 + 0.5).astype(
+                np.int64
+            )
         keys, cells, self._counts = np.unique(keys, return_inverse=True, return_counts=True)
         means = np.column_stack([np.bincount(cells, column) / self._counts for column in columns])
         self._blocks, outcome_codes = np.divmod(keys // _CELLS_ACROSS ** len(columns), 3)
         self._outcomes = outcome_codes - 1
-        self._terms, self._r = terms(means[:, :3]), means[:, 3:]
+        self._terms, self._r = terms(means[:, :-2]), means[:, -2:]
         self._starts = self._blocks.searchsorted(np.arange(N_BLOCKS + 1))
 
     def derivatives(self, parameters: Floats) -> tuple[Floats, Floats]:

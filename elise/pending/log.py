@@ -53,9 +53,18 @@ class Known:
 
     log: Log  # its classes are -1 where they are not known
     as_of: float
+    heard_until: float  # earlier than `as_of` during a stall
     reported: Mask  # within the horizon
     mature: Mask  # so old that a label is no longer expected
     n_late: int  # labels that came after the horizon
+
+    @property
+    def learned_at(self) -> Floats:
+        """When each row's class became known, or inf."""
+        if self.log.silent is None:
+            return self.log.label_times
+        by_silence = np.where(self.mature, self.log.times + self.log.horizon, np.inf)
+        return np.where(self.reported, self.log.label_times, by_silence)
 
     @property
     def pending(self) -> Mask:
@@ -79,19 +88,22 @@ def known_at(log: Log, as_of: float) -> Known:
     reported = back & (log.label_times <= log.times + log.horizon)
     classes = np.where(back, log.classes, -1)
     log = replace(log, label_times=np.where(back, log.label_times, np.inf), classes=classes)
-    mature = log.times + log.horizon <= heard_until(log, reported, as_of)
+    until = heard_until(log, reported, as_of)
+    mature = log.times + log.horizon <= until
     if log.silent is not None:
         classes[~reported] = -1
         classes[~reported & (mature | back)] = log.silent
-    return Known(log, as_of, reported, mature, int(np.count_nonzero(back & ~reported)))
+    return Known(log, as_of, until, reported, mature, int(np.count_nonzero(back & ~reported)))
 
 
-def heard_until(log: Log, reports: Mask, as_of: float) -> float:
+def heard_until(
+    log: Log, reports: Mask, as_of: float, by_chance: float = _MISSED_BY_CHANCE
+) -> float:
     """Return the time up to which silence counts. This is the stall guard.
 
     It is the time of the last of the `reports`, if more should have come since.
     """
-    if reports_missed(log, reports, as_of) <= _MISSED_BY_CHANCE:
+    if reports_missed(log, reports, as_of) <= by_chance:
         return as_of
     return float(log.label_times[reports].max())
 

@@ -13,9 +13,11 @@ from elise.pending.simpler import MODEL, SIMPLER, Simpler
 from elise.pending.windows import Window, quantiles, rows_between
 
 MOST_REPLAYS = 8
-FEWEST_REPLAYS = 4  # to widen or to fall back by
+FEWEST_REPLAYS = 4  # to fall back by
 _LAGS = (0, 1, 2, 4, 8)  # the windows that are checked, counted back from each date
-_CLEARLY_BETTER = 0.75  # a simpler estimate's error, over the model's
+# A simpler estimate's error, over the model's. It must be far better: by luck it often is a little,
+# and it would then be blind to the next drift.
+_CLEARLY_BETTER = 0.6
 _COVERAGE = 0.9
 
 
@@ -47,23 +49,27 @@ class Check:
 
 @dataclass(frozen=True)
 class Record:
-    """With fewer than FEWEST_REPLAYS dates it is only reported, and changes no estimate."""
+    """Any record may widen the intervals. To fall back, it takes FEWEST_REPLAYS dates."""
 
     n_dates: int = 0
     trials: list[Trial] = field(default_factory=list)
     checks: dict[str, Check] = field(default_factory=dict)
 
 
-def replay(known: Known, decisions: Decisions, window: float, seed: int) -> list[Trial]:
-    """Return the trials of the latest dates whose windows have all matured since."""
+def dates_to_replay(known: Known, window: float) -> list[float]:
+    """Return the latest earlier ends of windows, up to which every row has matured since."""
     if not known.mature.any():
         return []
     mature_until = known.log.times[known.mature][-1]
     first = max(1, math.ceil((known.as_of - mature_until) / window - 0.01))
+    return [known.as_of - back * window for back in range(first, first + MOST_REPLAYS)]
+
+
+def replay(known: Known, decisions: Decisions, window: float, seed: int) -> list[Trial]:
     trials = []
-    for back in range(first, first + MOST_REPLAYS):
+    for as_of in dates_to_replay(known, window):
         try:
-            then = Pending(known_at(known.log, known.as_of - back * window), window, seed)
+            then = Pending(known_at(known.log, as_of), window, seed)
         except TooLittleHistory:
             break
         trials += trials_of(then, known, decisions, window)
@@ -92,7 +98,7 @@ def trials_of(then: Pending, now: Known, decisions: Decisions, window: float) ->
 def judge(trials: list[Trial]) -> Record:
     n_dates = len({trial.as_of for trial in trials})
     enough = n_dates >= FEWEST_REPLAYS
-    widening = _widening(trials) if enough else 1.0
+    widening = _widening(trials, n_dates)
     checks = {}
     for metric in METRICS:
         own = [trial for trial in trials if trial.metric == metric]
@@ -111,10 +117,14 @@ def errors_of(trials: list[Trial], method: str) -> Floats:
     return np.abs(np.subtract(values, [trial.truth for trial in trials]))
 
 
-def _widening(trials: list[Trial]) -> float:
-    """Return the factor with which 90% of the past intervals would have covered the truth."""
+def _widening(trials: list[Trial], n_dates: int) -> float:
+    """Return the factor with which 90% of the past intervals would have covered the truth.
+
+    The trials of one date err together, so few dates call for a higher share than that.
+    """
     uncertain = [trial for trial in trials if trial.high > trial.low]
     if not uncertain:
         return 1.0
     half_widths = [(trial.high - trial.low) / 2 for trial in uncertain]
-    return max(1.0, float(np.quantile(errors_of(uncertain, MODEL) / half_widths, _COVERAGE)))
+    share = _COVERAGE + (1 - _COVERAGE) / (n_dates + 1)
+    return max(1.0, float(np.quantile(errors_of(uncertain, MODEL) / half_widths, share)))

@@ -55,7 +55,7 @@ def test_prior_silence_and_posterior_follow_bayes_rule(silent):
 
 def test_derivatives_are_those_of_the_written_likelihood():
     rng = np.random.default_rng(0)
-    outcomes, covariates = np.tile([1, 0, -1, -1], 3), rng.normal(size=(12, 3))
+    outcomes, covariates = np.tile([1, 0, -1, -1], 3), rng.normal(size=(12, 4))
     r, blocks, overdue = rng.normal(size=(12, 2)), np.zeros(12, int), [0.1, 0.3]
     reports = [(blocks[:3], rng.normal(size=3)), (blocks[:2], rng.normal(size=2))]
 
