@@ -2,7 +2,8 @@
 
 The parts are `worlds`, `logs` and `alarms`. It needs nannyml and lfmm, and `logs` reads the folder
 in ELISE_DATA. A ratio is our mean absolute error over that of the best peer, chosen for each metric
-in hindsight, and then the geometric mean over six metrics. What is marked "aside" was not looked
+in hindsight, and then the geometric mean over six metrics. Where a peer has no value, it is given
+that of the last mature window. What is marked "aside" was not looked
 at while the method was designed.
 """
 
@@ -81,23 +82,21 @@ def compare(keys):
     peers, ours = np.concatenate(peers), np.concatenate(ours)
     given = np.isfinite(ours[:, 1]).any(axis=1)  # not just bounds
     peers, (truth, estimate, low, high) = peers[given], ours[given].transpose(1, 0, 2)
+    peers = np.where(np.isnan(peers), peers[:, [PEERS.index("last mature")]], peers)
     errors = np.nanmean(np.abs(peers - truth[:, None]), axis=0)
     best = np.nanmin(errors, axis=0)
-    ratio = gmean(np.nanmean(np.abs(estimate - truth), axis=0) / best)
+    best[best < 1e-9] = np.nan  # such as the recall of a model that flags everything
+    ratio = gmean(np.nanmean(np.abs(estimate - truth), axis=0) / best, nan_policy="omit")
     covered = (low - 1e-9 <= truth) & (truth <= high + 1e-9)
-    return (
-        ratio,
-        covered[np.isfinite(truth + estimate)].mean(),
-        given.sum(),
-        gmean(errors / best, 1),
-    )
+    coverage = covered[np.isfinite(truth + estimate)].mean()
+    return ratio, coverage, given.sum(), gmean(errors / best, axis=1, nan_policy="omit")
 
 
-def worlds(names=WORLDS):
-    print(f"Ratio (coverage), {len(SEEDS)} seeds\n\n| world | {' | '.join(CHANGES)} |")
-    print("|---" * (1 + len(CHANGES)) + "|")
+def worlds(names=WORLDS, changes=CHANGES):
+    print(f"Ratio (coverage), {len(SEEDS)} seeds\n\n| world | {' | '.join(changes)} |")
+    print("|---" * (1 + len(changes)) + "|")
     for name in names:
-        found = [compare([(name, change, seed) for seed in SEEDS]) for change in CHANGES]
+        found = [compare([(name, change, seed) for seed in SEEDS]) for change in changes]
         cells = " | ".join(f"{ratio:.2f} ({coverage:.0%})" for ratio, coverage, *_ in found)
         print(f"| {name}{', aside' if name in WORLDS_ASIDE else ''} | {cells} |", flush=True)
 

@@ -1,9 +1,12 @@
 """The model of one class against the rest, fitted to what is known. Side 0 is the class."""
 
-import numpy as np
-from scipy.special import expit, logit
+from itertools import pairwise
 
-from elise.core.arrays import Floats, Ints, Mask
+import numpy as np
+from scipy.special import logit
+
+from elise.core.arrays import Array, Floats, Ints, Mask, starts_of_runs
+from elise.pending.batches import ready_after
 from elise.pending.delays import PAST_THE_HORIZON, Delays, silence
 from elise.pending.drift import N_BLOCKS, N_PARAMETERS, Blocks, Stories
 from elise.pending.labels import N_TERMS, Covariates, Leftover, score_logit, terms
@@ -12,7 +15,7 @@ from elise.pending.log import Known, heard_until
 from elise.pending.posterior import draw_parameters
 from elise.pending.scores import Standardiser
 
-_MISSED_BY_ONE_SIDE = 20  # reports; while others come, a lull more likely means that it is rarer
+MISSED_BY_ONE_SIDE = 20  # reports; while others come, a lull more likely means that it is rarer
 FEWEST_REPORTS = 10  # mature ones, to tell a side's delays from
 
 
@@ -27,27 +30,28 @@ class Contrast:
         sides = [log.classes == code, (log.classes != code) & (log.classes >= 0)]
         self._standardise = Standardiser(self._attributes(rows[known.mature[rows]]))
         x = self._standardise(self._attributes(rows))
-        delays = (log.label_times - log.times)[rows]
         reported, mature = known.reported[rows], known.mature[rows]
         in_block = blocks.of(known.as_of - log.times[rows])
 
+        delays = _delays(known, rows)
         self.delays: list[Delays | None] = []
         self._overdue, self._heard_until, reports = [], [], []
-        for side in sides:
+        has_silent = [log.silent == code, log.silent not in (None, code)]
+        for side, may_be_silent in zip(sides, has_silent, strict=True):
             own = side[rows] & reported
             fitted = own & mature
-            if np.count_nonzero(fitted) < FEWEST_REPORTS and log.silent is None:
+            if np.count_nonzero(fitted) < FEWEST_REPORTS and not may_be_silent:
                 fitted = reported & mature  # a rare class among several is taken to be as quick
             if np.count_nonzero(fitted) < FEWEST_REPORTS:
                 self.delays.append(None)
                 self._overdue.append(1.0)
-                reports.append((in_block[:0], delays[:0]))
+                reports.append((in_block[:0], np.empty((0, 2))))
             else:
                 model = Delays(delays[fitted], x[fitted], rng)
                 self.delays.append(model)
                 self._overdue.append(_share_overdue(known, side, rows[mature]))
-                reports.append((in_block[own], model.of_reports(delays[own], x[own], rng)))
-            own_until = heard_until(log, side & known.reported, known.as_of, _MISSED_BY_ONE_SIDE)
+                reports.append((in_block[own], model.of_reports(delays[own], x[own])))
+            own_until = heard_until(log, side & known.reported, known.as_of, MISSED_BY_ONE_SIDE)
             self._heard_until.append(min(own_until, known.heard_until))
 
         columns = self._columns(rows, x)
@@ -64,26 +68,28 @@ class Contrast:
 
         start = np.zeros((N_BLOCKS, N_PARAMETERS))
         start[:, 0] = logit((np.sum(outcomes[mature] == 1) + 0.5) / (np.sum(mature) + 1))
-        stories = Stories(blocks, [model.n_reports if model else 0 for model in self.delays])
+        stories = Stories(blocks, [model.error if model else 0.0 for model in self.delays])
         self.draws = draw_parameters(likelihood, stories, start, rng)
 
-    def chances(self, rows: Ints, draws: Floats) -> tuple[Floats, Floats, Floats]:
+    def chances(self, rows: Ints, draws: Floats) -> tuple[Array, Array, Array]:
         """Return p, S₁ and S₀ under some of the draws, each as [draw, row]."""
         x = self._standardise(self._attributes(rows))
         covariates = self._covariates(self._columns(rows, x))
         row_terms = terms(np.column_stack([covariates, self._leftover(covariates, x)]))
         r = self._r(rows, x)
         in_block = self.blocks.of(self._known.as_of - self._known.log.times[rows])
-        p, *silences = np.ones((3, len(draws), len(rows)))
-        for block in np.unique(in_block):
-            at = np.flatnonzero(in_block == block)
-            p[:, at] = expit(draws[:, block, :N_TERMS] @ row_terms[at].T)
+        p, *silences = np.ones((3, len(draws), len(rows)), np.float32)  # twice as quick as float64
+        for start, stop in pairwise([*starts_of_runs(in_block), len(rows)]):
+            own = draws[:, in_block[start]]
+            logits = own[:, :N_TERMS].astype(np.float32) @ row_terms[start:stop].T.astype(
+                np.float32
+            )
+            p[:, start:stop] = 0.5 + np.tanh(logits / 2) / 2  # the logistic function
             for side, overdue in enumerate(self._overdue):
                 if overdue < 1:
-                    # r takes few values, being a score by rank.
-                    values, which = np.unique(r[at, side].round(2), return_inverse=True)
-                    slowdown = draws[:, block, N_TERMS + side, None]
-                    silences[side][:, at] = silence(values, slowdown, overdue)[:, which]
+                    values, which = np.unique(r[start:stop, side].round(2), return_inverse=True)
+                    by_value = silence(values, own[:, N_TERMS + side, None], overdue)
+                    silences[side][:, start:stop] = by_value.astype(np.float32).take(which, axis=1)
         return p, silences[0], silences[1]
 
     def _logits(self, rows: Ints) -> Floats:
@@ -111,6 +117,14 @@ class Contrast:
                 in_time = ages < self._known.log.horizon
                 r[:, side] = np.where(in_time, model.at_ages(ages, x), PAST_THE_HORIZON)
         return r
+
+
+def _delays(known: Known, rows: Ints) -> Floats:
+    """Return the least and the most that the delay of each reported row can be, as [row, 2]."""
+    log, reported = known.log, known.reported[rows]
+    ready = np.column_stack([log.label_times[rows]] * 2)
+    ready[reported, 0] = ready_after(ready[reported, 1], opened=log.times[rows[0]])
+    return ready - log.times[rows, None]
 
 
 def _share_overdue(known: Known, side: Mask, mature: Ints) -> float:

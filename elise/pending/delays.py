@@ -18,6 +18,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from elise.core.arrays import Floats, Mask
+from elise.pending.batches import uncensored
 from elise.pending.scores import NormalScores
 
 _RIDGE = 10.0
@@ -29,14 +30,17 @@ PAST_THE_HORIZON = 8.0  # a value of r at which Φ(δ - r) is nothing
 
 
 class Delays:
-    """The delays of one class, from its mature reports."""
+    """The delays of one class, from its mature reports.
+
+    `delays` is [report, 2]: the least and the most that each can be. See `batches`.
+    """
 
     def __init__(self, delays: Floats, x: Floats, rng: np.random.Generator) -> None:
-        self.n_reports = len(delays)
+        n_reports = len(delays)
         step = 1 + len(delays) // _MOST_ROWS
         delays, x = delays[::step], x[::step]
-        self._delays = NormalScores(delays)
-        scores = self._delays.spread(delays, rng)
+        self._delays = NormalScores(uncensored(delays[:, 0], delays[:, 1], rng))
+        scores = self._delays.between(delays[:, 0], delays[:, 1], rng)
         self.coefficients = shrunken_regression(x, scores)
         expected = x @ self.coefficients
         n_groups = min(_MOST_GROUPS, 1 + len(delays) // _REPORTS_IN_A_GROUP)
@@ -44,15 +48,15 @@ class Delays:
         cuts = np.unique(np.quantile(expected, np.arange(n_groups) / n_groups, method="lower"))
         self._cuts = cuts[1:]
         self._residuals = [NormalScores((scores - expected)[at]) for at in self._groups(expected)]
+        # The variance of the error in r. Wide censoring slows its fall to n^(-2/3).
+        widths = ndtr(self._delays.up_to(delays[:, 1])) - ndtr(self._delays.up_to(delays[:, 0]))
+        self.error = float(1 / n_reports + 5 * widths.mean() ** 2 / n_reports ** (2 / 3))
         self._typical = float(np.median(expected))
 
-    def of_reports(self, delays: Floats, x: Floats, rng: np.random.Generator) -> Floats:
-        """Return r for labels that have come."""
-        expected = x @ self.coefficients
-        r = self._delays.spread(delays, rng) - expected
-        for residuals, at in zip(self._residuals, self._groups(expected), strict=True):
-            r[at] = residuals.spread(r[at], rng)
-        return r
+    def of_reports(self, delays: Floats, x: Floats) -> Floats:
+        """Return the least and the most that each report's r can be, as [report, 2]."""
+        least = np.minimum(delays[:, 0], np.nextafter(delays[:, 1], -np.inf))
+        return np.column_stack([self.at_ages(least, x), self.at_ages(delays[:, 1], x)])
 
     def at_ages(self, ages: Floats, x: Floats) -> Floats:
         """Return the r that a label exceeds if it has not come by its row's age."""

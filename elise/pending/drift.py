@@ -61,15 +61,15 @@ class Blocks:
 
 
 class Stories:
-    """The priors for one set of blocks. `n_reports` are the mature ones behind δ₁ and δ₀."""
+    """The priors for one set of blocks. `delay_errors` are the variances of errors in r."""
 
-    def __init__(self, blocks: Blocks, n_reports: list[int]) -> None:
+    def __init__(self, blocks: Blocks, delay_errors: list[float]) -> None:
         self._edges = blocks.edges / blocks.window
         self._ages = (self._edges[1:] + self._edges[:-1]) / 2
         self._still = _over(np.ones((N_BLOCKS, N_BLOCKS)), _LEVELS)
         # The distribution of the delays is itself an estimate, with another error at each age.
         errors = np.zeros(N_PARAMETERS)
-        errors[-2:] = 1 / np.maximum(n_reports, 1)
+        errors[-2:] = delay_errors
         self._still += _over(np.eye(N_BLOCKS), errors)
         elapsed = self._edges[-1] - self._ages
         walk = np.minimum.outer(elapsed, elapsed)

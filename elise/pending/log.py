@@ -112,10 +112,10 @@ def reports_missed(log: Log, reports: Mask, as_of: float) -> float:
     """Return how many reports would usually have come between the last one and `as_of`."""
     if not reports.any():
         return 0.0
-    times, label_times = log.times[reports], log.label_times[reports]
-    last = label_times.max()
-    share = len(times) / log.times.searchsorted(last, side="right")
-    delays = np.quantile((label_times - times)[-5_000:], np.linspace(0.01, 0.99, 50))
+    rows = np.flatnonzero(reports)
+    last, newest = log.label_times[rows].max(), rows[-5_000:]
+    share = len(rows) / log.times.searchsorted(last, side="right")
+    delays = np.quantile(log.label_times[newest] - log.times[newest], np.linspace(0.01, 0.99, 50))
     due_by_now, due_by_then = (
         log.times.searchsorted(end - delays, side="right") for end in (as_of, last)
     )

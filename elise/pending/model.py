@@ -24,7 +24,7 @@ class TooLittleHistory(EliseError):
 
 
 class Pending:
-    """A fitted model. `rows` are positions in the log, among its rows up to `as_of`."""
+    """A fitted model. `rows` are ascending positions among the log's rows up to `as_of`."""
 
     def __init__(self, known: Known, window: float, seed: int = 0) -> None:
         self.known = known
@@ -56,16 +56,14 @@ class Pending:
     def draw(self, rows: Ints) -> Ints:
         """Return classes as [draw, row]. A draw has the same parameters in every call."""
         classes = self.known.log.classes[rows]
-        drawn = np.tile(classes.astype(np.int16), (N_DRAWS, 1))
-        unknown = np.flatnonzero(classes < 0)
-        for start in range(0, len(unknown), ROWS_AT_ONCE):
-            at = unknown[start : start + ROWS_AT_ONCE]
-            luck = self._rng.random((N_DRAWS, len(at)))
-            codes = np.zeros(luck.shape, np.int16)
+        drawn = np.zeros((N_DRAWS, len(rows)), np.int16)
+        for start in range(0, len(rows), ROWS_AT_ONCE):
+            at = slice(start, start + ROWS_AT_ONCE)
+            luck = self._rng.random(drawn[:, at].shape, np.float32)
             for chance in self._by_class(rows[at], N_DRAWS, "posterior")[:-1]:
                 luck -= chance
-                codes += luck >= 0
-            drawn[:, at] = codes
+                drawn[:, at] += luck >= 0
+        drawn[:, classes >= 0] = classes[classes >= 0]
         return drawn
 
     def _mean(self, rows: Ints, what: str) -> Floats:

@@ -1,10 +1,11 @@
 """Whether labels have become slower, or have stopped."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from elise.pending.contrast import Contrast
+from elise.core.arrays import Mask
+from elise.pending.contrast import MISSED_BY_ONE_SIDE, Contrast
 from elise.pending.labels import N_TERMS
 from elise.pending.log import Known, reports_missed
 
@@ -23,11 +24,11 @@ class Pace:
     slower_since: float | None = None  # for rows from this time on
     usual_delay: float | None = None  # the median, of the class that has slowed most
     recent_delay: float | None = None
+    stopped_class: int | None = None  # if only its labels have stopped
 
 
 def find_pace(known: Known, contrasts: list[Contrast]) -> Pace:
-    stopped_since = _stopped_since(known)
-    slowest, pace = 0.0, Pace(stopped_since)
+    slowest, pace = 0.0, _stop(known)
     for contrast in contrasts:
         for side, delays in enumerate(contrast.delays):
             slowdowns = contrast.draws[:, :, N_TERMS + side]
@@ -39,16 +40,27 @@ def find_pace(known: Known, contrasts: list[Contrast]) -> Pace:
             recent = slowdowns[:, :n_blocks].mean(axis=1, keepdims=True)
             change = float(np.mean(recent - usual))
             if np.mean(recent - usual > _LEAST_SLOWDOWN) >= _SURE and change > slowest:
-                medians = delays.median(usual.mean()), delays.median(recent.mean())
+                was, now = delays.median(usual.mean()), delays.median(recent.mean())
                 since = known.as_of - float(contrast.blocks.edges[n_blocks])
-                slowest, pace = change, Pace(stopped_since, since, *medians)
+                slowest = change
+                pace = replace(pace, slower_since=since, usual_delay=was, recent_delay=now)
     return pace
 
 
-def _stopped_since(known: Known) -> float | None:
-    if reports_missed(known.log, known.reported, known.as_of) < _FEWEST_MISSED:
+def _stop(known: Known) -> Pace:
+    if (since := _stopped_since(known, known.reported, _FEWEST_MISSED)) is not None:
+        return Pace(since)
+    for code in range(known.log.n_classes):
+        reports = known.reported & (known.log.classes == code)
+        if (since := _stopped_since(known, reports, MISSED_BY_ONE_SIDE)) is not None:
+            return Pace(since, stopped_class=code)
+    return Pace()
+
+
+def _stopped_since(known: Known, reports: Mask, fewest_missed: float) -> float | None:
+    if reports_missed(known.log, reports, known.as_of) < fewest_missed:
         return None
-    arrivals = np.sort(known.log.label_times[known.reported])
+    arrivals = np.sort(known.log.label_times[reports])
     pauses = np.diff(arrivals[len(arrivals) // 2 :])
     if known.as_of - arrivals[-1] <= _LONGER_THAN_USUAL * pauses.max(initial=0):
         return None

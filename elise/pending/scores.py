@@ -25,10 +25,14 @@ class NormalScores:
         """
         return self._by_rank[self._sorted.searchsorted(values, side="right")]
 
-    def spread(self, values: Floats, rng: np.random.Generator) -> Floats:
-        """Return scores with ties broken at random, so that whole days too come out normal."""
-        below = self._sorted.searchsorted(values, side="left")
-        up_to = self._sorted.searchsorted(values, side="right")
+    def between(self, least: Floats, most: Floats, rng: np.random.Generator) -> Floats:
+        """Return scores of values in (least, most], or at `most` if the two are equal.
+
+        A rank is drawn among those that fit, so that tied and censored values come out normal too.
+        """
+        least = np.minimum(least, np.nextafter(most, -np.inf))
+        below = self._sorted.searchsorted(least, side="right")
+        up_to = self._sorted.searchsorted(most, side="right")
         return self._by_rank[rng.integers(below, up_to, endpoint=True)]
 
     def value_at(self, score: float) -> float:

@@ -19,12 +19,14 @@ from elise.core.arrays import Floats
 FEWEST_BEFORE = 4  # windows
 _MOST_BEFORE = 12
 _MOST_SINCE = 12
-ALARM = 0.006  # a chance below this comes about one time in ten, in 60 daily looks at a still log
+# In 60 daily looks at weekly windows of pure noise, about one log in ten has a chance below this.
+ALARM = 0.001
+_STILL_THERE = 1 / 3  # of the gap, in the newest window; or else the change has passed
 
 
 @dataclass(frozen=True)
 class Worsening:
-    """The likeliest change for the worse. It is beyond chance only if `worse`."""
+    """The likeliest change for the worse. It is beyond chance, and has not passed, if `worse`."""
 
     worse: bool
     since: float  # the start of the first window after it
@@ -47,9 +49,12 @@ def find_worsening(
         after = np.average(draws[later], axis=0, weights=sizes[later])
         degrees = len(sizes[earlier]) - 1
         scatter = (sizes[earlier] @ np.square(draws[earlier] - before)).mean() / degrees
+        # Windows that were all alike, as without any error, still scatter as if one row differed.
+        scatter = max(scatter, np.square(draws.mean(axis=1)).max() / sizes[earlier].sum())
         error = np.sqrt(scatter * (1 / sizes[earlier].sum() + 1 / sizes[later].sum()))
         gaps = after - before if lower_is_better else before - after
         chance = float(stdtr(degrees, -gaps / max(error, 1e-12)).mean())
-        means = float(before.mean()), float(after.mean())
-        found.append(Worsening(chance < ALARM, float(starts[change]), *means, chance))
-    return min(found, key=lambda each: each.chance, default=None)
+        was, now = float(before.mean()), float(after.mean())
+        worse = chance < ALARM and bool((draws[-1].mean() - was) / (now - was) > _STILL_THERE)
+        found.append(Worsening(worse, float(starts[change]), was, now, chance))
+    return min(found, key=lambda each: (not each.worse, each.chance), default=None)

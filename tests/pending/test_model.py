@@ -57,14 +57,17 @@ def test_derivatives_are_those_of_the_written_likelihood():
     rng = np.random.default_rng(0)
     outcomes, covariates = np.tile([1, 0, -1, -1], 3), rng.normal(size=(12, 4))
     r, blocks, overdue = rng.normal(size=(12, 2)), np.zeros(12, int), [0.1, 0.3]
-    reports = [(blocks[:3], rng.normal(size=3)), (blocks[:2], rng.normal(size=2))]
+    reports = [(blocks[:n], np.array([[-3, 0.4], [1, 1.01], [-1, 0]])[:n]) for n in (3, 2)]
 
     def written(theta):
         p = expit(terms(covariates) @ theta[:-2])
         s1, s0 = (overdue + (1 - np.array(overdue)) * stats.norm.sf(r - theta[-2:])).T
         rows = np.select([outcomes == 1, outcomes == 0], [p, 1 - p], p * s1 + (1 - p) * s0)
-        gaps = np.append(reports[0][1] - theta[-2], reports[1][1] - theta[-1])
-        return np.log(rows).sum() + stats.norm.logpdf(gaps).sum()
+        ends = np.vstack([reports[0][1] - theta[-2], reports[1][1] - theta[-1]])
+        return (
+            np.log(rows).sum()
+            + np.log(np.diff(stats.norm.cdf(ends + np.array([-1e-3, 1e-3])))).sum()
+        )
 
     def slope(function, theta):
         steps = 1e-4 * np.eye(N_PARAMETERS)
@@ -152,3 +155,34 @@ def test_doubled_delays_are_named_with_their_start():
 def test_too_little_history_says_why(as_of, reason):
     with pytest.raises(TooLittleHistory, match=reason):
         fit_pending(simple(), as_of, 7)
+
+
+@pytest.mark.parametrize(("period", "as_of"), [(7, 98), (7, 100), (30, 91)])
+@pytest.mark.parametrize("silent", [0, None])
+def test_the_wait_for_a_batch_is_not_taken_for_a_delay(period, as_of, silent):
+    log = simple(silent)
+    label_times = np.ceil(log.label_times / period) * period
+    model = fit_pending(replace(log, label_times=label_times, horizon=30 + period), as_of, 7)
+    rows = np.flatnonzero((log.times > as_of - 7) & (log.times <= as_of))
+
+    assert model.posterior(rows)[:, 1].mean() == pytest.approx(log.classes[rows].mean(), abs=0.03)
+    assert model.pace == Pace()
+
+
+def test_a_class_whose_labels_alone_have_stopped_is_named_and_still_expected():
+    log = simple(silent=None)
+    held = (log.label_times > 95) & (log.classes == 1)
+    model = fit_pending(replace(log, label_times=np.where(held, np.inf, log.label_times)), 100, 7)
+    rows = np.flatnonzero(log.times > 93)
+
+    assert (model.pace.stopped_class, model.pace.stopped_since) == (1, pytest.approx(95, abs=0.1))
+    assert model.posterior(rows)[:, 1].mean() == pytest.approx(log.classes[rows].mean(), abs=0.03)
+
+
+def test_attributes_make_up_for_a_score_that_says_nothing():
+    log = simple(silent=None)
+    truth = log.probabilities[:, 1]
+    blind = replace(log, probabilities=np.full((len(truth), 2), 0.5), attributes=truth[:, None])
+    rows = np.flatnonzero(log.times > 93)
+
+    assert np.abs(fit_pending(blind, 100, 7).prior(rows)[:, 1] - truth[rows]).mean() < 0.025

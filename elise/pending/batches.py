@@ -1,0 +1,58 @@
+"""Labels that come in batches: by the day, in a monthly file, or all at once after a stall.
+
+Such a label was ready at some time since the batch before, so its delay is interval-censored.
+Taken as recorded, the delays would include the wait for the batch, and the rows just before a batch
+would seem to report unusually often.
+"""
+
+import numpy as np
+
+from elise.core.arrays import Floats
+
+_FEWEST_IN_A_BATCH = 5
+_BURST = 0.05  # of the pause before it: the time within which a batch arrives
+_N_POINTS = 2_000
+_N_STEPS = 100
+
+
+def ready_after(arrivals: Floats, opened: float) -> Floats:
+    """Return the arrival before each label's batch, or the label's own if it is in no batch.
+
+    The first batch may hold what was ready at any time since the log was `opened`.
+
+    >>> ready_after(np.array([1.0, 2, 9, 9, 9, 9.1, 9.2, 10]), opened=0).tolist()
+    [1.0, 2.0, 2.0, 2.0, 2.0, 2.0, 2.0, 10.0]
+    """
+    order = arrivals.argsort()
+    ordered, earliest = arrivals[order], arrivals.copy()
+    pauses = np.diff(ordered, prepend=opened)
+    ends = ordered.searchsorted(ordered + _BURST * pauses, side="right")
+    starts = (pauses > 0) & (ends - np.arange(len(ends)) >= _FEWEST_IN_A_BATCH)
+    for start in np.flatnonzero(starts)[::-1]:  # so that a batch overrides any within it
+        earliest[order[start : ends[start]]] = ordered[start - 1] if start else opened
+    return earliest
+
+
+def uncensored(shortest: Floats, longest: Floats, rng: np.random.Generator) -> Floats:
+    """Return a sample of delays that are known only to be in (shortest, longest], or are exact.
+
+    It follows the estimate of Turnbull (1976): each delay is shared among the points in its
+    interval by their weights, and the shares are the next weights.
+    """
+    exact = shortest == longest
+    if exact.all():
+        return longest
+    guesses = np.sort(rng.uniform(np.maximum(shortest, 0), longest))
+    points = np.unique(guesses[:: 1 + len(guesses) // _N_POINTS])
+    ends = np.maximum(points.searchsorted(longest, side="right"), 1)
+    starts = np.minimum(points.searchsorted(shortest, side="right"), ends - 1)
+    size = len(points) + 1
+    weights = np.ones(len(points))
+    for _ in range(_N_STEPS):
+        below = np.append(0, weights.cumsum())
+        shares = 1 / (below[ends] - below[starts])
+        weights *= (np.bincount(starts, shares, size) - np.bincount(ends, shares, size)).cumsum()[
+            :-1
+        ]
+    ranks = np.arange(len(longest)) + 0.5
+    return points[weights.cumsum()[:-1].searchsorted(ranks)]
