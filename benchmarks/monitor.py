@@ -1,4 +1,8 @@
-"""Estimating the metrics of a million rows by week, beside NannyML's CBPE."""
+"""Estimating the metrics of a million rows by week, beside NannyML's CBPE.
+
+NannyML pins older libraries, so run `python -m benchmarks.monitor` in an environment of its own,
+with nannyml and statsmodels.
+"""
 
 import numpy as np
 import pandas as pd

@@ -12,6 +12,6 @@ Everything takes plain arrays and one `as_of`, and nothing later than `as_of` ch
   are only bounds, and `worsening(metric)`. `measures.Decisions` holds what the model decided, and
   at what cost.
 
-The model itself is in `delays` (when a label comes), `labels` (what it is), `drift` (how both may
-change), `likelihood` and `posterior`.
+The model is in `delays` and `batches` (when a label comes), `labels` (what it is), `drift` (how
+both may change), `likelihood` and `posterior`. `contrast` puts them together.
 """

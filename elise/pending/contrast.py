@@ -20,23 +20,48 @@ FEWEST_REPORTS = 10  # mature ones, to tell a side's delays from
 
 
 class Contrast:
-    """Fitted on the rows from `first` on. `draws` is [draw, block, parameter]."""
+    """Fitted on `rows`. `draws` is [draw, block, parameter]."""
 
     def __init__(
-        self, known: Known, code: int, first: int, blocks: Blocks, rng: np.random.Generator
+        self, known: Known, code: int, rows: Ints, blocks: Blocks, rng: np.random.Generator
     ) -> None:
         self._known, self._code, self.blocks = known, code, blocks
-        log, rows = known.log, np.arange(first, len(known.mature))
-        sides = [log.classes == code, (log.classes != code) & (log.classes >= 0)]
-        self._standardise = Standardiser(self._attributes(rows[known.mature[rows]]))
-        x = self._standardise(self._attributes(rows))
-        reported, mature = known.reported[rows], known.mature[rows]
-        in_block = blocks.of(known.as_of - log.times[rows])
+        classes, mature = known.log.classes[rows], known.mature[rows]
+        outcomes = np.where(classes < 0, -1, classes == code)
+        in_block = blocks.of(known.as_of - known.log.times[rows])
+        attributes = self._attributes(rows)
+        self._standardise = Standardiser(attributes[mature])
+        x = self._standardise(attributes)
 
-        delays = _delays(known, rows)
-        self.delays: list[Delays | None] = []
-        self._overdue, self._heard_until, reports = [], [], []
+        reports = self._fit_delays(rows, x, in_block, rng)
+        unknown = outcomes < 0
+        r = np.zeros((len(rows), 2))
+        r[unknown] = self._r(rows[unknown], x[unknown])
+
+        columns, settled = self._columns(rows, x), mature & ~unknown
+        self._covariates = Covariates(columns)
+        covariates = self._covariates(columns)
+        self._leftover = Leftover(covariates[settled], x[settled], outcomes[settled] == 1)
+        covariates = np.column_stack([covariates, self._leftover(covariates, x)])
+
+        likelihood = Likelihood(in_block, outcomes, covariates, r, reports, self._overdue)
+        stories = Stories(blocks, [model.error if model else 0.0 for model in self.delays])
+        start = np.zeros((N_BLOCKS, N_PARAMETERS))
+        start[:, 0] = logit((np.sum(outcomes[settled]) + 0.5) / (np.sum(settled) + 1))
+        self.draws = draw_parameters(likelihood, stories, start, rng)
+
+    def _fit_delays(
+        self, rows: Ints, x: Floats, in_block: Ints, rng: np.random.Generator
+    ) -> list[tuple[Ints, Floats]]:
+        """Fit each side's delays, and return its reports as `Likelihood` takes them."""
+        known, log, code = self._known, self._known.log, self._code
+        sides = [log.classes == code, (log.classes != code) & (log.classes >= 0)]
         has_silent = [log.silent == code, log.silent not in (None, code)]
+        delays, reported, mature = _delays(known, rows), known.reported[rows], known.mature[rows]
+        self.delays: list[Delays | None] = []  # None for a side that is never reported
+        self._overdue: list[float] = []
+        self._heard_until: list[float] = []
+        reports = []
         for side, may_be_silent in zip(sides, has_silent, strict=True):
             own = side[rows] & reported
             fitted = own & mature
@@ -53,23 +78,7 @@ class Contrast:
                 reports.append((in_block[own], model.of_reports(delays[own], x[own])))
             own_until = heard_until(log, side & known.reported, known.as_of, MISSED_BY_ONE_SIDE)
             self._heard_until.append(min(own_until, known.heard_until))
-
-        columns = self._columns(rows, x)
-        self._covariates = Covariates(columns)
-        outcomes = np.select([side[rows] for side in sides], [1, 0], -1)
-        unknown = outcomes < 0
-        r = np.zeros((len(rows), 2))
-        r[unknown] = self._r(rows[unknown], x[unknown])
-        covariates = self._covariates(columns)
-        settled = mature & ~unknown
-        self._leftover = Leftover(covariates[settled], x[settled], outcomes[settled] == 1)
-        covariates = np.column_stack([covariates, self._leftover(covariates, x)])
-        likelihood = Likelihood(in_block, outcomes, covariates, r, reports, self._overdue)
-
-        start = np.zeros((N_BLOCKS, N_PARAMETERS))
-        start[:, 0] = logit((np.sum(outcomes[mature] == 1) + 0.5) / (np.sum(mature) + 1))
-        stories = Stories(blocks, [model.error if model else 0.0 for model in self.delays])
-        self.draws = draw_parameters(likelihood, stories, start, rng)
+        return reports
 
     def chances(self, rows: Ints, draws: Floats) -> tuple[Array, Array, Array]:
         """Return p, S₁ and S₀ under some of the draws, each as [draw, row]."""

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -119,42 +120,44 @@ class _Table:
         self._n_windows = n_windows or math.inf
         self.estimates: list[Estimate] = []
         self.draws: dict[tuple[int | None, float], Floats] = {}
+        self._simpler = None
+        if any(check.method != MODEL for check in record.checks.values()) and known.mature.any():
+            self._simpler = Simpler(known, decisions, window)
 
     def add(
         self, segment: int | None, rows: Ints, model: Pending | None, has_own_model: bool = False
     ) -> None:
-        known, times = self._known, self._known.log.times[rows]
-        lags = np.unique((known.as_of - times) // self._window)
-        lags = np.unique([lags - 1, lags, lags + 1])  # a row on an edge may be rounded either way
-        simpler = None
-        if model and segment is None:
-            simpler = Simpler(known, self._decisions, self._window)
-        for lag in lags[(lags >= 0) & (lags < self._n_windows)][::-1].tolist():
-            since, until = known.as_of - (lag + 1) * self._window, known.as_of - lag * self._window
-            window = Window(known, self._decisions, rows[rows_between(times, since, until)])
-            if not window.n_rows:
-                continue
-            methods = ["known" if not window.n_pending else "bounds"] * len(METRICS)
+        """Add the windows of some rows. A model of their own knows no other rows."""
+        for since, until, window in self._windows(rows):
+            maturity = window.share_known()
             if not window.n_pending:
                 self.draws[segment, since] = window.settled_draws()
-                ends = np.tile(window.observed, (3, 1))
+                ends, methods = np.tile(window.observed, (3, 1)), ["known"] * len(METRICS)
             elif model is None:
                 low, high = window.measures().bounds(window.classes)
                 ends = np.array([low, np.full(len(METRICS), np.nan), high])
+                methods = ["bounds"] * len(METRICS)
             else:
                 positions = rows.searchsorted(window.rows) if has_own_model else window.rows
-                draws = window.draws(model, positions)
-                maturity = window.maturity(model, positions)
+                draws, maturity = window.draws(model, positions), window.maturity(model, positions)
+                simpler = self._simpler if segment is None else None
                 draws, methods = self._by_the_record(draws, window, simpler)
                 self.draws[segment, since], ends = draws, quantiles(draws)
-            if not (window.n_pending and model):
-                maturity = window.share_known()
+            where = since, until, segment, window.n_rows, maturity
             for index, metric in enumerate(self._decisions.metrics):
                 low, estimate, high = ends[:, index].tolist()
-                observed = float(window.observed[index])
-                where = since, until, segment, window.n_rows, maturity
-                values = observed, estimate, low, high
+                values = float(window.observed[index]), estimate, low, high
                 self.estimates.append(Estimate(*where, metric, *values, methods[index]))
+
+    def _windows(self, rows: Ints) -> Iterator[tuple[float, float, Window]]:
+        """Yield the ends and the rows of each window that has any, the oldest first."""
+        as_of, times = self._known.as_of, self._known.log.times[rows]
+        lags = np.unique(np.floor((as_of - times) / self._window))
+        lags = np.unique([lags - 1, lags, lags + 1])  # a row on an edge may be rounded either way
+        for lag in lags[(lags >= 0) & (lags < self._n_windows)][::-1].tolist():
+            since, until = as_of - (lag + 1) * self._window, as_of - lag * self._window
+            if len(within := rows[rows_between(times, since, until)]):
+                yield since, until, Window(self._known, self._decisions, within)
 
     def _by_the_record(
         self, draws: Floats, window: Window, simpler: Simpler | None

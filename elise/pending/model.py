@@ -15,6 +15,7 @@ from elise.pending.pace import Pace, find_pace
 from elise.pending.posterior import N_DRAWS
 
 _ENOUGH_OF_A_CLASS = 200  # mature rows; history goes back further until it has so many
+_PLENTY_OF_A_CLASS = 20_000  # mature rows; with a multiple of that, they are thinned
 _DRAWS_FOR_A_MEAN = 40
 ROWS_AT_ONCE = 2_000
 
@@ -29,10 +30,10 @@ class Pending:
     def __init__(self, known: Known, window: float, seed: int = 0) -> None:
         self.known = known
         self._rng = Seeds(seed).rng("pending")
-        first = _start_of_history(known, window)
-        blocks = Blocks(window, span=max(known.as_of - known.log.times[first], window / 100))
+        rows = _history(known, window)
+        blocks = Blocks(window, span=max(known.as_of - known.log.times[rows[0]], window / 100))
         codes = [1] if known.log.n_classes == 2 else range(known.log.n_classes)
-        self._contrasts = [Contrast(known, code, first, blocks, self._rng) for code in codes]
+        self._contrasts = [Contrast(known, code, rows, blocks, self._rng) for code in codes]
 
     @cached_property
     def pace(self) -> Pace:
@@ -92,8 +93,8 @@ def fit_pending(log: Log, as_of: float, window: float, seed: int = 0) -> Pending
     return Pending(known_at(log, as_of), window, seed)
 
 
-def _start_of_history(known: Known, window: float) -> int:
-    """Return the first row to learn from: three horizons or twelve windows back, or more."""
+def _history(known: Known, window: float) -> Ints:
+    """Return the rows to learn from: those of three horizons or twelve windows, or more."""
     log = known.log
     n_mature = np.count_nonzero(known.mature)
     if not n_mature:
@@ -110,4 +111,7 @@ def _start_of_history(known: Known, window: float) -> int:
     span = max(2 * log.horizon, 12 * window - log.horizon)
     by_time = log.times.searchsorted(log.times[n_mature - 1] - span)
     by_count = np.flatnonzero(usable & (classes == second_commonest))[-_ENOUGH_OF_A_CLASS:][0]
-    return int(min(by_time, by_count))
+    first = min(by_time, by_count)
+    rarest = np.bincount(classes[first:][usable[first:]], minlength=log.n_classes).min()
+    step = max(1, rarest // _PLENTY_OF_A_CLASS)
+    return np.append(np.arange(first, n_mature, step), np.arange(n_mature, len(log.times)))

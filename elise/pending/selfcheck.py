@@ -88,10 +88,11 @@ def trials_of(then: Pending, now: Known, decisions: Decisions, window: float) ->
         truths, others = Window(now, decisions, rows).observed, simpler.of(seen)
         lows, estimates, highs = quantiles(seen.draws(then))
         for index, metric in enumerate(decisions.metrics):
-            values = [float(each[index]) for each in (truths, estimates, lows, highs)]
-            if np.isfinite(values).all():
+            truth, estimate = float(truths[index]), float(estimates[index])
+            if math.isfinite(truth + estimate):
+                low, high = float(lows[index]), float(highs[index])
                 by_method = dict(zip(SIMPLER, others[:, index].tolist(), strict=True))
-                trials.append(Trial(as_of, until, metric, *values, by_method))  # type: ignore
+                trials.append(Trial(as_of, until, metric, truth, estimate, low, high, by_method))
     return trials
 
 
