@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from elise.core.arrays import Floats, Ints, Mask
 from elise.core.errors import EliseError
+from elise.core.samples import largest
 from elise.core.time import format_moment, later
 from elise.streams.readers.columns import Column, Text, as_text, whole_numbers_merged
 from elise.streams.readers.table import Table
@@ -16,7 +17,6 @@ from elise.streams.tables.joining import link
 from elise.streams.tables.layout import Layout
 from elise.streams.tables.ordering import Rows, chosen, length
 from elise.streams.tables.reports import BLANK, Reports, among
-from elise.streams.tables.samples import largest
 from elise.streams.tables.settling import Settled, settle
 from elise.streams.tables.sides import Logged, Sides, find_sides
 from elise.streams.tables.timeline import Timeline

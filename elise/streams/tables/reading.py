@@ -7,8 +7,8 @@ import numpy as np
 from elise.core.arrays import Floats
 from elise.core.time import format_moment, format_span
 from elise.core.words import counted, listed
+from elise.pending.horizon import SHARE_BACK
 from elise.streams.tables.bad_rows import BadRow
-from elise.streams.tables.horizon import SHARE_BACK
 from elise.streams.tables.origin import HIDDEN, LeftOut
 from elise.streams.tables.silent_stretch import SilentStretch
 

@@ -7,7 +7,7 @@ import numpy as np
 from elise.core.arrays import Floats, Ints, Mask
 from elise.core.errors import EliseError
 from elise.core.time import format_span, later
-from elise.streams.tables.horizon import common_classes, fit_horizon
+from elise.pending.horizon import common_classes, fit_horizon
 from elise.streams.tables.ordering import chosen
 from elise.streams.tables.reports import BLANK, Reports, among
 from elise.streams.tables.sides import Sides

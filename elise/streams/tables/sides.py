@@ -9,12 +9,12 @@ import numpy as np
 from elise.core import limits
 from elise.core.arrays import Floats, Ints, Mask
 from elise.core.errors import EliseError, suggest
+from elise.core.samples import some
 from elise.core.words import listed
 from elise.streams.readers.table import named
 from elise.streams.tables.days import DAY
 from elise.streams.tables.layout import Layout
 from elise.streams.tables.reports import BLANK
-from elise.streams.tables.samples import some
 
 _MOSTLY = 0.9  # of a class with no label time; the rest are strays
 _NEARLY_ALL = 0.95

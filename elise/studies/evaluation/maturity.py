@@ -4,9 +4,9 @@ from copy import copy
 from dataclasses import dataclass
 
 from elise.core.time import format_span
+from elise.pending.horizon import fit_horizon
 from elise.streams.tables.class_delays import delays_differ
 from elise.streams.tables.file_stream import FileStream
-from elise.streams.tables.horizon import fit_horizon
 from elise.streams.tables.reading import Delays
 from elise.studies.evaluation.supply import Supply
 

@@ -8,7 +8,7 @@ from elise.base.running.retained import LearnerWindow
 from elise.core.arrays import Floats, Ints, Mask
 from elise.lifecycle.block import Block
 from elise.lifecycle.plan import Plan
-from elise.streams.tables.horizon import common_classes
+from elise.pending.horizon import common_classes
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from elise.streams.tables.horizon import HorizonFit, fit_horizon
+from elise.pending.horizon import HorizonFit, fit_horizon
 
 N, SPAN = 20_000, 1_000
 

@@ -1,13 +1,13 @@
 """Finding the attributes of a log that could not have been known at the event."""
 
 from elise.core.arrays import Floats, Ints, Mask
+from elise.core.samples import some_of_each_class
 from elise.streams.tables.coding import Coded
 from elise.streams.tables.leaks.giveaways import ClassCheck
 from elise.streams.tables.leaks.later_dates import DateCheck
 from elise.streams.tables.leaks.restatements import DelayCheck
 from elise.streams.tables.leaks.stand_ins import WaitingCheck
 from elise.streams.tables.ordering import Rows
-from elise.streams.tables.samples import some_of_each_class
 
 _ROWS_OF_A_CLASS, _FEWER_OF_A_CLASS = 2_000, 300
 

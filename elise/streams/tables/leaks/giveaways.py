@@ -7,6 +7,7 @@ counts is the shape of a record of the outcome: a few states, or a field that on
 import numpy as np
 
 from elise.core.arrays import Ints, Mask
+from elise.core.samples import class_sizes
 from elise.streams.tables.coding import Coded
 from elise.streams.tables.leaks.evidence import (
     MANY_VALUES,
@@ -16,7 +17,6 @@ from elise.streams.tables.leaks.evidence import (
     tally,
 )
 from elise.streams.tables.ordering import Rows, at
-from elise.streams.tables.samples import class_sizes
 
 _STATES_OF_A_CLASS = 5
 _MOST_CLASSES = 1_000  # the tables of counts grow with their square

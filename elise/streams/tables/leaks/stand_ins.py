@@ -3,10 +3,10 @@
 import numpy as np
 
 from elise.core.arrays import Floats, Ints, Mask
+from elise.core.samples import some
 from elise.streams.tables.coding import Coded
 from elise.streams.tables.leaks.evidence import MANY_VALUES, beyond_chance, by_frequency
 from elise.streams.tables.ordering import Rows, at
-from elise.streams.tables.samples import some
 
 _MOST_ROWS = 10_000
 _MOST_INTERIM_WORDS = 5

@@ -12,8 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from elise.core.arrays import Floats, Ints, Mask
-from elise.streams.tables.days import DAY
-from elise.streams.tables.samples import class_sizes, some
+from elise.core.samples import class_sizes, some
 
 SHARE_BACK = 0.95  # of the labels of the slowest common class, at the horizon
 _RARE = 0.05
@@ -23,7 +22,7 @@ _FEWEST_TO_WEIGH = 20  # rows; one of fewer would stand for more than the share 
 _MOST_DELAYS = 50_000  # of a class, evenly spread over the log
 _BEYOND_CHANCE = 2.5  # standard errors
 _MOST_OUT_BY_CHANCE = 7  # labels, at about one in a thousand
-_UNITS = (DAY, 3_600, 60)
+_UNITS = (86_400, 3_600, 60)  # seconds
 
 
 @dataclass(frozen=True)
