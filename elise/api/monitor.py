@@ -14,7 +14,7 @@ from elise.api.logs import stream_table
 from elise.core.errors import EliseError
 from elise.pending.estimates import Estimate
 from elise.results.predictions import date_times
-from elise.studies.monitoring.findings import Findings
+from elise.studies.monitoring.status import Status
 from elise.studies.monitoring.verdict import verdict
 from elise.studies.monitoring.watch import watch
 
@@ -28,7 +28,7 @@ _MOMENTS = ("worse_since", "slower_since", "stopped_since")
 class Monitoring:
     """How a model has done in each window, and what that comes to. See docs/monitor.md."""
 
-    def __init__(self, found: Findings) -> None:
+    def __init__(self, found: Status) -> None:
         self.findings = found
         self.reading = found.watch.reading
         self.metric = found.watch.metric
@@ -157,7 +157,7 @@ def monitor(
     changes = {key: value for key, value in given.items() if value is not None} | (set or {})
     tests = [require] if isinstance(require, str) else require or ()
     watched = watch(table, by_class, changes, by=by, segment=segment, require=tests)
-    monitoring = Monitoring(Findings(watched, watched.estimate()))
+    monitoring = Monitoring(Status(watched, watched.estimate()))
     if out is not None:
         monitoring.report(out)
     return monitoring

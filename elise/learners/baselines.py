@@ -8,19 +8,19 @@ import numpy as np
 from elise.base.running.batch import Batch
 from elise.core.arrays import Array, Floats, Ints
 from elise.learners.capabilities import own_steps
-from elise.learners.counts import commonest, fill_shares
+from elise.learners.counts import commonest, fill_shares, note_first_label
 from elise.learners.protocol import Context
 from elise.learners.steps import Steps, Stretch
 
 
 class Majority:
-    """Predicts the commonest class so far, or of the window if there is one."""
+    """Predicts the commonest class so far, or of the window. Of equals, the first learned wins."""
 
     form = "codes"
     uses_sql = False
 
     def start(self, context: Context) -> None:
-        self._tie_order = context.tie_order
+        self._tie_order = np.array(context.tie_order, np.int64)
         self._counts = np.zeros(len(context.classes))
         windowed = context.window is not None or context.window_examples is not None
         self.uses_examples = windowed or context.corrections
@@ -30,10 +30,16 @@ class Majority:
             batch = batch.base.examples()
             if len(batch):
                 self._counts[:] = 0
-        self._counts += np.bincount(batch.classes, batch.weights, len(self._counts))
+        added = np.bincount(batch.classes, batch.weights, len(self._counts))
+        if not self._counts.all():
+            new = np.flatnonzero((added > 0) & (self._counts == 0)).tolist()
+            for class_ in sorted(new, key=lambda code: (batch.classes == code).argmax()):
+                note_first_label(self._counts, self._tie_order, class_)
+                self._counts[class_], added[class_] = added[class_], 0
+        self._counts += added
 
     def classify(self, features: Array) -> Ints:
-        return np.full(len(features), commonest(self._counts.tolist(), self._tie_order))
+        return np.full(len(features), commonest(self._counts.tolist(), self._tie_order.tolist()))
 
     def probabilities(self, features: Array) -> Floats:
         shares = np.empty((1, len(self._counts)))

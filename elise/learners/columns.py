@@ -10,6 +10,7 @@ from elise.learners import counts
 from elise.learners.steps import Stretch
 
 commonest, fill_shares = helper(counts.commonest), helper(counts.fill_shares)
+note_first_label = helper(counts.note_first_label)
 
 _SLACK = 64  # forgotten rows that may lie idle before the rest are moved up
 _NO_ROWS = np.empty((0, 0))

@@ -2,24 +2,24 @@
 
 import numpy as np
 
-from elise.core.arrays import Floats
+from elise.core.arrays import Floats, Ints
 from elise.core.compiled import kernel
 from elise.core.parts import Integers, Matrix, Part, Vector, floats, integers
-from elise.learners.columns import commonest, fill_shares
+from elise.learners.columns import commonest, fill_shares, note_first_label
 from elise.learners.steps import Stretch
 
 
 class MajoritySteps(Part):
     counts: Vector  # the learner's own
-    tie_order: Integers
+    tie_order: Integers  # and so is this
     classes: Integers
     weights: Vector
     taken: Integers
     predicted: Integers
     probabilities: Matrix
 
-    def __init__(self, counts: Floats, tie_order: tuple[int, ...], stretch: Stretch) -> None:
-        self.counts, self.tie_order = counts, integers(tie_order)
+    def __init__(self, counts: Floats, tie_order: Ints, stretch: Stretch) -> None:
+        self.counts, self.tie_order = counts, tie_order
         self.classes = integers(stretch.labels.classes)
         self.weights = floats(stretch.labels.weights)
         self.taken, self.predicted = stretch.taken, stretch.predicted
@@ -29,6 +29,8 @@ class MajoritySteps(Part):
     @kernel
     def learn(self, now: float, first: int, last: int) -> None:
         for label in self.taken[first:last]:
+            if self.counts[self.classes[label]] == 0:
+                note_first_label(self.counts, self.tie_order, self.classes[label])
             self.counts[self.classes[label]] += self.weights[label]
 
     @kernel

@@ -230,7 +230,7 @@ def _live_base(plan: Plan) -> LiveBase:
         learner.form,
         uses_examples=learner.uses_examples or bool(plan.processes),
         uses_sql=learner.uses_sql or bool(plan.processes),
-        refitted_examples=plan.refitted_examples,
+        refitted_examples=plan.refitted_examples if learner.rereads_base else 0,
         n_initial=plan.stream.n_initial,
     )
 

@@ -9,7 +9,7 @@ from elise.report.figures.monitoring import course
 from elise.report.page import Report, page_of
 from elise.report.tables import MOST_ROWS, PageTable, folded_if_long, table
 from elise.studies.monitoring import tables
-from elise.studies.monitoring.findings import Findings
+from elise.studies.monitoring.status import Status
 
 _MATURITY = (
     "Maturity is the share of a window's labels that is back or, where only one class is "
@@ -21,7 +21,7 @@ _RECORD = (
 )
 
 
-def monitoring_page(found: Findings, verdict: list[str]) -> Report:
+def monitoring_page(found: Status, verdict: list[str]) -> Report:
     watch, reading = found.watch, found.watch.reading
     others = [metric for metric in watch.decisions.metrics if metric != watch.metric]
     windows = _table(tables.by_window(found, watch.metric, MOST_ROWS), _MATURITY)
@@ -43,5 +43,5 @@ def monitoring_page(found: Findings, verdict: list[str]) -> Report:
     return page_of(Chapter(f"The model behind {reading.name}", subtitle, verdict, sections))
 
 
-def _table(plain: tables.Table, caption: str = "") -> PageTable:
+def _table(plain: tables.PlainTable, caption: str = "") -> PageTable:
     return table(plain.heading, plain.records, caption)

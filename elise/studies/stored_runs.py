@@ -20,7 +20,8 @@ def full_key(name: str, runs: Sequence[StoredRun], others: Sequence[str] = ()) -
     if len(endings) == 1:
         return endings[0]
     choices = suggest(name, sorted(endings or {*keys, *others}))
-    raise EliseError(f"{name!r} is no {'single ' * bool(endings)}setting of these runs. {choices}")
+    kind = "single setting" if endings else "setting"
+    raise EliseError(f"{name!r} is no {kind} of these runs. {choices}")
 
 
 def groups_of(runs: Sequence[StoredRun]) -> list[str]:

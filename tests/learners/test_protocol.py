@@ -129,6 +129,6 @@ def test_majority_follows_its_window_and_latest_label_its_time_stamps():
     def predictions(**scenario):
         return "".join(run(**scenario).examples.predicted_class.fillna("-"))
 
-    assert predictions(**each, learner="majority") == "-bbbbba"
+    assert predictions(**each, learner="majority") == "-bbbbbb"
     assert predictions(**each, learner={"name": "majority", "window": 3}) == "-bbbbaa"
     assert predictions(stream=late, learner="latest-label") == "--bb"

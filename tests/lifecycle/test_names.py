@@ -29,13 +29,13 @@ def lives(classes, names, learner, every, delay, rule):
     examples = result.examples
     said = [name and name == names[1] for name in column(examples, "predicted_class")]
     times = [column(examples, name) for name in ("fate", "arrived_at", "reviewed_at")]
-    return None if rule == "top" else said, times
+    return said, times
 
 
 @settings(max_examples=25)
 @given(
     st.lists(st.integers(0, 1), min_size=4, max_size=14),
-    st.sampled_from([Diary, "latest-label"]),
+    st.sampled_from([Diary, "latest-label", "majority"]),
     st.sampled_from(["label", 3]),
     st.integers(0, 4),
     st.sampled_from(["blocked", "reviewed", "top", "function"]),

@@ -114,15 +114,15 @@ def test_seeds_need_not_match_on_a_log():
     assert elise.open("a.db").compare().pairs["significant"].all()
 
 
-@pytest.mark.parametrize(("every", "delay", "n_blocks"), [(400, 10, 2), (40, 360, 2)])
-def test_few_refits_or_a_long_wait_leave_no_test(every, delay, n_blocks):
+def test_few_refits_leave_no_test_but_a_long_wait_does():
     sweep = {"learner": ["tree", "majority"]}
 
-    comparison = play(log(delay=delay), sweep, episodes={"every": every}, repeats=2).compare()
+    seldom = play(log(delay=10), sweep, episodes={"every": 400}, repeats=2).compare()
+    slow = play(log(delay=360), sweep, episodes={"every": 40}, repeats=2).compare()
 
-    assert comparison.pairs[["low", "p_holm"]].isna().all(axis=None)
-    assert f"{n_blocks} blocks of time as long as a refit and the wait" in comparison.verdict
-    assert f"({every + delay})" in comparison.verdict
+    assert seldom.pairs[["low", "p_holm"]].isna().all(axis=None)
+    assert "2 blocks of time as long as the time between refits (400)" in seldom.verdict
+    assert slow.pairs[["low", "p_holm"]].notna().all(axis=None)
 
 
 def test_a_method_with_few_refits_leaves_the_tests_among_the_others():

@@ -7,7 +7,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from elise.core.arrays import Floats, Ints
-from elise.learners.logged import LoggedScore
+from elise.learners.capabilities import capabilities_of
 from elise.lifecycle.plan import Plan
 from elise.lifecycle.recording.block_lives import BlockLives
 from elise.metrics.ranking import MOST_BLOCKS
@@ -93,7 +93,7 @@ class TimeBlocks:
         so it counts only as far as it leaves blocks enough for an interval.
         """
         plan = self._plan
-        if isinstance(plan.learner, LoggedScore):
+        if capabilities_of(plan.learner).fixed:
             return 0.0
         waits = np.sort(np.concatenate(self._waits))
         wait = float(waits[len(waits) // 2]) if len(waits) else 0.0

@@ -7,7 +7,7 @@ from elise.pending.estimates import Estimate
 from elise.report.figures import canvas
 from elise.report.figures.canvas import COLOURS, GREY, INK, Plot, TimeAxis
 from elise.results.wording import SHARES
-from elise.studies.monitoring.findings import Findings
+from elise.studies.monitoring.status import Findings
 
 _ESTIMATE, _WARNING = COLOURS[:2]
 _SETTLED_WINDOWS = 40  # more would squeeze the estimates into a corner

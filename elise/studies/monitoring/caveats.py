@@ -9,7 +9,7 @@ from elise.pending.selfcheck import FEWEST_REPLAYS
 from elise.pending.simpler import MODEL
 from elise.results.wording import SHARES, difference
 from elise.studies.log_caveats import GIVE_A_HORIZON, faults_of_the_log, the_horizon
-from elise.studies.monitoring.findings import Findings
+from elise.studies.monitoring.status import Status
 from elise.studies.monitoring.watch import Watch
 
 METHODS = {MODEL: "estimate", "observed": "labels so far", "last_mature": "last settled window"}
@@ -20,7 +20,7 @@ def method_name(method: str) -> str:
     return METHODS.get(method, method.replace("_", " "))
 
 
-def why_only_bounds(found: Findings) -> Iterator[str]:
+def why_only_bounds(found: Status) -> Iterator[str]:
     reason = found.estimates.reason
     if found.watch.reading.horizon is None:
         reason = "the log is too short to show how long labels take"
@@ -31,7 +31,7 @@ def why_only_bounds(found: Findings) -> Iterator[str]:
         yield GIVE_A_HORIZON
 
 
-def about_the_record(found: Findings) -> Iterator[str]:
+def about_the_record(found: Status) -> Iterator[str]:
     record, metric = found.estimates.record, found.watch.metric
     if all(each.method in ("known", "bounds") for each in found.course(metric)):
         return
@@ -63,7 +63,7 @@ def about_the_record(found: Findings) -> Iterator[str]:
             )
 
 
-def about_the_log(found: Findings) -> Iterator[str]:
+def about_the_log(found: Status) -> Iterator[str]:
     watch, reading = found.watch, found.watch.reading
     if reading.reported is not None:
         yield (

@@ -7,15 +7,15 @@ from elise.pending.estimates import Estimate
 from elise.pending.simpler import MODEL
 from elise.results.wording import NONE, difference, figure, percent
 from elise.studies.monitoring.caveats import method_name
-from elise.studies.monitoring.findings import Findings
+from elise.studies.monitoring.status import Status
 
 
-class Table(NamedTuple):
+class PlainTable(NamedTuple):
     heading: str
     records: list[dict[str, str]]
 
 
-def by_window(found: Findings, metric: str, most: int) -> Table:
+def by_window(found: Status, metric: str, most: int) -> PlainTable:
     """Return a metric in the latest windows, the newest last."""
     course = found.course(metric)
     which = f"the last {most} of {len(course):,} windows" if len(course) > most else "windows"
@@ -23,31 +23,31 @@ def by_window(found: Findings, metric: str, most: int) -> Table:
         {"up to": found.end(each.until)} | _size(each) | _values(found, each)
         for each in course[-most:]
     ]
-    return Table(
+    return PlainTable(
         f"The {found.name(metric)}, in {which} of {found.span(found.watch.window)}", records
     )
 
 
-def latest_window(found: Findings) -> Table:
+def latest_window(found: Status) -> PlainTable:
     latest = [found.latest(metric) for metric in found.watch.decisions.metrics]
     records = [
         {"metric": found.name(each.metric)} | _values(found, each) | _change(found, each)
         for each in latest
     ]
-    return Table(f"Every metric, in the window up to {found.end(latest[0].until)}", records)
+    return PlainTable(f"Every metric, in the window up to {found.end(latest[0].until)}", records)
 
 
-def by_segment(found: Findings) -> Table:
+def by_segment(found: Status) -> PlainTable:
     metric, records = found.watch.metric, []
     for code, name in found.segments.items():
         each = found.latest(metric, code)
         where = {"segment": name, "up to": found.end(each.until)}
         records.append(where | _size(each) | _values(found, each) | _change(found, each))
     column = found.watch.segments and found.watch.segments.column
-    return Table(f"The latest {found.name(metric)}, by {column}", records)
+    return PlainTable(f"The latest {found.name(metric)}, by {column}", records)
 
 
-def record(found: Findings) -> Table:
+def record(found: Status) -> PlainTable:
     records = []
     for metric, check in found.estimates.record.checks.items():
         errors = {way: size for way, size in check.errors.items() if not math.isnan(size)}
@@ -63,14 +63,16 @@ def record(found: Findings) -> Table:
                 "interval held": f"{check.coverage:.0%} of {check.n_trials}",
             }
         )
-    return Table("The self-check: mean errors on earlier dates, those of shares in points", records)
+    return PlainTable(
+        "The self-check: mean errors on earlier dates, those of shares in points", records
+    )
 
 
 def _size(each: Estimate) -> dict[str, str]:
     return {"rows": f"{each.rows:,}", "maturity": percent(each.maturity)}
 
 
-def _values(found: Findings, each: Estimate) -> dict[str, str]:
+def _values(found: Status, each: Estimate) -> dict[str, str]:
     observed, estimate, low, high = (
         figure(each.metric, value) for value in (each.observed, each.estimate, each.low, each.high)
     )
@@ -79,7 +81,7 @@ def _values(found: Findings, each: Estimate) -> dict[str, str]:
     return {"observed": observed, "estimate": estimate, kind: interval}
 
 
-def _change(found: Findings, each: Estimate) -> dict[str, str]:
+def _change(found: Status, each: Estimate) -> dict[str, str]:
     """More positives are no fault of the model, so the verdict alone speaks of them."""
     change = found.worsening(each.metric, each.segment) if each.metric != "positive_rate" else None
     return {"worse since": found.start(change.since) if change else NONE}

@@ -12,7 +12,7 @@ from elise.pending.windows import rows_between
 from elise.pending.worsening import Worsening
 from elise.results.wording import figure, percent
 from elise.studies.monitoring.caveats import about_the_log, about_the_record, why_only_bounds
-from elise.studies.monitoring.findings import Findings
+from elise.studies.monitoring.status import Status
 
 _RATE = "positive_rate"  # a fact of the world, and no fault of the model
 _MOSTLY_OUT = 0.5  # a maturity below which a change can hide
@@ -20,7 +20,7 @@ _WINDOWS_TO_COMPARE = 12
 _RARELY_FLAGGED = 0.1  # a recall below which the threshold is worth a word
 
 
-def verdict(found: Findings) -> list[str]:
+def verdict(found: Status) -> list[str]:
     """Return short paragraphs."""
     parts = [
         _stopped(found),
@@ -35,7 +35,7 @@ def verdict(found: Findings) -> list[str]:
     return [text for part in parts if (text := " ".join(part))]
 
 
-def _change(found: Findings) -> Iterator[str]:
+def _change(found: Status) -> Iterator[str]:
     metric, name = found.watch.metric, found.name(found.watch.metric)
     changes = {m: change for m in found.watch.decisions.metrics if (change := found.worsening(m))}
     others = [other for other in changes if other not in (metric, _RATE)]
@@ -74,16 +74,16 @@ def _change(found: Findings) -> Iterator[str]:
         yield f"The rows themselves have changed {since}: {_moved(found, _RATE, changes)}."
 
 
-def _names(found: Findings, metrics: list[str]) -> str:
+def _names(found: Status, metrics: list[str]) -> str:
     *firsts, last = map(found.name, metrics)
     return f"{', '.join(firsts)} and {last}" if firsts else last
 
 
-def _since(found: Findings, change: Worsening) -> str:
+def _since(found: Status, change: Worsening) -> str:
     return f"since about {found.start(change.since)}"
 
 
-def _moved(found: Findings, metric: str, changes: dict[str, Worsening]) -> str:
+def _moved(found: Status, metric: str, changes: dict[str, Worsening]) -> str:
     change = changes[metric]
     way = "risen" if change.after > change.before else "fallen"
     after = figure(metric, change.after)
@@ -92,7 +92,7 @@ def _moved(found: Findings, metric: str, changes: dict[str, Worsening]) -> str:
     return f"the {found.name(metric)} has {way} from {figure(metric, change.before)} to {after}"
 
 
-def _latest(found: Findings) -> Iterator[str]:
+def _latest(found: Status) -> Iterator[str]:
     metric = found.watch.metric
     latest, name = found.latest(metric), found.name(metric)
     opening = (
@@ -118,7 +118,7 @@ def _latest(found: Findings) -> Iterator[str]:
     yield from _decisions(found)
 
 
-def _usual(found: Findings, metric: str) -> Iterator[str]:
+def _usual(found: Status, metric: str) -> Iterator[str]:
     """Say how far settled windows differ among themselves, to judge the latest one by."""
     settled = [
         each
@@ -133,7 +133,7 @@ def _usual(found: Findings, metric: str) -> Iterator[str]:
     yield f"The {len(settled)} settled windows before averaged {usual}, from {least} to {most}."
 
 
-def _so_far(found: Findings, latest: Estimate) -> str:
+def _so_far(found: Status, latest: Estimate) -> str:
     labels = "labels" if found.watch.log.silent is None else "expected reports"
     if latest.maturity == 0:
         return f"None of its {labels} is back yet."
@@ -145,7 +145,7 @@ def _so_far(found: Findings, latest: Estimate) -> str:
     )
 
 
-def _decisions(found: Findings) -> Iterator[str]:
+def _decisions(found: Status) -> Iterator[str]:
     """Say what a ranking or a cost comes to, in cases found and alarms raised."""
     watch = found.watch
     recall, precision = (found.latest(metric).estimate for metric in ("recall", "precision"))
@@ -165,7 +165,7 @@ def _decisions(found: Findings) -> Iterator[str]:
         yield "If it flags from a score below one half, give that as --threshold."
 
 
-def _segments(found: Findings) -> Iterator[str]:
+def _segments(found: Status) -> Iterator[str]:
     if found.watch.segments is None or found.estimates.reason:
         return
     metric, column = found.watch.metric, found.watch.segments.column
@@ -182,7 +182,7 @@ def _segments(found: Findings) -> Iterator[str]:
         yield f"There is too little to tell for {listed(repr(found.segments[c]) for c in untold)}."
 
 
-def _stopped(found: Findings) -> Iterator[str]:
+def _stopped(found: Status) -> Iterator[str]:
     if (since := found.estimates.pace.stopped_since) is not None:
         yield (
             f"Labels have stopped: none has come since "
@@ -193,7 +193,7 @@ def _stopped(found: Findings) -> Iterator[str]:
         )
 
 
-def _slower(found: Findings) -> Iterator[str]:
+def _slower(found: Status) -> Iterator[str]:
     pace = found.estimates.pace
     if pace.slower_since is not None:
         assert pace.usual_delay is not None and pace.recent_delay is not None

@@ -18,7 +18,7 @@ _STILL_THERE = 1 / 3  # of a change, in the latest window
 
 
 @dataclass(frozen=True)
-class Findings:
+class Status:
     watch: Watch
     estimates: Estimates
 
