@@ -7,14 +7,14 @@ from elise.pending.estimates import Estimate
 from elise.report.figures import canvas
 from elise.report.figures.canvas import COLOURS, GREY, INK, Plot, TimeAxis
 from elise.results.wording import SHARES
-from elise.studies.monitoring.status import Findings
+from elise.studies.monitoring.status import Status
 
 _ESTIMATE, _WARNING = COLOURS[:2]
 _SETTLED_WINDOWS = 40  # more would squeeze the estimates into a corner
 _MOST_MARKED = 60
 
 
-def course(found: Findings, metric: str, segment: int | None = None) -> Plot:
+def course(found: Status, metric: str, segment: int | None = None) -> Plot:
     windows = found.course(metric, segment)
     if len(windows) > 2 and windows[0].until - found.watch.log.times[0] < found.watch.window / 2:
         windows = windows[1:]  # the log starts late in it, and its few rows would set the scale
