@@ -110,7 +110,7 @@ def _show(monitoring: "Monitoring") -> None:
     from elise.report.tables import table
     from elise.studies.monitoring import tables
 
-    found = monitoring.status
+    found = monitoring.findings
     say("\n".join(monitoring.reading.lines()) + "\n")
     for plain in (
         tables.record(found),
