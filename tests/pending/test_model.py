@@ -186,3 +186,14 @@ def test_attributes_make_up_for_a_score_that_says_nothing():
     rows = np.flatnonzero(log.times > 93)
 
     assert np.abs(fit_pending(blind, 100, 7).prior(rows)[:, 1] - truth[rows]).mean() < 0.025
+
+
+def test_a_long_history_that_is_thinned_gives_the_same_estimate(monkeypatch):
+    log = simple(silent=None)
+    rows = np.flatnonzero(log.times > 93)
+    whole = fit_pending(log, 100, 7).posterior(rows)
+    monkeypatch.setattr("elise.pending.model._PLENTY_OF_A_CLASS", 1_000)
+
+    thinned = fit_pending(log, 100, 7).posterior(rows)
+
+    assert 0 < np.abs(thinned - whole).mean() < 0.015
