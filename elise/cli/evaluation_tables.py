@@ -7,6 +7,8 @@ from pathlib import Path
 from elise.api.evaluate import Evaluation
 from elise.cli.terminal import percent, say, say_paragraphs, say_table
 from elise.metrics.tally import PER_CLASS, Score
+from elise.results.readings import ESTIMATED
+from elise.results.wording import between, figure
 from elise.studies.evaluation.design import Design
 from elise.studies.evaluation.outcome import Outcome
 
@@ -53,6 +55,7 @@ def show_evaluation(evaluation: Evaluation) -> None:
         own = [o for o in outcomes if reading in o.scores and (reading == "true" or _is_late(o))]
         if own:
             _show_scores(own, reading, title, undefined)
+    _show_estimates([o for o in outcomes if o.role == "asked" and ESTIMATED in o.scores])
     _show_classes(evaluation, undefined)
     for reason, metrics in undefined.items():
         say(f"Undefined where {reason}: {', '.join(metrics)}.")
@@ -75,6 +78,23 @@ def _show_scores(outcomes: list[Outcome], reading: str, title: str, undefined: d
         rows.append([outcome.learner, outcome.labels, *cells, percent(coverage)])
     say_table(["learner", "labels", *map(_HEADINGS.get, metrics), "covers"], rows, title)
     say()
+
+
+def _show_estimates(outcomes: list[Outcome]) -> None:
+    rows = []
+    for outcome in outcomes:
+        if (accuracy := outcome.score("accuracy", ESTIMATED)).value is None:
+            say(f"{outcome.learner} has no estimate for the labels still out: {accuracy.reason}.\n")
+            continue
+        for metric, heading in _HEADINGS.items():
+            if (value := outcome.value(metric, ESTIMATED)) is not None:
+                ends = outcome.runs.interval(metric)
+                interval = between(metric, *ends) if ends else "-"
+                rows.append([outcome.learner, heading, figure(metric, value), interval])
+    if rows:
+        title = "Estimated: the young rows too, with a model of the labels that are still out"
+        say_table(["learner", "metric", "estimate", "90% interval"], rows, title)
+        say()
 
 
 def _show_classes(evaluation: Evaluation, undefined: dict) -> None:

@@ -18,6 +18,7 @@ class Scoring:
     score_from: float = -math.inf  # rows classified earlier are not scored
     fixed_costs: Floats | None = None  # [true, predicted]
     cost_columns: dict[tuple[int, int], str] = field(default_factory=dict)  # cells that vary by row
+    estimate: bool | None = None  # the reading `estimated`; None leaves it to what it would cost
 
     def costs(self, classes: Ints, predicted: Ints, columns: dict[str, Floats]) -> Floats | None:
         """Return each row's cost, which is NaN where its class or its amount is not known.

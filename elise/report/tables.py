@@ -9,16 +9,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from elise.core.arrays import Floats
 from elise.core.time import format_moment
 from elise.core.words import counted
 from elise.metrics.tally import METRICS, PER_CLASS
 from elise.report.naming import length
 from elise.report.study import Study
 from elise.report.variant import StoredVariant
-from elise.results.readings import READINGS
+from elise.results.readings import ESTIMATED, EVERY_READING
 from elise.results.wording import (
     NONE,
     SHARES,
+    between,
     difference,
     figure,
     metric_name,
@@ -82,19 +84,20 @@ def variants_table(study: Study, most: int = MOST_ROWS) -> PageTable:
     if n_repeated := study.current.n_repeated:
         notes.append(f"{counted(n_repeated, 'run')} stored more than once counted once.")
     observed = dict(zip(variants, study.scores(variants, "observed", metric), strict=True))
+    estimated = dict(zip(variants, study.scores(variants, ESTIMATED, metric), strict=True))
+
+    def mean(values: Floats) -> str:
+        return figure(metric, values.mean()) if len(values) else NONE
 
     def row(variant: StoredVariant) -> dict[str, str]:
-        score, cost, seen = (
-            study.score(variant),
-            study.latency_costs.get(variant),
-            observed[variant],
-        )
+        score, cost = study.score(variant), study.latency_costs.get(variant)
         return {
             "Variant": names[variant],
             metric_title(metric): figure(metric, score.mean),
             "95% interval": _between(figure(metric, score.low), figure(metric, score.high)),
             "Lost to twin": difference(metric, cost.lost.mean) if cost else NONE,
-            "Observed": figure(metric, seen.mean()) if len(seen) else NONE,
+            "Observed": mean(observed[variant]),
+            "Estimated": mean(estimated[variant]),
             "Accuracy": percent(score.mean if metric == "accuracy" else variant.mean()),
             "Held-out, at the end": percent(variant.mean("test_accuracy")),
             "Labels bought": number(variant.mean("spent")) if variant.has("active") else NONE,
@@ -113,14 +116,17 @@ def metric_tables(study: Study) -> Iterator[PageTable]:
     runs = study.repeats(variant)
 
     def cell(metric: str, name: str | None, reading: str) -> str:
-        return figure(metric, runs.value(metric, reading, name))
+        shown = figure(metric, runs.value(metric, reading, name))
+        ends = runs.interval(metric) if reading == ESTIMATED else None
+        return f"{shown} ({between(metric, *ends)})" if ends else shown
 
     overall = (
-        {"Metric": metric_name(metric)} | {r.title(): cell(metric, None, r) for r in READINGS}
+        {"Metric": metric_name(metric)} | {r.title(): cell(metric, None, r) for r in EVERY_READING}
         for metric in METRICS
-        if any(runs.value(metric, reading) is not None for reading in READINGS)
+        if any(runs.value(metric, reading) is not None for reading in EVERY_READING)
     )
-    yield table("Metrics", overall, study.source(variant), narrow=True)
+    note = "An estimate has its 90% interval." if runs.interval("accuracy") else ""
+    yield table("Metrics", overall, study.source(variant), note, narrow=True)
     by_class = (
         {"Class": name} | {metric.title(): cell(metric, name, "true") for metric in PER_CLASS}
         for name in json.loads(variant.row["classes"])

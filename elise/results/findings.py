@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from elise.core.time import format_moment, format_span
 from elise.core.words import counted
 from elise.metrics.tally import FROM_COSTS
+from elise.results.readings import ESTIMATED
 from elise.results.repeats import Repeats
-from elise.results.wording import count, figure, metric_name, percent
+from elise.results.wording import between, count, figure, metric_name, percent
 
 MISLEADING = 0.02  # a gap between two readings that is worth a sentence
 MISLEADING_COST = 0.1  # the same, as a share of the true cost
@@ -152,10 +153,28 @@ def _observed(runs: Repeats) -> Iterator[str]:
     )
     if (weighted := runs.value(metric, "weighted")) is not None:
         yield f"Weighting each label by its chance gives {figure(metric, weighted)}."
+    if not runs.mean("young") and (estimate := _estimate(runs)):
+        yield f"Estimating the missing labels gives {estimate}."
+
+
+def _young(runs: Repeats) -> Iterator[str]:
+    if runs.mean("young") and (estimate := _estimate(runs)):
+        yield (
+            f"With the {count(runs.mean('young'))} young examples included, the "
+            f"{metric_name(runs.metric)} is estimated at {estimate}."
+        )
+
+
+def _estimate(runs: Repeats) -> str | None:
+    metric = runs.metric
+    if (value := runs.value(metric, ESTIMATED)) is None:
+        return None
+    ends = runs.interval(metric)
+    return figure(metric, value) + (f" (90% interval {between(metric, *ends)})" if ends else "")
 
 
 def _never_learned(runs: Repeats) -> bool:
     return all(row["cold"] == row["examples"] for row in runs.rows)
 
 
-_FINDINGS = (_positive_class, _guesses, _left_out, _still_out, _observed)
+_FINDINGS = (_positive_class, _guesses, _left_out, _young, _still_out, _observed)

@@ -48,6 +48,8 @@ READINGS: dict[str, Callable[[Lives, float], Evidence]] = {
     "observed": observed,
     "weighted": weighted,
 }
+ESTIMATED = "estimated"  # takes a whole run at once, so it has a package of its own
+EVERY_READING = (*READINGS, ESTIMATED)
 BY_LABEL_TIME = ("observed", "weighted")  # over time, the others go by classification time
 BY_BLOCK = ("true", "observed")  # on a log, these are also kept for each block of time
 
@@ -55,6 +57,15 @@ BY_BLOCK = ("true", "observed")  # on a log, these are also kept for each block 
 def readings_of(filtered_by_chance: bool) -> list[str]:
     """Return the readings that a run gets."""
     return [name for name in READINGS if name != "weighted" or filtered_by_chance]
+
+
+def reading_and_metric(name: str) -> tuple[str, str]:
+    """
+    >>> reading_and_metric("estimated_roc_auc"), reading_and_metric("roc_auc")
+    (('estimated', 'roc_auc'), ('true', 'roc_auc'))
+    """
+    prefix, _, metric = name.partition("_")
+    return (prefix, metric) if prefix in ("observed", ESTIMATED) else ("true", name)
 
 
 def add_to(tally: Tally, lives: Lives, evidence: Evidence, blocks: Ints | None = None) -> None:

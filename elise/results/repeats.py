@@ -10,6 +10,7 @@ from typing import Any
 from elise.base.reading.tables import labels_still_out, table_rows
 from elise.base.store import Store
 from elise.results.measures import metric_that_matters
+from elise.results.readings import ESTIMATED
 
 
 class Repeats:
@@ -39,6 +40,13 @@ class Repeats:
         self, metric: str, reading: str = "true", class_name: str | None = None
     ) -> float | None:
         return self._mean([row["value"] for row in self.scores(metric, reading, class_name)])
+
+    def interval(self, metric: str) -> tuple[float, float] | None:
+        """Return the 90% interval of a single run's estimate. A mean of repeats has none."""
+        rows = self.scores(metric, ESTIMATED)
+        if len(self.rows) > 1 or not rows or rows[0]["value"] is None:
+            return None
+        return rows[0]["low"], rows[0]["high"]
 
     def coverage(self, reading: str) -> float | None:
         """Return the share of a reading's rows whose class it knows."""

@@ -65,6 +65,10 @@ def figure(metric: str, value: float | None) -> str:
     return number(value) if metric in FROM_COSTS else f"{value:z.3f}"
 
 
+def between(metric: str, low: float, high: float) -> str:
+    return f"{figure(metric, low)} to {figure(metric, high)}"
+
+
 def difference(metric: str, value: float) -> str:
     """Return a difference between two values of a metric. That of two shares is in points."""
     return points(value) if metric in SHARES else figure(metric, value).replace("-", "−")

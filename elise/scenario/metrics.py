@@ -22,6 +22,7 @@ class Metrics(Settings):
     threshold: Share | None = None
     score_from: Moment | None = None
     costs: dict[str, dict[str, float | str]] | None = None
+    estimate: bool | None = None  # the reading `estimated`; by default, where it is cheap
 
     def columns(self) -> list[str]:
         """Return the columns of the stream that hold costs."""
@@ -44,7 +45,7 @@ class Metrics(Settings):
                     by_row[cell] = cost
                 elif fixed is not None:
                     fixed[cell] = cost
-        return Scoring(positive, self.threshold, score_from, fixed, by_row)
+        return Scoring(positive, self.threshold, score_from, fixed, by_row, self.estimate)
 
     def positive_of(self, stream: Stream) -> int | None:
         """Return the positive class: as set, the one reported, as the names tell, or the rarer."""

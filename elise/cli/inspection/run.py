@@ -18,7 +18,7 @@ from elise.cli.inspection.words import (
 )
 from elise.cli.terminal import percent, say, say_notes
 from elise.core.words import counted
-from elise.results.readings import READINGS
+from elise.results.readings import EVERY_READING
 from elise.results.wording import figure
 
 if TYPE_CHECKING:
@@ -74,10 +74,10 @@ def _curve(run: RunInspection) -> None:
 
 def _metrics(run: RunInspection) -> None:
     rows = [
-        [metric.metric, metric.class_name or "", *(_score(metric, name) for name in READINGS)]
+        [metric.metric, metric.class_name or "", *(_score(metric, name) for name in EVERY_READING)]
         for metric in run.metrics
     ]
-    say_section("Metrics", ["metric", "class", *READINGS], rows)
+    say_section("Metrics", ["metric", "class", *EVERY_READING], rows)
     if run.metrics:
         shares = [f"{name} {percent(share)}" for name, share in run.metrics[0].coverage.items()]
         say(f"Share of the scored examples behind each reading: {', '.join(shares)}.")

@@ -22,8 +22,10 @@ class BlockLives(Lives):
         if block.provisional_at is not None and plan.feedback.provisional is not None:
             assumed = np.full(block.size, plan.feedback.provisional.assumed)
             self.interim.append(Deliveries(np.arange(block.size), block.provisional_at, assumed))
+        self._revised = []
         if block.revised_at is not None and (revised := block.examples.revised) is not None:
-            self.interim.append(Deliveries(revised.rows, block.revised_at, revised.classes))
+            self._revised.append(Deliveries(revised.rows, block.revised_at, revised.classes))
+        self.interim += self._revised
 
         self.bought = block.selected & block.queried
         passed_over = ~self.bought
@@ -36,3 +38,9 @@ class BlockLives(Lives):
         self.fates[self.first_arrived_at <= min(plan.until, np.finfo(float).max)] = ARRIVED
         self.sent: Mask = (self.fates == ARRIVED) | (self.fates == PENDING)
         self.fates[(self.true_classes < 0) & ~self.sent] = PENDING  # though no label is on its way
+
+    @property
+    def reports(self) -> list[Deliveries]:
+        """The labels that are not merely assumed: revised ones, and then the verified one."""
+        verified = Deliveries(np.arange(self.block.size), self.arrived_at, self.oracle_classes)
+        return [*self._revised, verified]

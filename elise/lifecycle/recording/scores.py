@@ -8,6 +8,7 @@ import numpy as np
 from elise.base.storing.spool import Columns
 from elise.lifecycle.plan import Plan
 from elise.lifecycle.recording.block_lives import BlockLives
+from elise.lifecycle.recording.estimate import Estimator, is_estimated
 from elise.lifecycle.recording.time_blocks import (
     TimeBlocks,
     data_digest,
@@ -15,7 +16,9 @@ from elise.lifecycle.recording.time_blocks import (
     sums_as_json,
 )
 from elise.metrics.tally import Score, Tally
-from elise.results.readings import BY_BLOCK, READINGS, Evidence, add_to, readings_of
+from elise.results.readings import BY_BLOCK, ESTIMATED, READINGS, Evidence, add_to, readings_of
+
+_COLUMNS = ("reading", "metric", "class", "value", "coverage", "reason", "by_block", "low", "high")
 
 
 class Tallies:
@@ -35,10 +38,13 @@ class Tallies:
             )
             for reading in readings_of(bool(filtered))
         }
+        self._estimator = Estimator(plan, self._observed_at) if is_estimated(plan) else None
         self._flaws: dict[str, str] = {}
         self._is_empty = True
 
     def add(self, lives: BlockLives) -> None:
+        if self._estimator:
+            self._estimator.add(lives)
         time_blocks = self._time_blocks.add(lives) if self._time_blocks else None
         tallies = self._tallies
         found = {reading: READINGS[reading](lives, self._observed_at) for reading in tallies}
@@ -60,13 +66,14 @@ class Tallies:
         scores = {reading: tally.scores() for reading, tally in self._tallies.items()}
         for reading, flaw in self._flaws.items():
             scores[reading] = [Score("accuracy", None, None, scores[reading][0].coverage, flaw)]
-        rows = [
-            (reading, *score, by_block)
+        rows: list[tuple[Any, ...]] = [
+            (reading, *score, by_block, None, None)
             for reading, listed in scores.items()
             for score, by_block in zip(listed, self._by_block(reading, listed), strict=True)
         ]
-        names = ("reading", "metric", "class", "value", "coverage", "reason", "by_block")
-        columns = dict(zip(names, zip(*rows, strict=True), strict=True))
+        for score, low, high in self._estimator.finish() if self._estimator else ():
+            rows.append((ESTIMATED, *score, None, low, high))
+        columns = dict(zip(_COLUMNS, zip(*rows, strict=True), strict=True))
         accuracy = {row[0]: row[3] for row in rows if row[1] == "accuracy"}
         headline: dict[str, Any] = {
             "accuracy": accuracy["true"],

@@ -12,7 +12,7 @@ from elise.results.stored_lives import StoredLives
 
 @dataclass(frozen=True)
 class MetricReadings:
-    """The dicts go by reading: "true", "observed" and "weighted"."""
+    """The dicts go by reading: "true", "observed", "weighted" and "estimated"."""
 
     metric: str
     class_name: str | None

@@ -14,6 +14,7 @@ from elise.core.words import counted, listed
 from elise.metrics.formulas import RANKED
 from elise.metrics.tally import LOWER_IS_BETTER, METRICS, PER_CLASS
 from elise.results.drift import accuracy_lost, drift_measures
+from elise.results.readings import ESTIMATED, reading_and_metric
 from elise.results.runs import StoredRun
 from elise.results.twins import runs_and_twins
 from elise.studies.statistics.block_sums import BlockSums, digests, lost_to, read_block_sums
@@ -50,7 +51,7 @@ class Scores(NamedTuple):
 def read_scores(store: Store, runs: Sequence[StoredRun], metric: str) -> Scores:
     """Read a metric such as "kappa", "recall:fraud" or "observed_accuracy"."""
     full_name, _, class_name = metric.partition(":")
-    name = full_name.removeprefix("observed_")
+    reading, name = reading_and_metric(full_name)
     if name not in (_NAMES if name == full_name else METRICS):
         raise EliseError(f"There is no metric {full_name!r}. {suggest(name, _NAMES)}")
     if class_name and name not in PER_CLASS:
@@ -73,9 +74,10 @@ def read_scores(store: Store, runs: Sequence[StoredRun], metric: str) -> Scores:
     elif name == "recovery_time":
         values, remarks = _recovery_times(drift_measures(store, ids))
     else:
-        reading = "true" if name == full_name else "observed"
         rows = study_queries.metric_values(store, ids, reading, name)
         values = _of_class(rows, name, class_name)
+        if reading == ESTIMATED:
+            why = _why_not_estimated(store, ids, name) or why
         why = next((f"In these runs, {row['reason']}." for row in rows if row["reason"]), why)
     if values.isna().all():
         raise EliseError(f"None of these runs has a value for {metric}. {why}".strip())
@@ -85,6 +87,15 @@ def read_scores(store: Store, runs: Sequence[StoredRun], metric: str) -> Scores:
     )
     of_scored_rows = name in METRICS or name in _LOSSES
     return Scores(values, name in _LOWER_IS_BETTER, remarks, positive, fixed, of_scored_rows)
+
+
+def _why_not_estimated(store: Store, ids: list[int], metric: str) -> str | None:
+    rows = study_queries.metric_values(store, ids, ESTIMATED, "accuracy")
+    if not rows:
+        return "Run them with metrics.estimate = true."
+    if all(row["reason"] for row in rows):
+        return f"In these runs, {rows[0]['reason']}."
+    return None if metric in _WHY_ABSENT else f"{metric} is not among the estimated metrics."
 
 
 def _block_sums(
