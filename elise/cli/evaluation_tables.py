@@ -92,7 +92,7 @@ def _show_estimates(outcomes: list[Outcome]) -> None:
                 interval = between(metric, *ends) if ends else "-"
                 rows.append([outcome.learner, heading, figure(metric, value), interval])
     if rows:
-        title = "Estimated: the young rows too, with a model of the labels that are still out"
+        title = "Estimated: the young rows too. The interval is only for the labels still out"
         say_table(["learner", "metric", "estimate", "90% interval"], rows, title)
         say()
 

@@ -125,7 +125,8 @@ def metric_tables(study: Study) -> Iterator[PageTable]:
         for metric in METRICS
         if any(runs.value(metric, reading) is not None for reading in EVERY_READING)
     )
-    note = "An estimate has its 90% interval." if runs.interval("accuracy") else ""
+    has_interval = runs.interval("accuracy") is not None
+    note = "In brackets is a 90% interval for the missing labels alone." if has_interval else ""
     yield table("Metrics", overall, study.source(variant), note, narrow=True)
     by_class = (
         {"Class": name} | {metric.title(): cell(metric, name, "true") for metric in PER_CLASS}

@@ -169,8 +169,10 @@ def _estimate(runs: Repeats) -> str | None:
     metric = runs.metric
     if (value := runs.value(metric, ESTIMATED)) is None:
         return None
-    ends = runs.interval(metric)
-    return figure(metric, value) + (f" (90% interval {between(metric, *ends)})" if ends else "")
+    shown = figure(metric, value)
+    if ends := runs.interval(metric):
+        return f"{shown} ({between(metric, *ends)}, a 90% interval for the missing labels alone)"
+    return shown
 
 
 def _never_learned(runs: Repeats) -> bool:

@@ -1,19 +1,35 @@
 """Drawing the classes that the owner does not know."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
 from elise.core.arrays import Ints, Mask
+from elise.pending.horizon import fit_horizon
 from elise.pending.log import Log, known_at
 from elise.pending.model import ROWS_AT_ONCE, Pending, TooLittleHistory
 from elise.results.estimated.view import NoEstimate, OwnersView
 from elise.streams.stream import UNKNOWN
-from elise.streams.tables.horizon import fit_horizon
 
 _WINDOWS = 12  # the model looks back so many, so it learns from the whole run
 _MOST_LOST = 0.1  # of the old rows' labels, beyond those that filters stop
+_RARE = 0.05  # of the predictions
 _PAST_THE_TAIL = 1.5  # fitted horizons
+
+
+def fit_classes(view: OwnersView, seed: int) -> "Classes":
+    """Give a rare prediction a model of its own, if it has the history for one.
+
+    In a curve through all scores its few rows count for little, and precision comes out too low.
+    """
+    shares = np.bincount(view.predicted) / len(view.predicted)
+    rare = frozenset(np.flatnonzero((shares > 0) & (shares < _RARE)).tolist())
+    if not rare <= view.set_apart:
+        with suppress(NoEstimate):
+            return Classes(replace(view, set_apart=view.set_apart | rare), seed)
+    return Classes(view, seed)
 
 
 class Classes:

@@ -10,7 +10,7 @@ from elise.metrics.formulas import part_and_whole
 from elise.metrics.tally import FROM_COSTS, Score
 from elise.pending.measures import METRICS, Decisions, Measures, from_sums
 from elise.pending.windows import quantiles
-from elise.results.estimated.classes import Classes
+from elise.results.estimated.classes import fit_classes
 from elise.results.estimated.view import NoEstimate, OwnersView
 
 _UNDEFINED = "a class that it needs does not occur, or is never predicted"
@@ -26,7 +26,7 @@ def estimated_scores(
     view: OwnersView, names: Sequence[str], positive: int | None, seed: int
 ) -> list[EstimatedScore]:
     """Return each metric that can be estimated, or raise `NoEstimate`."""
-    classes = Classes(view, seed)
+    classes = fit_classes(view, seed)
     settled = np.flatnonzero(view.scored & (classes.settled >= 0))
     rows = np.sort(np.append(settled, classes.drawn_rows))
     if not len(rows):
