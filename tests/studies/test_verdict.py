@@ -349,7 +349,9 @@ def test_the_latest_label_of_a_real_log_scores_what_pandas_says(shared, file, co
     path = shared / "data" / "delayed" / f"{file}.csv.gz"
     settings = {"class_": class_, "time": time, "label_time": label_time, "base": ":memory:"}
 
-    result = elise.evaluate(path, learner="latest-label", set={"record": "summary"}, **settings)
+    changes = {"record": "summary", "learner.mature_after": 0}
+
+    result = elise.evaluate(path, learner="latest-label", set=changes, **settings)
 
     log = pd.read_csv(path, usecols=[class_, time, label_time]).dropna()
     log = log.assign(**{name: pd.to_datetime(log[name], utc=True) for name in (time, label_time)})
