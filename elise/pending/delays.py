@@ -94,7 +94,7 @@ def shrunken_regression(x: Floats, y: Floats) -> Floats:
     degrees = np.trace(np.linalg.solve(penalised, gram))
     unexplained = np.square(y - x @ coefficients).sum()
     explained = y @ y - unexplained
-    if explained <= 0 or len(y) <= degrees + 1:
+    if explained <= 0 or degrees <= 0 or len(y) <= degrees + 1:
         return np.zeros(len(gram))
     inverse_f = (unexplained / (len(y) - degrees - 1)) / (explained / degrees)
     return coefficients * max(0.0, 1 - inverse_f)

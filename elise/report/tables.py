@@ -126,7 +126,11 @@ def metric_tables(study: Study) -> Iterator[PageTable]:
         if any(runs.value(metric, reading) is not None for reading in EVERY_READING)
     )
     has_interval = runs.interval("accuracy") is not None
-    note = "In brackets is a 90% interval for the missing labels alone." if has_interval else ""
+    note = (
+        "In brackets is the least uncertainty that the missing labels leave."
+        if has_interval
+        else ""
+    )
     yield table("Metrics", overall, study.source(variant), note, narrow=True)
     by_class = (
         {"Class": name} | {metric.title(): cell(metric, name, "true") for metric in PER_CLASS}

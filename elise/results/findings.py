@@ -171,7 +171,7 @@ def _estimate(runs: Repeats) -> str | None:
         return None
     shown = figure(metric, value)
     if ends := runs.interval(metric):
-        return f"{shown} ({between(metric, *ends)}, a 90% interval for the missing labels alone)"
+        return f"{shown} (uncertain by at least {between(metric, *ends)})"
     return shown
 
 

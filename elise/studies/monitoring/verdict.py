@@ -183,9 +183,13 @@ def _segments(found: Status) -> Iterator[str]:
 
 
 def _stopped(found: Status) -> Iterator[str]:
-    if (since := found.estimates.pace.stopped_since) is not None:
+    pace = found.estimates.pace
+    if (since := pace.stopped_since) is not None:
+        whose = ""
+        if pace.stopped_class is not None:
+            whose = f" of {found.watch.classes[pace.stopped_class]!r}"
         yield (
-            f"Labels have stopped: none has come since "
+            f"Labels{whose} have stopped: none has come since "
             f"{format_moment(since, found.watch.reading.dated)}, which is "
             f"{found.span(found.watch.as_of - since)} before the log was taken. Check their feed. "
             "The estimates do not take that silence for an outcome, and cannot show a change in "
