@@ -25,7 +25,7 @@ class Labelled(NamedTuple):
     classified_at: Floats
 
 
-class Pending(NamedTuple):
+class PendingLabels(NamedTuple):
     """Examples whose label has been bought and is still out."""
 
     ids: Ints
@@ -109,12 +109,12 @@ class View:
         )
 
     @property
-    def pending(self) -> Pending:
+    def pending(self) -> PendingLabels:
         """The labels in flight that are not forgotten, whether or not they are also simulated."""
         scene = self._open()
         kept = scene.outlook.pending
         out = kept.labels(kept.first_kept(scene.outlook.horizon, scene.outlook.most))
-        return Pending(out.ids, scene.features(out.codes), out.classified_at, out.due_at)
+        return PendingLabels(out.ids, scene.features(out.codes), out.classified_at, out.due_at)
 
     def probabilities(self, x: Any = None) -> Floats:
         """Return the class probabilities at the current example, at another row, or at several."""

@@ -11,7 +11,7 @@ from elise.scenario.learner import Learner
 from elise.scenario.loading import ScenarioLike, load_scenario
 from elise.scenario.planning import build_stream
 from elise.scenario.scenario import Scenario
-from elise.studies.sweeping.estimating import Estimate, estimate_study
+from elise.studies.sweeping.estimating import StudyEstimate, estimate_study
 from elise.studies.sweeping.running import Progress, run_scenario
 from elise.studies.sweeping.sweep import variants_of
 
@@ -63,7 +63,7 @@ def dry_run(
     set: dict[str, Any] | None = None,
     sweep: dict[str, Any] | None = None,
     tell: Callable[[str], None] | None = None,
-) -> Estimate:
+) -> StudyEstimate:
     """Check what `run` would play, count it, and estimate its time and disk. Nothing is stored."""
     loaded, changes = _loaded(scenario, learner, stream, set, sweep)
     _tell_how_the_file_is_read(loaded, tell)

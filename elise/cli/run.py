@@ -9,7 +9,7 @@ from elise.cli.options import DEFAULT_BASE, BaseOption, SetOption, changes_from
 from elise.cli.terminal import JsonOption, note, say, say_json
 
 if TYPE_CHECKING:
-    from elise.studies.sweeping.estimating import Estimate
+    from elise.studies.sweeping.estimating import StudyEstimate
 
 JobsOption = Annotated[
     int | None,
@@ -73,7 +73,7 @@ def command(
         raise typer.Exit(1)
 
 
-def _show_estimate(estimate: "Estimate", as_json: bool, jobs: int | None) -> None:
+def _show_estimate(estimate: "StudyEstimate", as_json: bool, jobs: int | None) -> None:
     from joblib import cpu_count
     from rich.filesize import decimal
 

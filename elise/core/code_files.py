@@ -75,7 +75,10 @@ class CodeFiles:
 @lru_cache(maxsize=10_000)
 def is_installed(path: str | os.PathLike[str]) -> bool:
     """Tell whether a file belongs to Python, to ELISE or to an installed library."""
-    return os.path.realpath(path).startswith(_library_folders())
+    real = os.path.realpath(path)
+    # Environments can be stacked, so that libraries lie in the packages of another one.
+    in_packages = not {"site-packages", "dist-packages"}.isdisjoint(real.split(os.sep))
+    return in_packages or real.startswith(_library_folders())
 
 
 def own_file(module: object) -> str | None:

@@ -22,7 +22,7 @@ _COVERAGE = 0.9
 
 
 @dataclass(frozen=True)
-class Trial:
+class Replay:
     """One estimate made at an earlier `as_of`, for the window that ended at `until`."""
 
     as_of: float
@@ -36,7 +36,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Check:
+class MetricCheck:
     """The record of one metric. Errors are mean absolute ones."""
 
     metric: str
@@ -52,8 +52,8 @@ class Record:
     """Any record may widen the intervals. To fall back, it takes FEWEST_REPLAYS dates."""
 
     n_dates: int = 0
-    trials: list[Trial] = field(default_factory=list)
-    checks: dict[str, Check] = field(default_factory=dict)
+    trials: list[Replay] = field(default_factory=list)
+    checks: dict[str, MetricCheck] = field(default_factory=dict)
 
 
 def dates_to_replay(known: Known, window: float) -> list[float]:
@@ -65,7 +65,7 @@ def dates_to_replay(known: Known, window: float) -> list[float]:
     return [known.as_of - back * window for back in range(first, first + MOST_REPLAYS)]
 
 
-def replay(known: Known, decisions: Decisions, window: float, seed: int) -> list[Trial]:
+def replay(known: Known, decisions: Decisions, window: float, seed: int) -> list[Replay]:
     trials = []
     for as_of in dates_to_replay(known, window):
         try:
@@ -76,7 +76,7 @@ def replay(known: Known, decisions: Decisions, window: float, seed: int) -> list
     return trials
 
 
-def trials_of(then: Pending, now: Known, decisions: Decisions, window: float) -> list[Trial]:
+def trials_of(then: Pending, now: Known, decisions: Decisions, window: float) -> list[Replay]:
     as_of, trials = then.known.as_of, []
     simpler = Simpler(then.known, decisions, window)
     for lag in _LAGS:
@@ -92,11 +92,11 @@ def trials_of(then: Pending, now: Known, decisions: Decisions, window: float) ->
             if math.isfinite(truth + estimate):
                 low, high = float(lows[index]), float(highs[index])
                 by_method = dict(zip(SIMPLER, others[:, index].tolist(), strict=True))
-                trials.append(Trial(as_of, until, metric, truth, estimate, low, high, by_method))
+                trials.append(Replay(as_of, until, metric, truth, estimate, low, high, by_method))
     return trials
 
 
-def judge(trials: list[Trial]) -> Record:
+def judge(trials: list[Replay]) -> Record:
     n_dates = len({trial.as_of for trial in trials})
     enough = n_dates >= FEWEST_REPLAYS
     widening = _widening(trials, n_dates)
@@ -109,16 +109,16 @@ def judge(trials: list[Trial]) -> Record:
         better = [name for name in SIMPLER if errors[name] < _CLEARLY_BETTER * errors[MODEL]]
         method = min(better, key=errors.__getitem__) if better and enough else MODEL
         coverage = float(np.mean([trial.low <= trial.truth <= trial.high for trial in own]))
-        checks[metric] = Check(metric, len(own), errors, coverage, method, widening)
+        checks[metric] = MetricCheck(metric, len(own), errors, coverage, method, widening)
     return Record(n_dates, trials, checks)
 
 
-def errors_of(trials: list[Trial], method: str) -> Floats:
+def errors_of(trials: list[Replay], method: str) -> Floats:
     values = [trial.estimate if method == MODEL else trial.simpler[method] for trial in trials]
     return np.abs(np.subtract(values, [trial.truth for trial in trials]))
 
 
-def _widening(trials: list[Trial], n_dates: int) -> float:
+def _widening(trials: list[Replay], n_dates: int) -> float:
     """Return the factor with which 90% of the past intervals would have covered the truth.
 
     The trials of one date err together, so few dates call for a higher share than that.

@@ -7,7 +7,7 @@ from elise.streams.stream import UNKNOWN
 from elise.streams.tables.classes import look_alikes
 from elise.streams.tables.coding import Coded
 from elise.streams.tables.contents import Contents
-from elise.streams.tables.reading import ColumnReading, Delays, Reading
+from elise.streams.tables.reading import ColumnReading, DelayQuantiles, Reading
 from elise.streams.tables.silent_stretch import SilentStretch, longest_stretch
 
 
@@ -22,9 +22,11 @@ def describe(stream: Contents) -> Reading:
     if times is not None and stream.label_times is not None:
         reported = known & (stream.classes != stream.silent)
         spans, classes = (stream.label_times - times)[reported], stream.classes[reported]
-        delays = Delays.of(spans)
+        delays = DelayQuantiles.of(spans)
         if stream.silent is None:
-            by_class = {name: Delays.of(spans[classes == code]) for code, name in enumerate(names)}
+            by_class = {
+                name: DelayQuantiles.of(spans[classes == code]) for code, name in enumerate(names)
+            }
     positive = None if stream.positive is None else names[stream.positive]
     young = 0 if times is None else int(np.count_nonzero(times > stream.true_until))
     stretch = _stretch(stream)

@@ -19,7 +19,7 @@ from elise.streams.tables.class_delays import delays_differ
 from elise.streams.tables.coding import Coded, side_column
 from elise.streams.tables.file_stream import FileStream
 from elise.streams.tables.layout import Layout, resolve
-from elise.streams.tables.log import Log, read_log
+from elise.streams.tables.log import LoggedRows, read_log
 from elise.streams.tables.ordering import Rows, in_time_order, limited, part
 from elise.streams.tables.origin import HIDDEN, LeftOut, Origin
 from elise.streams.tables.outcomes import LoggedClasses, code_outcomes
@@ -139,7 +139,7 @@ def _refuse_one_class(
 def _without_leaks(
     table: Table,
     attributes: list[Coded],
-    log: Log,
+    log: LoggedRows,
     rows: Rows,
     times: Floats | None,
     origin: Origin,
@@ -170,7 +170,7 @@ def _scored(test: Table, rows: Ints, classes: Ints) -> tuple[Rows, Ints]:
     return rows[known], classes[known]
 
 
-def _set_horizon(stream: FileStream, log: Log) -> None:
+def _set_horizon(stream: FileStream, log: LoggedRows) -> None:
     settled, origin = log.settled, stream.origin
     if settled is None or stream.times is None:
         return

@@ -26,7 +26,7 @@ _WIDE_GAP, _LEAST_GAP = 5, 0.05  # times the span of the last times before it, a
 
 
 @dataclass(eq=False)
-class Log:
+class LoggedRows:
     """Rows in file order. Classes are still indexes into `sides.words`, or BLANK."""
 
     column: Text  # the classes, in the table that holds them
@@ -43,7 +43,7 @@ class Log:
 
 def read_log(
     table: Table, labels: Table | None, layout: Layout, timeline: Timeline, n_rows: int
-) -> Log:
+) -> LoggedRows:
     """Return the log in the first `n_rows` rows. Any further rows are those of test files."""
     source, notes = labels or table, timeline.notes
     times = None if timeline.times is None else timeline.times[:n_rows]
@@ -64,7 +64,7 @@ def read_log(
     unclear = np.zeros(n_rows, bool)
     if sides.silent is not None:
         unclear = _unclear(table, layout, sides, words, label_times, played, notes)
-    log = Log(column, sides, played, _outcomes(words, sides, unclear), ids=ids)
+    log = LoggedRows(column, sides, played, _outcomes(words, sides, unclear), ids=ids)
     if times is None:
         return log
 
@@ -143,7 +143,7 @@ def _unclear(
     return unclear if sides.wait is None else unclear | (words == BLANK)
 
 
-def _drop_later_events(where: str, log: Log, times: Floats, timeline: Timeline) -> None:
+def _drop_later_events(where: str, log: LoggedRows, times: Floats, timeline: Timeline) -> None:
     assert timeline.as_of is not None
     to_come = log.played & (times > timeline.as_of)
     if (to_come == log.played).all():

@@ -11,7 +11,7 @@ from elise.streams.readers.table import Table
 from elise.streams.stream import UNKNOWN, Revised
 from elise.streams.tables.classes import check_classes
 from elise.streams.tables.layout import Layout
-from elise.streams.tables.log import Log
+from elise.streams.tables.log import LoggedRows
 from elise.streams.tables.ordering import Rows, length
 from elise.streams.tables.reports import BLANK, Reports
 
@@ -26,7 +26,7 @@ class LoggedClasses:
 
 
 def code_outcomes(
-    source: Table, layout: Layout, log: Log, rows: Rows, tests: list[Ints], notes: list[str]
+    source: Table, layout: Layout, log: LoggedRows, rows: Rows, tests: list[Ints], notes: list[str]
 ) -> LoggedClasses:
     """Return the outcomes of some rows. `source` is the table that holds the classes."""
     sides = log.sides
@@ -54,7 +54,7 @@ def code_outcomes(
     return LoggedClasses(tuple(names), codes[words], revised, tested, silent)
 
 
-def _require_both_sides(where: str, log: Log, any_reported: bool, any_silent: bool) -> None:
+def _require_both_sides(where: str, log: LoggedRows, any_reported: bool, any_silent: bool) -> None:
     assert log.sides.reported is not None
     name = log.sides.words[log.sides.reported]
     if not any_reported:
@@ -70,7 +70,7 @@ def _require_both_sides(where: str, log: Log, any_reported: bool, any_silent: bo
 
 
 def _revised(
-    labels: Reports, log: Log, rows: Rows, codes: Ints, notes: list[str]
+    labels: Reports, log: LoggedRows, rows: Rows, codes: Ints, notes: list[str]
 ) -> Revised | None:
     positions = np.full(len(log.played), -1)
     positions[rows] = np.arange(length(rows))

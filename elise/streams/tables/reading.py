@@ -28,7 +28,7 @@ class ColumnReading:
 
 
 @dataclass(frozen=True)
-class Delays:
+class DelayQuantiles:
     """Quantiles of the time from an event to its label."""
 
     least: float
@@ -38,7 +38,7 @@ class Delays:
     most: float
 
     @classmethod
-    def of(cls, delays: Floats) -> "Delays | None":
+    def of(cls, delays: Floats) -> "DelayQuantiles | None":
         if not len(delays):
             return None
         return cls(*np.quantile(delays, [0, 0.1, 0.5, 0.9, 1]).tolist())
@@ -64,8 +64,8 @@ class Reading:
     timezone: str | None
     first_time: float | None
     last_time: float | None
-    delays: Delays | None
-    delays_by_class: dict[str, Delays]
+    delays: DelayQuantiles | None
+    delays_by_class: dict[str, DelayQuantiles]
     left_out: list[LeftOut]
     notes: list[str]
     labels: str | None  # the second table

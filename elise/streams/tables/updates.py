@@ -7,7 +7,7 @@ from elise.core.errors import EliseError
 from elise.streams.readers.columns import Numbers, Times
 from elise.streams.readers.table import Table
 from elise.streams.tables.layout import Layout
-from elise.streams.tables.log import Log
+from elise.streams.tables.log import LoggedRows
 from elise.streams.tables.ordering import Rows, part
 
 _ROWS_SEEN = 5_000
@@ -17,7 +17,7 @@ _NEARLY_ALL = 0.99
 
 
 def check_for_updates(
-    table: Table, layout: Layout, log: Log, rows: Rows, times: Floats, notes: list[str]
+    table: Table, layout: Layout, log: LoggedRows, rows: Rows, times: Floats, notes: list[str]
 ) -> None:
     """Refuse rows that look like updates if they differ in class, and otherwise add a note.
 

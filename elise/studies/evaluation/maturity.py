@@ -7,7 +7,7 @@ from elise.core.time import format_span
 from elise.pending.horizon import fit_horizon
 from elise.streams.tables.class_delays import delays_differ
 from elise.streams.tables.file_stream import FileStream
-from elise.streams.tables.reading import Delays
+from elise.streams.tables.reading import DelayQuantiles
 from elise.studies.evaluation.supply import Supply
 
 
@@ -15,7 +15,7 @@ from elise.studies.evaluation.supply import Supply
 class Maturity:
     """Delays that differ by class. `mature_after` is None if the log is too short to show it."""
 
-    delays_by_class: dict[str, Delays]
+    delays_by_class: dict[str, DelayQuantiles]
     mature_after: float | str | None
 
 
@@ -36,7 +36,7 @@ def maturity(stream: FileStream, supply: Supply, simulated: bool) -> Maturity | 
     by_class = {
         name: found
         for code, name in enumerate(stream.schema.classes)
-        if (found := Delays.of(delays[stream.classes == code]))
+        if (found := DelayQuantiles.of(delays[stream.classes == code]))
     }
     if age and stream.dated:
         return Maturity(by_class, format_span(age, dated=True).replace(",", ""))

@@ -28,7 +28,7 @@ _BYTES_OF_A_VALUE = 5
 
 
 @dataclass(frozen=True)
-class Estimate:
+class StudyEstimate:
     variants: int
     runs: int
     finished: int
@@ -45,7 +45,7 @@ class _Enough(BaseException):
 
 def estimate_study(
     variants: Sequence[Variant], base: str | os.PathLike[str], resume: bool
-) -> Estimate:
+) -> StudyEstimate:
     """Check a study and try a random few of its missing runs. Nothing is written."""
     inputs = Inputs()
     tasks, finished = tasks_of(variants, inputs), {}
@@ -77,7 +77,7 @@ def estimate_study(
 
     size = (bytes_used(scratch) - empty + guessed) * len(missing) // max(1, len(times))
     seconds, n_there = fmean(times or [0]) * len(missing), len(tasks) - len(missing)
-    return Estimate(len(variants), len(tasks), n_there, seconds, size, len(times), failed)
+    return StudyEstimate(len(variants), len(tasks), n_there, seconds, size, len(times), failed)
 
 
 def _try(task: Task) -> tuple[float, object]:
