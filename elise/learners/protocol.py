@@ -30,6 +30,8 @@ class Context:
     corrections: bool = False  # a label may be provisional, and be delivered again
     positive: int | None = None  # the code of the positive class
     score: int | None = None  # the attribute that holds the probabilities of a logged model
+    horizon: float | None = None  # of a log, unless delays are added to its own
+    silent: int | None = None  # the class that silence means at that horizon
 
     @property
     def attributes(self) -> tuple[Attribute, ...]:

@@ -21,6 +21,7 @@ class Learner(Settings):
     mature_after: Span | None = None
     weighted: bool = False
     cut: bool = False
+    correct: bool = False
 
     @model_validator(mode="before")
     @classmethod
@@ -28,11 +29,23 @@ class Learner(Settings):
         return value if isinstance(value, dict | Learner) else {"name": value}
 
     def label(self) -> str:
-        name = short_name(self.name)
-        return f"{name}+cut" if self.cut else name
+        wrappers = [key for key in ("cut", "correct") if getattr(self, key)]
+        return "+".join([short_name(self.name), *wrappers])
 
     def make(self) -> Any:
         """Return a fresh learner that has not been started."""
+        if not self.correct:
+            return self.make_uncorrected()
+        if self.name == "cd3":
+            raise EliseError(
+                "learner.correct fits a fresh learner at each episode, so cd3 would have nothing "
+                'to purge. Set learner.name to "tree", or to another learner that takes weights.'
+            )
+        from elise.learners.correction.wrapper import Correction
+
+        return Correction(self.make_uncorrected)
+
+    def make_uncorrected(self) -> Any:
         from elise.learners.adapters.adapt import adapt
 
         options = self.model_extra or {}

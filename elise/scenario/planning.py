@@ -60,7 +60,8 @@ def build_plan(scenario: Scenario, repeat: int = 0) -> Plan:
     review = _review(scenario, world, float(timetable[0]))
     foreseen = _foreseen_delays(feedback, review)
 
-    learner = scenario.learner.make()
+    corrected = scenario.learner.correct and not scenario.instant
+    learner = scenario.learner.make() if corrected else scenario.learner.make_uncorrected()
     on_every_label = _on_every_label(scenario, learner)
     timezone = getattr(scenario.stream, "timezone", None)
     schedule = scenario.episodes.schedule(on_every_label, timetable, stream.dated, timezone)
@@ -68,6 +69,10 @@ def build_plan(scenario: Scenario, repeat: int = 0) -> Plan:
     context = _context(scenario, world, feedback, foreseen, period)
     start(learner, context)
     capabilities = capabilities_of(learner)
+    if corrected:
+        _refuse_what_defeats_the_correction(scenario, on_every_label)
+        # It keeps to the window itself, and learns the delays from labels of any age.
+        context = replace(context, window=None, window_examples=None)
 
     width = max(len(stream.schema.attributes), len(stream.schema.classes))
     plan = Plan(
@@ -105,11 +110,15 @@ def _context(
 ) -> Context:
     stream, active = world.stream, scenario.active
     mean_latency = _mean_latency(feedback, foreseen)
+    window = _optional_span(scenario.learner.window, stream, "learner.window")
+    if window == 0:
+        raise EliseError("learner.window is 0, so no label could be used. Give a longer window.")
+    as_logged = feedback.verification is None and feedback.administration is None
     return Context(
         schema=stream.schema,
         rng=world.seeds.rng("learner"),
         tie_order=tie_order(world.seeds, len(stream.schema.classes)),
-        window=_optional_span(scenario.learner.window, stream, "learner.window"),
+        window=window,
         window_examples=scenario.learner.window_examples,
         dated=stream.dated,
         mean_latency=active.latency_for(mean_latency, stream.dated) if active else mean_latency,
@@ -119,6 +128,8 @@ def _context(
         corrections=feedback.provisional is not None or stream.revises,
         positive=scenario.metrics.positive_of(stream),
         score=stream.score,
+        horizon=stream.horizon if as_logged else None,
+        silent=stream.silent if as_logged else None,
     )
 
 
@@ -130,7 +141,9 @@ def _with_strategy(
         return plan
     tells_latency = bool(foreseen) and all(delay.hides_class for delay in foreseen)
     tells_latency &= plan.feedback.predictions is not None
-    refits = Refits(scenario.learner.make, capabilities, len(plan.timetable), plan.mean_retained)
+    refits = Refits(
+        scenario.learner.make_uncorrected, capabilities, len(plan.timetable), plan.mean_retained
+    )
     selector = scenario.active.build(plan.context, plan.learner, refits, plan.seeds, tells_latency)
     return replace(plan, selector=selector, tells_latency=tells_latency)
 
@@ -196,6 +209,8 @@ def _mature_after(
     """In a one-sided log, reports wait by default until silence counts too."""
     if scenario.learner.mature_after is not None:
         return span(scenario.learner.mature_after, stream.dated, "learner.mature_after")
+    if scenario.learner.correct:
+        return None
     if stream.silent is None or stream.horizon is None or stream.times is None:
         return None
     wait = min(stream.horizon, provisional.wait if provisional else np.inf)
@@ -243,8 +258,6 @@ def _test_size(scenario: Scenario, stream: Stream) -> int:
 
 def _refuse_the_impossible(plan: Plan, capabilities: Capabilities) -> None:
     name = capabilities.name
-    if plan.context.window == 0:
-        raise EliseError("learner.window is 0, so no label could be used. Give a longer window.")
     if (plan.feedback.mature_after or 0) > (plan.context.window or np.inf):
         wait = format_span(plan.feedback.mature_after or 0, plan.stream.dated)
         raise EliseError(
@@ -268,6 +281,32 @@ def _refuse_the_impossible(plan: Plan, capabilities: Capabilities) -> None:
             (end - plan.first_at) / plan.period,
             "The number of tested episodes",
             "Make the period under [episodes] longer, or set episodes.test = 0.",
+        )
+
+
+def _refuse_what_defeats_the_correction(scenario: Scenario, on_every_label: bool) -> None:
+    waits = {
+        "learner.mature_after": scenario.learner.mature_after,
+        "[provisional]": scenario.provisional,
+    }
+    for key, setting in waits.items():
+        if setting is not None:
+            raise EliseError(f"learner.correct takes the place of {key}. Remove one of them.")
+    choices = {
+        "[active]": scenario.active,
+        "filters": scenario.filters,
+        "[review]": scenario.review,
+    }
+    for key, choice in choices.items():
+        if choice:
+            raise EliseError(
+                "learner.correct takes a missing label to be late, and with "
+                f"{key} it may never have been asked for. Remove one of them."
+            )
+    if on_every_label:
+        raise EliseError(
+            'learner.correct refits, which is too slow with episodes.every = "label". '
+            "Give a period."
         )
 
 

@@ -54,6 +54,11 @@ def rules_at(store: Store, run: RunRow, episode: int | None, now: float | None) 
             f"Run {run.id} used the learner {name!r}. Rules are found by training again, which "
             f"never runs code that a base names, so only for {choices}."
         )
+    if run.setting("learner", "correct") and not run.setting("instant"):
+        raise EliseError(
+            f"Run {run.id} used learner.correct, which averages two fits, so it has no one set of "
+            "rules. Inspect a run without it."
+        )
     run.require_examples()
     lives = StoredLives(store, run.id)
     at = lives.episodes["at"]
@@ -146,7 +151,7 @@ def _classifier(run: RunRow, no_labels: Labels, corrections: bool) -> Classifier
         corrections=corrections,
         positive=run.positive,
     )
-    learner = settings.make()
+    learner = settings.make_uncorrected()
     start(learner, context)
     base = LiveBase(run.schema, no_labels, window, "codes", uses_examples=True, uses_sql=False)
     return Classifier(learner, context, base, run.scoring)

@@ -74,7 +74,8 @@ def _waiting(
     age = span(fair_after, plan.stream.dated, "mature_after")
     brief = not plan.on_every_label and age < plan.period / 2  # it would hardly change an episode
     starves = age + plan.period > (plan.context.window or np.inf)
-    if plan.feedback.mature_after is not None or brief or starves:
+    provided_for = plan.feedback.mature_after is not None or entry.scenario.learner.correct
+    if provided_for or brief or starves:
         return None
     waiting = entry.changed({"learner.mature_after": fair_after})
     waiting_plan = build_plan(waiting.scenario)

@@ -163,6 +163,10 @@ def _waiting(design: Design, answers: list[Answer]) -> Iterator[str]:
     if design.maturity is None or not answers:
         return
     unfair = "Delays differ by class, so the first labels back are not a fair sample"
+    asked = [entry for entry in design.entries if entry.role == "asked"]
+    if all(entry.scenario.learner.correct for entry in asked):
+        yield f"{unfair}, and training corrects for that."
+        return
     if not any(entry.role == "early" for entry in design.entries):
         run = answers[0].outcome.runs.first
         brief = (design.stream.horizon or math.inf) < (run["period"] or 0) / 2
