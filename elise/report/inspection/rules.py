@@ -54,7 +54,7 @@ def rules_at(store: Store, run: RunRow, episode: int | None, now: float | None) 
             f"Run {run.id} used the learner {name!r}. Rules are found by training again, which "
             f"never runs code that a base names, so only for {choices}."
         )
-    if run.setting("learner", "correct") and not run.setting("instant"):
+    if run.setting("learner", "correct") and not run.settings.get("instant"):
         raise EliseError(
             f"Run {run.id} used learner.correct, which averages two fits, so it has no one set of "
             "rules. Inspect a run without it."
