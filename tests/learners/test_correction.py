@@ -159,7 +159,7 @@ def test_the_cut_finds_a_change_before_its_rows_are_mature():
     result = run("tree", log, {"learner.cut": True})
 
     assert result.runs.learner.item() == "tree+cut+correct"
-    assert notes_of(result)[-1]["cut"] == pytest.approx(42, abs=1)
+    assert [notes.get("cut") for notes in notes_of(result)] == [None, pytest.approx(42, abs=1)]
 
 
 def test_it_keeps_to_the_protocol():

@@ -11,8 +11,9 @@ from elise.core.arrays import Array, Floats, Ints
 from elise.core.errors import EliseError
 from elise.learners.capabilities import Capabilities, capabilities_of
 from elise.learners.correction.history import History
-from elise.learners.correction.outlook import Chances, chances_of, horizon_of
+from elise.learners.correction.outlook import chances_of, horizon_of
 from elise.learners.correction.weights import net_weights, share_back, soft_weights
+from elise.learners.cut.wrapper import Cut
 from elise.learners.protocol import Context
 from elise.learners.wrapper import Shown, Wrapper
 from elise.pending.model import TooLittleHistory
@@ -96,7 +97,7 @@ class Correction(Wrapper):
 
         waited = is_young[rows] & (history.label_times[rows] != 0)
         young = chances_of(rows[waited], history, self.context, horizon, batch.now)
-        prior, silence = Chances(*(each[pending[waited]] for each in young))
+        prior, silence = young.prior[pending[waited]], young.silence[pending[waited]]
         weights[pending] = soft_weights(prior, silence)
         soft = self._fit(rows, weights, batch)
         if not (self.inner.gives_probabilities and soft.can_classify()):
@@ -108,7 +109,8 @@ class Correction(Wrapper):
             own = first.probabilities(history.codes[rows[pending]])
             prior = np.where(prior > 0, np.maximum(own, _LEAST_CHANCE), 0)
         weights[pending] = net_weights(prior, silence)
-        weights[waited] /= share_back(young.silence)[:, None]
+        if not isinstance(self.learner, Cut):  # its search counts no row as more than one
+            weights[waited] /= share_back(young.silence)[:, None]
         return [soft, self._fit(rows, weights, batch)]
 
     def _latest(self, rows: Ints) -> Ints:
