@@ -49,7 +49,7 @@ def log_losses(stream, learner, span, period, since):
     }
     losses = {}
     for name, changes in policies.items():
-        metrics = elise.run(scenario, set=changes).metrics
+        metrics = elise.run(scenario, base=":memory:", set=changes).metrics
         losses[name] = metrics.query("reading == 'true' and metric == 'log_loss'").value.item()
     return pd.Series(losses)
 

@@ -33,7 +33,7 @@ def run(learner, log=None, changes=None):
         "episodes": {"every": 25},
         "until": DAYS,
     }
-    return elise.run(scenario, set=changes or {})
+    return elise.run(scenario, base=":memory:", set=changes or {})
 
 
 def spy():
@@ -135,7 +135,7 @@ def test_simulated_delays_get_a_horizon_from_the_past():
         "until": 4001,
     }
 
-    result = elise.run(scenario)
+    result = elise.run(scenario, base=":memory:")
 
     assert notes_of(result)[-1]["horizon"] == 500
     assert positive_share(batches[-1]) == pytest.approx(
@@ -183,3 +183,17 @@ def test_it_keeps_to_the_protocol():
 def test_what_cannot_be_corrected_is_refused(learner, changes, message):
     with pytest.raises(EliseError, match=message):
         run(learner, changes=changes)
+
+
+def test_evaluate_corrects_in_place_of_waiting():
+    log = one_sided_log()[:2000]
+    positive = log.reported_at.notna()
+    log = log.assign(label=positive, reported_at=log.time + np.where(positive, 4, 0.1))
+    options = {"time": "time", "label_time": "reported_at", "class_": "label", "every": 6}
+
+    result = elise.evaluate(
+        log, learner={"name": "tree", "correct": True}, base=":memory:", **options
+    )
+
+    assert result.runs.mature_after.isna().all()
+    assert "not a fair sample, and training corrects for that" in " ".join(str(result).split())

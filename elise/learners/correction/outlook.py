@@ -11,12 +11,12 @@ from sklearn.linear_model import LogisticRegression
 from elise.core.arrays import Array, Floats, Ints
 from elise.learners.correction.history import History
 from elise.learners.protocol import Context
+from elise.pending.horizon import fit_horizon
 from elise.pending.log import Log
 from elise.pending.model import TooLittleHistory, fit_pending
 from elise.pending.scores import Standardiser
 from elise.streams.schema import Schema
 from elise.streams.stream import UNKNOWN
-from elise.streams.tables.horizon import fit_horizon
 
 _MOST_SCORED_FROM = 20_000  # mature rows, for the regression that gives the scores
 _MOST_VALUES = 10  # of a nominal attribute
