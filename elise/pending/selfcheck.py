@@ -22,7 +22,7 @@ _COVERAGE = 0.9
 
 
 @dataclass(frozen=True)
-class Replay:
+class PastEstimate:
     """One estimate made at an earlier `as_of`, for the window that ended at `until`."""
 
     as_of: float
@@ -52,7 +52,7 @@ class Record:
     """Any record may widen the intervals. To fall back, it takes FEWEST_REPLAYS dates."""
 
     n_dates: int = 0
-    trials: list[Replay] = field(default_factory=list)
+    trials: list[PastEstimate] = field(default_factory=list)
     checks: dict[str, MetricCheck] = field(default_factory=dict)
 
 
@@ -65,7 +65,7 @@ def dates_to_replay(known: Known, window: float) -> list[float]:
     return [known.as_of - back * window for back in range(first, first + MOST_REPLAYS)]
 
 
-def replay(known: Known, decisions: Decisions, window: float, seed: int) -> list[Replay]:
+def replay(known: Known, decisions: Decisions, window: float, seed: int) -> list[PastEstimate]:
     trials = []
     for as_of in dates_to_replay(known, window):
         try:
@@ -76,7 +76,7 @@ def replay(known: Known, decisions: Decisions, window: float, seed: int) -> list
     return trials
 
 
-def trials_of(then: Pending, now: Known, decisions: Decisions, window: float) -> list[Replay]:
+def trials_of(then: Pending, now: Known, decisions: Decisions, window: float) -> list[PastEstimate]:
     as_of, trials = then.known.as_of, []
     simpler = Simpler(then.known, decisions, window)
     for lag in _LAGS:
@@ -92,11 +92,13 @@ def trials_of(then: Pending, now: Known, decisions: Decisions, window: float) ->
             if math.isfinite(truth + estimate):
                 low, high = float(lows[index]), float(highs[index])
                 by_method = dict(zip(SIMPLER, others[:, index].tolist(), strict=True))
-                trials.append(Replay(as_of, until, metric, truth, estimate, low, high, by_method))
+                trials.append(
+                    PastEstimate(as_of, until, metric, truth, estimate, low, high, by_method)
+                )
     return trials
 
 
-def judge(trials: list[Replay]) -> Record:
+def judge(trials: list[PastEstimate]) -> Record:
     n_dates = len({trial.as_of for trial in trials})
     enough = n_dates >= FEWEST_REPLAYS
     widening = _widening(trials, n_dates)
@@ -113,12 +115,12 @@ def judge(trials: list[Replay]) -> Record:
     return Record(n_dates, trials, checks)
 
 
-def errors_of(trials: list[Replay], method: str) -> Floats:
+def errors_of(trials: list[PastEstimate], method: str) -> Floats:
     values = [trial.estimate if method == MODEL else trial.simpler[method] for trial in trials]
     return np.abs(np.subtract(values, [trial.truth for trial in trials]))
 
 
-def _widening(trials: list[Replay], n_dates: int) -> float:
+def _widening(trials: list[PastEstimate], n_dates: int) -> float:
     """Return the factor with which 90% of the past intervals would have covered the truth.
 
     The trials of one date err together, so few dates call for a higher share than that.

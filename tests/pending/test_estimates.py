@@ -8,7 +8,7 @@ from sklearn import metrics
 from elise.pending.estimates import estimate_windows
 from elise.pending.log import Log
 from elise.pending.measures import METRICS, Decisions
-from elise.pending.selfcheck import Trial, judge
+from elise.pending.selfcheck import PastEstimate, judge
 from elise.pending.simpler import SIMPLER
 from tests.pending.worlds import world
 
@@ -138,7 +138,7 @@ def trials(n_dates, error, of_last_mature):
     simpler = dict.fromkeys(SIMPLER, 0.9) | {"last_mature": 0.5 + of_last_mature}
     estimate = 0.5 + error
     return [
-        Trial(day, day, "accuracy", 0.5, estimate, estimate - 0.01, estimate + 0.01, simpler)
+        PastEstimate(day, day, "accuracy", 0.5, estimate, estimate - 0.01, estimate + 0.01, simpler)
         for day in range(n_dates)
     ]
 
