@@ -185,9 +185,6 @@ def real_streams():
             "dropoff",
             ignore="distance fare tip tolls total",
         ),
-        "building violations": log(
-            "building-violations-nyc", "category", "issue_date", "disposition_date"
-        ),
         "flights": log(
             "flights-nyc-2013",
             *("status", "scheduled_departure", "actual_arrival"),

@@ -158,10 +158,11 @@ def _observed(runs: Repeats) -> Iterator[str]:
 
 
 def _young(runs: Repeats) -> Iterator[str]:
-    if runs.mean("young") and (estimate := _estimate(runs)):
+    # Its range is left out: beside an interval for other times, it would look far too precise.
+    if runs.mean("young") and (value := runs.value(runs.metric, ESTIMATED)) is not None:
         yield (
             f"With the {count(runs.mean('young'))} young examples included, the "
-            f"{metric_name(runs.metric)} is estimated at {estimate}."
+            f"{metric_name(runs.metric)} is estimated at {figure(runs.metric, value)}."
         )
 
 

@@ -40,7 +40,8 @@ def why_no_score(design: Design, answer: Answer) -> Iterator[str]:
     if stream.true_until == -math.inf:
         yield (
             f"The log is too short to give {outcome.learner} a fair score. Labels of some classes "
-            "come sooner, and no rows are old enough to show when the rest are in."
+            f"come sooner, {stream.reading.labels_missing / stream.n_rows:.0%} of the rows have "
+            "none yet, and even the oldest rows do not show when the rest will be in."
         )
         low, high = (outcome.value(bound, "observed") for bound in BOUNDS)
         if low is not None:
@@ -80,6 +81,8 @@ def why_no_score(design: Design, answer: Answer) -> Iterator[str]:
 
 def about_the_rows(design: Design, answers: list[Answer]) -> Iterator[str]:
     first = max(answers, key=lambda answer: answer.outcome.scored)
+    if len(answers) > 1:
+        yield f"The figures that follow are those of {first.outcome.learner}."
     yield from findings(first.outcome.runs)
     if design.start_up is not None and design.rows.n_before:
         since = format_moment(design.start_up.ends_at, design.stream.dated)
