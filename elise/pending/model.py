@@ -13,6 +13,7 @@ from elise.pending.likelihood import posterior
 from elise.pending.log import Known, Log, known_at
 from elise.pending.pace import Pace, find_pace
 from elise.pending.posterior import N_DRAWS
+from elise.pending.threads import on_one_thread
 
 _ENOUGH_OF_A_CLASS = 200  # mature rows; history goes back further until it has so many
 _PLENTY_OF_A_CLASS = 20_000  # mature rows; with a multiple of that, they are thinned
@@ -27,6 +28,7 @@ class TooLittleHistory(EliseError):
 class Pending:
     """A fitted model. `rows` are ascending positions among the log's rows up to `as_of`."""
 
+    @on_one_thread
     def __init__(self, known: Known, window: float, seed: int = 0) -> None:
         self.known = known
         self._rng = Seeds(seed).rng("pending")
@@ -74,6 +76,7 @@ class Pending:
             means[at] = np.mean(self._by_class(rows[at], _DRAWS_FOR_A_MEAN, what), axis=1).T
         return means
 
+    @on_one_thread
     def _by_class(self, rows: Ints, n_draws: int, what: str) -> list[Floats]:
         """Return the prior, the silence or the posterior of each class, as [draw, row]."""
         fits = [each.chances(rows, each.draws[:n_draws]) for each in self._contrasts]

@@ -11,6 +11,7 @@ from elise.streams.schema import Schema
 def built(classes=("fraud", "legitimate"), dated=False, rarer=None, silent=None, **table):
     metrics = Metrics.model_validate(table)
     stream = SimpleNamespace(schema=Schema((), classes), positive=rarer, silent=silent)
+    stream.score_falls_with = lambda code: False
     return metrics.build(classes, dated, metrics.positive_of(stream))
 
 

@@ -194,7 +194,7 @@ def test_a_refitted_model_gets_its_window_and_the_weights_of_explored_examples()
     changes = {"learner.window": 40, "learner.weighted": True, "filters": explored}
     evaluated(log, learner=Model, every=100, set=changes)
 
-    rows, weights = fits[0]
+    rows, weights = next(fit for fit in fits if fit[0] == sorted(set(fit[0])))  # past the trials
     assert [row for row in rows if row % 2 == 0] == list(range(60, 95, 2))
     assert weights.tolist() == [1 + row % 2 for row in rows]
 
