@@ -140,8 +140,8 @@ def _refitted(
     ours = _run(log, model, record, "7d")
     work = f"{kind(**options)} refitted weekly on {len(log):,} flights, {RECORDS[record]}"
     beside = "its own calls, and a plain loop's encoders"
-    yield Row(work, beside, ours, inside[0] + encoding, WITHIN_A_FIFTH)
-    yield Row(work, "its own fit and predict calls alone", ours, inside[0], None)
+    yield Row(work, beside, ours, inside[0] + encoding, None)
+    yield Row(work, "its own fit and predict calls alone", ours, inside[0], WITHIN_A_FIFTH)
 
 
 def _weekly_encoding(log: pd.DataFrame) -> float:

@@ -42,7 +42,7 @@ def start_up_rows():
 
 
 def growth_rows():
-    for name in BUILT_IN:
+    for name in [name for name in BUILT_IN if name != "score"]:
         size = 5_000 if name in ("self-training", "latest-label") else 30_000
 
         def play(n_examples, name=name):

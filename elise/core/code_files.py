@@ -84,9 +84,13 @@ def is_installed(path: str | os.PathLike[str]) -> bool:
 def own_file(module: object) -> str | None:
     """Return the file of a module, if it is the user's own."""
     file = getattr(module, "__dict__", {}).get("__file__")
-    if isinstance(file, str) and os.path.isabs(file) and not is_installed(file):
-        return os.path.normpath(file)
-    return None
+    return _if_own(file) if isinstance(file, str) else None
+
+
+@cache
+def _if_own(file: str) -> str | None:
+    """Every study asks this about each of thousands of modules."""
+    return os.path.normpath(file) if os.path.isabs(file) and not is_installed(file) else None
 
 
 def file_digest(path: str | Path) -> str:

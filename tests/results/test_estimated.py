@@ -1,7 +1,5 @@
 """The reading `estimated`."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -157,14 +155,12 @@ def test_a_log_with_labels_still_out_is_estimated_unasked():
     assert "young examples included, the accuracy is estimated at" in evaluation.verdict
 
 
-def test_by_default_only_a_stored_run_of_middling_length_is_estimated():
+def test_a_simulation_is_estimated_only_on_request():
     def plan(**changes):
         return build_plan(load_scenario("loans", changes))
 
-    assert is_estimated(plan())
-    assert not is_estimated(replace(plan(), records_examples=False))
-    assert not any(is_estimated(plan(**{"stream.examples": n})) for n in (9_000, 1_000_000))
-    assert not is_estimated(plan(**{"metrics.estimate": False}))
+    assert not is_estimated(plan())
+    assert is_estimated(plan(**{"metrics.estimate": True}))
 
 
 def test_runs_are_compared_on_an_estimate_or_told_how_to_get_one():

@@ -15,19 +15,15 @@ from elise.streams.stream import UNKNOWN
 if TYPE_CHECKING:
     from elise.streams.tables.file_stream import FileStream
 
-# By default. A fit would outlast a shorter simulation, and a longer one must not hold its rows.
-_FEWEST_SIMULATED, _MOST_SIMULATED, _MOST_LOGGED = 20_000, 200_000, 2_000_000
-_LEAST_OUT = 0.01  # of a simulation's labels
+_MOST_LOGGED = 2_000_000  # rows, by default, since a fit holds them all
 
 
 def is_estimated(plan: Plan) -> bool:
     if plan.scoring.estimate is not None:
         return plan.scoring.estimate
     n_examples = len(plan.timetable)
-    if not plan.records_examples:
+    if not (plan.records_examples and plan.stream.logged):  # a fit outlasts most simulations
         return False
-    if not plan.stream.logged:
-        return _FEWEST_SIMULATED <= n_examples <= _MOST_SIMULATED
     has_young_rows = plan.stream.true_until < plan.last_at
     return has_young_rows and plan.feedback.verification is None and n_examples <= _MOST_LOGGED
 
@@ -47,11 +43,10 @@ class Estimator:
                 self._horizon = plan.stream.horizon
         self._refusal = _refusal(plan)
         self._parts: dict[str, list[Array]] = defaultdict(list)
-        self._n_scored = self._n_out = 0
+        self._n_out = 0
 
     def add(self, lives: BlockLives) -> None:
         label_times, classes = self._labels_back(lives)
-        self._n_scored += int(np.count_nonzero(lives.scored))
         self._n_out += int(np.count_nonzero(lives.scored & (classes == UNKNOWN)))
         kept = lives.answered
         if self._plan.stream.silent is not None:
@@ -82,10 +77,9 @@ class Estimator:
             self._parts[name].append(column)
 
     def finish(self) -> list[tuple[Score, float | None, float | None]]:
-        """Return each score with its interval. Unasked, there are none if few labels are out."""
+        """Return each score with its interval. Unasked, there are none if no label is out."""
         plan = self._plan
-        least_out = 0 if plan.stream.logged else _LEAST_OUT * self._n_scored
-        if plan.scoring.estimate is None and self._n_out <= least_out:
+        if plan.scoring.estimate is None and not self._n_out:
             return []
         try:
             view = self._view()
