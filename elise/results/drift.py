@@ -44,7 +44,7 @@ def accuracy_lost(store: Store, run_ids: Sequence[int] | None = None) -> pd.Data
     runs, twins = runs_and_twins(store, run_ids)
     curves = study_queries.curves(store, [run.id for run in runs])
     curves["lost"] = (curves["bayes_rate"] - curves["accuracy"]) * curves["scored"]
-    sums = curves.groupby("run_id")[["lost", "scored"]].sum(skipna=False)
+    sums = curves.groupby("run_id")[["lost", "scored"]].agg(lambda column: column.sum(skipna=False))
     to_bayes = (sums["lost"] / sums["scored"]).to_dict()
     to_twin = {run.id: loss.value for run, loss in losses(store, twins, "accuracy").items()}
     rows = [(run.id, to_twin.get(run.id, math.nan), to_bayes.get(run.id, math.nan)) for run in runs]
