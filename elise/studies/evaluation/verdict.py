@@ -64,7 +64,7 @@ def _about(design: Design, answer: Answer) -> Iterator[str]:
     if answer.failed_fits:
         yield (
             f"At {counted(len(answer.failed_fits), 'refit')} it could not be fitted on all its "
-            f"labels, so an older or partial fit answered: {answer.failed_fits[-1]!r}."
+            f"labels, so an older or partial fit answered, or none: {answer.failed_fits[-1]!r}."
         )
     shares = design.left_in_window.get(answer.outcome.learner, {})
     if shares and min(shares.values()) < 0.5:
