@@ -3,8 +3,6 @@
 import math
 from collections.abc import Iterator
 
-import numpy as np
-
 from elise.core.time import format_moment
 from elise.core.words import counted
 from elise.metrics.tally import BOUNDS
@@ -37,6 +35,7 @@ def too_few_rows(design: Design, answers: list[Answer]) -> Iterator[str]:
 
 def why_no_score(design: Design, answer: Answer) -> Iterator[str]:
     stream, outcome = design.stream, answer.outcome
+    n_arrivals = stream.n_rows - stream.n_initial
     if stream.true_until == -math.inf:
         yield (
             f"The log is too short to give {outcome.learner} a fair score. Labels of some classes "
@@ -49,13 +48,13 @@ def why_no_score(design: Design, answer: Answer) -> Iterator[str]:
                 f"Whatever the labels still out turn out to be, its accuracy lies between "
                 f"{percent(low)} and {percent(high)}."
             )
-        yield _advice(design.stream.reading)
+        yield _advice(stream.reading)
     elif design.rows.lack_a_second_class:
         yield (
             f"{outcome.learner} gets no score: all {design.rows.count:,} rows that could be scored "
             f"are {design.rows.commonest!r}. Check that labels were collected for them."
         )
-    elif design.rows.n_before == stream.n_rows - stream.n_initial:
+    elif design.rows.n_before == n_arrivals:
         yield f"{outcome.learner} gets no score, as metrics.score_from is after the last row."
     elif outcome.scored:
         reason = outcome.score(answer.measure.metric, "true", answer.measure.class_name).reason
@@ -72,11 +71,11 @@ def why_no_score(design: Design, answer: Answer) -> Iterator[str]:
             f"The log is too short to score {outcome.learner}: it had learned nothing for the "
             f"first {counted(outcome.cold, 'row')}, and no later row has a settled class."
         )
-        if outcome.cold == stream.n_rows - stream.n_initial and design.scenario.episodes.every:
+        if outcome.cold == n_arrivals and design.scenario.episodes.every:
             yield "A shorter --every may let it learn in time."
         elif stream.reading.young:
             yield _too_young(stream.reading)
-            yield _advice(design.stream.reading)
+            yield _advice(stream.reading)
 
 
 def about_the_rows(design: Design, answers: list[Answer]) -> Iterator[str]:
@@ -109,7 +108,7 @@ def about_the_log(design: Design) -> Iterator[str]:
             f"Only {reading.reported!r} is ever reported, for {percent(n_reported / reading.rows)} "
             f"of the rows so far; no report within the horizon counts as {reading.silent!r}."
         )
-    if reading.too_short and design.stream.true_until == np.inf:
+    if reading.too_short and design.stream.true_until == math.inf:
         yield "The log is too short to show how long labels take, so all known rows count."
     yield from faults_of_the_log(reading)
     if len(design.strongest) > 2 and design.strongest[0].balanced_accuracy >= _TELLING:

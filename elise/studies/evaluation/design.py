@@ -64,9 +64,8 @@ def design(
     ]
 
     found, start, in_window = None, None, {}
-    if not all(
-        capabilities_of(plan.learner).fixed for plan in plans
-    ):  # or else no other run could differ
+    any_learns = not all(capabilities_of(plan.learner).fixed for plan in plans)
+    if any_learns:  # or else no other run could differ
         supply = Supply.of(first)
         if entries[0].labels == "delayed" and data.silent is None:
             found = maturity(data, supply, _is_simulated(scenarios[0]))

@@ -43,20 +43,21 @@ def with_companions(
     first, true_until = plans[0], plans[0].stream.true_until
     end = true_until if first.first_at <= true_until < first.last_at else first.last_at
     times, twins, early = first.timetable[:], [], []
-    asked, plans = list(asked), list(plans)
+    asked, learned_at = list(asked), [supply.learned_at(plan) for plan in plans]
     for index, (entry, plan) in enumerate(zip(asked, plans, strict=True)):
         if entry.labels == "instant" or capabilities_of(plan.learner).fixed:
             continue
-        if fair_after and (waiting := _waiting(entry, plan, fair_after, supply, end)):
+        if fair_after and (
+            waiting := _waiting(entry, plan, learned_at[index], fair_after, supply, end)
+        ):
             early.append(entry._replace(role="early", labels="early"))
-            asked[index], plans[index] = waiting
+            asked[index], learned_at[index] = waiting
         twin = entry.changed({"instant": True}, role="twin", labels="instant")
-        if _can_differ(entry, supply.learned_at(plans[index]), twin, supply):
+        if _can_differ(entry, learned_at[index], twin, supply):
             twins.append(twin)
     names = [entry.learner for entry in asked]
     baselines = [entry for entry in _baselines(asked[0]) if entry.learner not in names]
 
-    learned_at = [supply.learned_at(plan) for plan in plans]
     others = [supply.learned_at(build_plan(entry.scenario)) for entry in baselines]
     # A run that has no answer by the end gets no score, and the others do not wait for it.
     in_time = [at for own in [*learned_at, *others] if (at := warm_at(supply, own, end)) <= end]
@@ -68,9 +69,17 @@ def with_companions(
 
 
 def _waiting(
-    entry: Entry, plan: Plan, fair_after: float | str, supply: Supply, end: float
-) -> tuple[Entry, Plan] | None:
-    """Return a learner that waits for whole cohorts, unless that is pointless or starves it."""
+    entry: Entry,
+    plan: Plan,
+    learned_at: Floats,
+    fair_after: float | str,
+    supply: Supply,
+    end: float,
+) -> tuple[Entry, Floats] | None:
+    """Return a learner that waits for whole cohorts, and when it learns each label.
+
+    None where waiting is pointless or starves it.
+    """
     age = span(fair_after, plan.stream.dated, "mature_after")
     brief = not plan.on_every_label and age < plan.period / 2  # it would hardly change an episode
     starves = age + plan.period > (plan.context.window or np.inf)
@@ -78,10 +87,10 @@ def _waiting(
     if provided_for or brief or starves:
         return None
     waiting = entry.changed({"learner.mature_after": fair_after})
-    waiting_plan = build_plan(waiting.scenario)
-    latest = halfway(plan.timetable[:], warm_at(supply, supply.learned_at(plan), end), end)
-    in_time = warm_at(supply, supply.learned_at(waiting_plan), end) <= latest
-    return (waiting, waiting_plan) if in_time else None
+    learned_later = supply.learned_at(build_plan(waiting.scenario))
+    latest = halfway(plan.timetable[:], warm_at(supply, learned_at, end), end)
+    in_time = warm_at(supply, learned_later, end) <= latest
+    return (waiting, learned_later) if in_time else None
 
 
 def _can_differ(entry: Entry, learned_at: Floats, twin: Entry, supply: Supply) -> bool:
