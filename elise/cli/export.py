@@ -11,6 +11,7 @@ from elise.cli.inspect import AtOption, RunOption
 from elise.cli.options import DEFAULT_BASE, BaseArgument
 from elise.cli.terminal import JsonOption, note, plain, say, say_json
 from elise.core.errors import EliseError
+from elise.core.words import counted
 
 
 def command(
@@ -54,7 +55,7 @@ def command(
         say_json({"file": out} | asdict(exported))
         return
     source = f" of run {exported.run_id}" if exported.run_id else ""
-    rows = f"{exported.rows:,} row{'s' if exported.rows != 1 else ''}{source}"
+    rows = counted(exported.rows, "row") + source
     if out is None:
         note(f"Printed {rows}.")
     else:

@@ -9,7 +9,8 @@ import numpy as np
 
 from elise.core.errors import EliseError
 
-_SECONDS = {"w": 604_800, "d": 86_400, "h": 3_600, "min": 60, "s": 1, "ms": 0.001}
+DAY = 86_400  # seconds
+_SECONDS = {"w": 604_800, "d": DAY, "h": 3_600, "min": 60, "s": 1, "ms": 0.001}
 _SPELLINGS = {"week": "w", "day": "d", "hour": "h", "hr": "h", "minute": "min"}
 _SPELLINGS |= {"min": "min", "second": "s", "sec": "s"}
 MONTHS = ("mo", "month", "months")

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 from typing import Protocol
 
-_DAY = 86_400
-_MEAN_MONTH = 365.25 / 12 * _DAY
+from elise.core.time import DAY
+
+_MEAN_MONTH = 365.25 / 12 * DAY
 
 
 class Schedule(Protocol):
@@ -45,7 +46,7 @@ class Weeks:
 
     @property
     def gap(self) -> float:
-        return self.count * 7 * _DAY
+        return self.count * 7 * DAY
 
     def after(self, time: float) -> float:
         first, today = (datetime.fromtimestamp(t, self.zone).date() for t in (self.first_at, time))

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from elise.core.arrays import Floats, Ints
-from elise.metrics.tally import LOWER_IS_BETTER
 from elise.pending.log import Known, Log, known_at
 from elise.pending.measures import METRICS, Decisions
 from elise.pending.model import Pending, TooLittleHistory
@@ -16,7 +15,7 @@ from elise.pending.pace import Pace, find_pace
 from elise.pending.selfcheck import Record, judge, replay
 from elise.pending.simpler import MODEL, SIMPLER, Simpler
 from elise.pending.windows import Window, quantiles, rows_between
-from elise.pending.worsening import Worsening, find_worsening
+from elise.pending.worsening import WORSE_WHEN_RISING, Worsening, find_worsening
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ class Estimates:
             return None
         draws = [self._draws[segment, each.since][:, METRICS.index(metric)] for each in own]
         starts, sizes = np.array([(each.since, each.rows) for each in own]).T
-        lower_is_better = metric in (*LOWER_IS_BETTER, "positive_rate")
+        lower_is_better = metric in WORSE_WHEN_RISING
         return find_worsening(starts, sizes, np.array(draws), lower_is_better)
 
 

@@ -15,13 +15,15 @@ import numpy as np
 from scipy.special import stdtr
 
 from elise.core.arrays import Floats
+from elise.metrics.tally import LOWER_IS_BETTER
 
 FEWEST_BEFORE = 4  # windows
 _MOST_BEFORE = 12
 _MOST_SINCE = 12
 # In 60 daily looks at weekly windows of pure noise, about one log in ten has a chance below this.
 ALARM = 0.001
-_STILL_THERE = 1 / 3  # of the gap, in the newest window; or else the change has passed
+STILL_THERE = 1 / 3  # of the gap, in the newest window; or else the change has passed
+WORSE_WHEN_RISING = (*LOWER_IS_BETTER, "positive_rate")
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,6 @@ def find_worsening(
         gaps = after - before if lower_is_better else before - after
         chance = float(stdtr(degrees, -gaps / max(error, 1e-12)).mean())
         was, now = float(before.mean()), float(after.mean())
-        worse = chance < ALARM and bool((draws[-1].mean() - was) / (now - was) > _STILL_THERE)
+        worse = chance < ALARM and bool((draws[-1].mean() - was) / (now - was) > STILL_THERE)
         found.append(Worsening(worse, float(starts[change]), was, now, chance))
     return min(found, key=lambda each: (not each.worse, each.chance), default=None)

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from elise.core.arrays import Floats, Mask
+from elise.core.time import DAY
 from elise.streams.readers.columns import Column, Text, Times, matches
-from elise.streams.tables.days import DAY, first_days, months
+from elise.streams.tables.days import first_days, months
 
 INSTANT = 1e-6  # a day ends so long before the next begins, so midnight's episode has its labels
 _QUICKLY_READ = 100_000  # rows

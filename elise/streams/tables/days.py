@@ -4,7 +4,6 @@ import numpy as np
 
 from elise.core.arrays import Floats
 
-DAY = 86_400  # seconds
 SPREADSHEET_DAYS = 25_569  # that a spreadsheet has counted by 1970
 
 

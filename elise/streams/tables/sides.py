@@ -10,9 +10,9 @@ from elise.core import limits
 from elise.core.arrays import Floats, Ints, Mask
 from elise.core.errors import EliseError, suggest
 from elise.core.samples import some
+from elise.core.time import DAY
 from elise.core.words import listed
 from elise.streams.readers.table import named
-from elise.streams.tables.days import DAY
 from elise.streams.tables.layout import Layout
 from elise.streams.tables.reports import BLANK
 

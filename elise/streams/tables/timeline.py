@@ -9,13 +9,13 @@ import pandas as pd
 
 from elise.core.arrays import Floats
 from elise.core.errors import EliseError
-from elise.core.time import parse_duration
+from elise.core.time import DAY, parse_duration
 from elise.streams.readers.columns import Numbers, Text, Times, as_text
 from elise.streams.readers.dates import ISO, looks_like_dates, read_clock_times, read_dates
 from elise.streams.readers.numbers import read_numbers
 from elise.streams.readers.table import Table, blank
 from elise.streams.tables.bare_dates import INSTANT, at_their_end, has_clock
-from elise.streams.tables.days import DAY, SPREADSHEET_DAYS
+from elise.streams.tables.days import SPREADSHEET_DAYS
 from elise.streams.tables.layout import Layout
 
 # For each way of counting time: the seconds in its unit, and its reading at the start of 1970.

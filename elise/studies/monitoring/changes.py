@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from elise.metrics.tally import LOWER_IS_BETTER
 from elise.pending.estimates import Estimate
-from elise.pending.worsening import Worsening, find_worsening
+from elise.pending.worsening import WORSE_WHEN_RISING, Worsening, find_worsening
 
 _STRETCHES = 16  # so few that the test can look at them all
 
@@ -22,7 +21,7 @@ def earlier_change(course: list[Estimate]) -> Worsening | None:
     firsts = [stretch[0] for stretch in stretches]
     totals = np.add.reduceat(sizes, firsts)
     means = np.add.reduceat(sizes * values, firsts) / totals
-    lower_is_better = course[0].metric in (*LOWER_IS_BETTER, "positive_rate")
+    lower_is_better = course[0].metric in WORSE_WHEN_RISING
     found = find_worsening(starts[firsts], totals, means[:, None], lower_is_better)
     if found is None or not found.worse:
         return None

@@ -4,17 +4,15 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from elise.core.time import format_moment, format_span
+from elise.core.time import DAY, format_moment, format_span
 from elise.pending.estimates import Estimate, Estimates
-from elise.pending.worsening import ALARM, Worsening
+from elise.pending.worsening import ALARM, STILL_THERE, Worsening
 from elise.results.wording import figure, metric_name
 from elise.studies.monitoring.changes import earlier_change
 from elise.studies.monitoring.watch import Watch
 from elise.studies.requirements import Requirement
 
-_DAY = 86_400
 _LOOKS_AT_THE_PAST = 3  # a false alarm there would last, so it is held to more
-_STILL_THERE = 1 / 3  # of a change, in the latest window
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ class Status:
         if change is None:
             return None
         now = self.latest(metric, segment).estimate
-        undone = (now - change.before) / (change.after - change.before) < _STILL_THERE
+        undone = (now - change.before) / (change.after - change.before) < STILL_THERE
         return None if undone else change
 
     def change(self, metric: str, segment: int | None = None) -> Worsening | None:
@@ -91,11 +89,11 @@ class Status:
 
     def start(self, moment: float) -> str:
         """Return the start of a window. With whole days, that is the nearest midnight."""
-        return self.end(moment + _DAY / 2 if self._in_days else moment)
+        return self.end(moment + DAY / 2 if self._in_days else moment)
 
     @property
     def _in_days(self) -> bool:
-        return self.watch.reading.dated and self.watch.window >= _DAY
+        return self.watch.reading.dated and self.watch.window >= DAY
 
     def unmet(self) -> list[str]:
         """Return a sentence for each test that the whole interval of the latest window fails."""

@@ -5,13 +5,12 @@ import math
 import numpy as np
 
 from elise.core.errors import EliseError
-from elise.core.time import format_span, parse_duration
+from elise.core.time import DAY, format_span, parse_duration
 from elise.pending.log import Log
 from elise.scenario.settings import check_span, span
 
 MOST_WINDOWS = 2_000
 _ROUND_SPANS = "1s 10s 1min 5min 15min 1h 3h 6h 1d 7d 14d 28d 91d 364d"
-_DAY = 86_400
 # Numbers of windows, by default
 _FEWEST_IN_A_LOG, _ENOUGH_IN_A_LOG, _MOST_IN_A_LOG, _MOST_IN_A_HORIZON = 12, 40, 400, 5
 _OF_THE_RARER_CLASS = 30  # rows in a window
@@ -47,7 +46,7 @@ def suitable_window(length: float, horizon: float, n_rarer: int, dated: bool) ->
         wanted = max(wanted, horizon / _MOST_IN_A_HORIZON)
     if dated:
         spans = [parse_duration(text) for text in _ROUND_SPANS.split()]
-        wanted = max(wanted, _DAY)  # or the night would be set against the day
+        wanted = max(wanted, DAY)  # or the night would be set against the day
     else:
         power = math.floor(math.log10(length or 1))
         spans = [step * 10.0**n for n in range(power - 3, power + 1) for step in (1, 2, 5)]

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from elise.core.arrays import Floats, Ints, Mask
+from elise.core.time import DAY
 from elise.streams.tables.coding import Coded
-from elise.streams.tables.days import DAY, SPREADSHEET_DAYS, first_days, months
+from elise.streams.tables.days import SPREADSHEET_DAYS, first_days, months
 from elise.streams.tables.leaks.evidence import MANY_VALUES, ODD_ROWS, by_frequency
 from elise.streams.tables.leaks.pairs import Pairs
 from elise.streams.tables.leaks.spans import are_fixed, in_ticks, names_fixed_spans

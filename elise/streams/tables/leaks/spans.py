@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from elise.core.arrays import Floats, starts_of_runs
-from elise.streams.tables.days import DAY, months
+from elise.core.time import DAY
+from elise.streams.tables.days import months
 
 _NEARLY_ALL, _MOST = 0.9, 0.8
 _FEWEST_REPEATS = 3
