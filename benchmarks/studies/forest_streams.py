@@ -105,4 +105,9 @@ def settings(names):
             yield name, "own", {"stream": LOGS[name](), "seed": 1}
             continue
         for latency, delay in LATENCIES.items():
-            yield name, latency, {"stream": STREAMS[name](), "verification": delay, "seed": 1}
+            scenario = {"stream": STREAMS[name](), "verification": delay, "seed": 1}
+            if (
+                name == "power-supply"
+            ):  # its 24 classes would take the peers as long as all the rest
+                scenario["until"] = 10_000
+            yield name, latency, scenario

@@ -11,3 +11,4 @@ BUILT_IN = {
     "latest-label": "elise.learners.baselines:LatestLabel",
     "score": "elise.learners.logged:LoggedScore",
 }
+BASELINES = ("majority", "latest-label")  # they ignore the attributes
