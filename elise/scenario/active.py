@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from elise.core.errors import EliseError, plugin_failed, suggest
+from elise.core.errors import EliseError, suggest
 from elise.core.seeds import Seeds
-from elise.scenario.plugins import resolve, short_name
+from elise.scenario.plugins import make_object, short_name, split
 from elise.scenario.settings import Plugin, Settings, Share, Span, span
 
 if TYPE_CHECKING:
@@ -63,16 +62,22 @@ class Active(Settings):
     @classmethod
     def _check_name(cls, part: Any, info: ValidationInfo) -> Any:
         names, method = _PARTS[info.field_name or ""]
-        if isinstance(part, str):
-            if part not in names and ":" not in part:
-                choices = (
-                    suggest(part, names) if names else "Use `forget` and `simulate` for F and S."
-                )
+        name, parameters = split(part)
+        if not isinstance(name, str):
+            optional = name is None and method != "utility"
+            is_function = callable(name) and not isinstance(name, type)
+            if not (optional or is_function or hasattr(name, method)):
                 raise ValueError(
-                    f"{part!r} is unknown. {choices} Your own is named 'file.py:Name'."
+                    f"should be a name, or a class or object with the method `{method}`"
                 )
-        elif not hasattr(part, method) and (part is not None or method == "utility"):
-            raise ValueError(f"should be a name, or a class or object with the method `{method}`")
+        elif name not in names and ":" not in name:
+            choices = suggest(name, names) if names else "Use `forget` and `simulate` for F and S."
+            raise ValueError(f"{name!r} is unknown. {choices} Your own is named 'file.py:Name'.")
+        elif name in names and parameters:
+            raise ValueError(
+                f"{name!r} is built in, and takes no parameter {next(iter(parameters))!r}. Its "
+                "settings are the keys of [active]"
+            )
         return part
 
     def label(self) -> str:
@@ -143,16 +148,11 @@ class Active(Settings):
         part, (names, method) = getattr(self, key), _PARTS[key]
         if part is None or (isinstance(part, str) and part in names):
             return part
-        found = resolve(part)
+        found = make_object(part, f"active.{key}")
         if not hasattr(found, method):
             raise EliseError(f"active.{key} is {_name(part)}, which has no method `{method}`.")
-        try:
-            return found() if isinstance(found, type) else copy.deepcopy(found)
-        except Exception as error:
-            raise plugin_failed(f"Making active.{key} {_name(part)}", error) from error
+        return found
 
 
 def _name(part: Any) -> str:
-    if part is None:
-        return ""
-    return short_name(part if isinstance(part, str | type) else type(part))
+    return "" if part is None else short_name(part)

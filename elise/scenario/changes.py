@@ -1,6 +1,6 @@
 """Changing settings by dotted keys, as `--set` and sweeps do."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from elise.core.errors import EliseError
@@ -12,7 +12,9 @@ from elise.scenario.settings import Settings
 
 _DEEPEST_KEY = 20
 # What a bare value stands for, where a table can be written as one
-_SHORTHAND = {"learner": "name", "stream": "file"}
+_PLUGINS = ("strategy", "budget_manager", "wrapper", "distribution", "keep")
+_SHORTHAND = {"stream": "file"} | dict.fromkeys(("learner", "detector", *_PLUGINS), "name")
+_LISTS_OF_PLUGINS = ("processes", "own")
 _DELAYS = ("verification", "administration", "arrivals", "service")
 
 
@@ -43,26 +45,58 @@ def apply_changes(table: dict[str, Any], changes: dict[str, Any]) -> dict[str, A
     {'filters': [{'keep': 1}], 'episodes': {'test': 0}}
     """
     for key, value in changes.items():
-        if key == "learner.name":
-            table = _without_learner_options(table, value, changes)
         # The keys of a sweep have dots of their own.
         parts = [
             part.strip("\"'") for part in key.split(".", 1 if key.startswith("sweep.") else -1)
         ]
         if len(parts) > _DEEPEST_KEY or not all(parts):
             raise EliseError(f"{key!r:.80} is no key. Join names by dots, as in verification.mean.")
+        if parts[-1] in ("name", "generator") and parts[0] != "sweep":
+            for stale in _parameters_of_another(table, parts, value):
+                if ".".join(stale) not in changes:
+                    table = _changed(table, stale, 0, None)
         table = _changed(table, parts, 0, value)
     return table
 
 
-def _without_learner_options(table: dict[str, Any], name: Any, kept: Any) -> dict[str, Any]:
-    """Drop the options of a learner that is being replaced. Its window and the like stay."""
-    old = table.get("learner")
-    old = old.as_table() if isinstance(old, Settings) else old
-    if not isinstance(old, dict) or old.get("name", name) == name:
-        return table
-    stays = [key for key in old if key in Learner.model_fields or f"learner.{key}" in kept]
-    return table | {"learner": {key: old[key] for key in stays}}
+def is_parameter(parts: list[str]) -> bool:
+    """Tell whether a key goes to a plug-in, and is not one of ELISE's settings.
+
+    >>> keys = ["active.strategy.k", "processes.0.k", "learner.depth", "learner.window"]
+    >>> [is_parameter(key.split(".")) for key in keys]
+    [True, True, True, False]
+    """
+    for depth, part in enumerate(parts):
+        if _holds_plugin(parts[:depth]) and part not in _own_keys(parts[:depth]):
+            return True
+    return False
+
+
+def _holds_plugin(parts: list[str]) -> bool:
+    """Tell whether a key is that of a table with a plug-in's name and its parameters."""
+    if len(parts) > 1 and parts[-2] in _LISTS_OF_PLUGINS:
+        return True
+    return bool(parts) and _SHORTHAND.get(parts[-1]) == "name"
+
+
+def _own_keys(parts: list[str]) -> Collection[str]:
+    """Return the keys of a plug-in's table that ELISE reads itself."""
+    if parts == ["learner"]:
+        return Learner.model_fields
+    return ("name", "on_alarm") if parts == ["detector"] else ("name",)
+
+
+def _parameters_of_another(table: Any, parts: list[str], name: Any) -> list[list[str]]:
+    """Return the parameters of a plug-in that is being replaced. A window and the like stay."""
+    *holder, naming_key = parts
+    for part in holder:
+        if isinstance(table, list):
+            table = {str(number): item for number, item in enumerate(table)}
+        table = table.get(part) if isinstance(table, dict) else None
+        table = table.as_table() if isinstance(table, Settings) else table
+    if not isinstance(table, dict) or table.get(naming_key, name) == name:
+        return []
+    return [[*holder, key] for key in table if is_parameter([*holder, key])]
 
 
 def _changed(holder: Any, parts: list[str], depth: int, value: Any) -> Any:
@@ -82,9 +116,12 @@ def _changed(holder: Any, parts: list[str], depth: int, value: Any) -> Any:
         return [item for item in items if item is not None]
     if holder is not None and not isinstance(holder, dict):
         key = parts[depth - 1]
-        if key not in (*_SHORTHAND, *_DELAYS):
+        if key in _DELAYS:
+            holder = delay_table(holder)
+        elif key in _SHORTHAND or _holds_plugin(parts[:depth]):
+            holder = {_SHORTHAND.get(key, "name"): holder}
+        else:
             raise EliseError(f"{'.'.join(parts)}: {inside} is a value, and has no keys inside.")
-        holder = delay_table(holder) if key in _DELAYS else {_SHORTHAND[key]: holder}
     table = dict(holder or {})
     table[part] = _changed(table.get(part), parts, depth + 1, value)
     return {key: item for key, item in table.items() if item is not None}

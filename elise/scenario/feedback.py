@@ -10,7 +10,7 @@ from elise.lifecycle import feedback, filters, review
 from elise.lifecycle.timetable import Ticks
 from elise.scenario.conditions import Name, When, code_of
 from elise.scenario.delays import Delay
-from elise.scenario.plugins import resolve
+from elise.scenario.plugins import split
 from elise.scenario.settings import Plugin, Settings, Share, Span, span
 from elise.scenario.world import World
 from elise.streams.stream import Stream
@@ -29,14 +29,15 @@ class Filter(Settings):
     @classmethod
     def _check_keep(cls, keep: Any) -> Any:
         share = isinstance(keep, int | float) and 0 <= keep <= 1
-        if not (share or callable(keep) or (isinstance(keep, str) and ":" in keep)):
+        name, _ = split(keep)
+        if not (share or callable(name) or (isinstance(name, str) and ":" in name)):
             raise ValueError("should be a share from 0 to 1, or a function")
         return keep
 
     def build(self, world: World, key: str) -> filters.FilterRule:
-        keep = resolve(self.keep)
-        if callable(keep):
-            keep = world.function(keep, key, most=1)
+        keep = self.keep
+        if not isinstance(keep, int | float):
+            keep = world.function(keep, key, "keep", most=1)
         return filters.FilterRule(key, self.when.build(world.stream, f"{key}.when"), keep)
 
 

@@ -109,7 +109,16 @@ def resolve_path(path: Any, info: ValidationInfo) -> Path:
     return (folder / os.path.expanduser(path)).absolute()
 
 
-def _check_plugin(value: Any, info: ValidationInfo) -> Any:
+def check_plugin(value: Any, info: ValidationInfo) -> Any:
+    """A table holds the name and then the parameters, sorted so that their order is no matter."""
+    if isinstance(value, dict):
+        if value.get("name") is None or isinstance(value["name"], dict):
+            raise ValueError(
+                'has parameters and no name. Write it as { name = "file.py:Name", k = 3 }'
+            )
+        name = check_plugin(value["name"], info)
+        parameters = {key: value[key] for key in sorted(value, key=str) if key != "name"}
+        return {"name": name} | parameters if parameters else name
     if isinstance(value, str) and (found := plugin_file(value)):
         return f"{resolve_path(found[0], info)}:{found[1]}"
     return value
@@ -145,7 +154,8 @@ def _check_moment(value: Any) -> float | str:
 _AS_IT_IS = PlainSerializer(lambda value: value)
 
 FilePath = Annotated[Path, PlainValidator(resolve_path), _AS_IT_IS]
-Plugin = Annotated[Any, PlainValidator(_check_plugin), _AS_IT_IS]  # a name or a Python object
+# A name or a Python object, or a table with one under `name` and its parameters
+Plugin = Annotated[Any, PlainValidator(check_plugin), _AS_IT_IS]
 Share = Annotated[float, Field(ge=0, le=1)]
 Span = Annotated[float | str, PlainValidator(check_span), _AS_IT_IS]
 Moment = Annotated[float | str, PlainValidator(_check_moment), _AS_IT_IS]

@@ -1,11 +1,11 @@
 """Making a fresh learner out of whatever the user brought."""
 
 import copy
-import inspect
 from collections.abc import Callable, Collection
 from typing import Any
 
-from elise.core.errors import EliseError, plugin_failed
+from elise.core.errors import EliseError
+from elise.core.parameters import made, parameters_of
 from elise.learners.adapters.options import refuse_unknown
 
 _ADAPTER_OPTIONS = ("encode", "partial_fit", "frozen_classes")
@@ -19,7 +19,7 @@ def adapt(thing: Any, options: dict[str, Any]) -> Any:
     """
     name = getattr(thing, "__name__", type(thing).__name__)
     is_maker = isinstance(thing, type) or (callable(thing) and _library(thing) is None)
-    parameters = _parameters(thing) if is_maker else {}
+    parameters = parameters_of(thing) if is_maker else {}
     ours = {key: options[key] for key in _ADAPTER_OPTIONS if key in options.keys() - parameters}
     theirs = {key: value for key, value in options.items() if key not in ours}
     model = _made(thing, name, theirs) if is_maker else thing
@@ -60,32 +60,12 @@ def _library(model: Any) -> str | None:
     return None
 
 
-def _parameters(maker: Callable[..., Any]) -> dict[str, inspect.Parameter]:
-    try:
-        return dict(inspect.signature(maker).parameters)
-    except ValueError:  # written in C
-        return {"options": inspect.Parameter("options", inspect.Parameter.VAR_KEYWORD)}
-
-
 def _made(maker: Callable[..., Any], name: str, options: dict[str, Any]) -> Any:
     if isinstance(maker, type) and not any(
         hasattr(maker, method) for method in ("learn", "learn_one", "fit")
     ):
         raise EliseError(_not_a_learner(name, maker))
-    parameters = _parameters(maker).values()
-    named = [p for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
-    if not any(p.kind == p.VAR_KEYWORD for p in parameters):
-        refuse_unknown(options, [p.name for p in named], name)
-    for parameter in named:
-        if parameter.default is parameter.empty and parameter.name not in options:
-            raise EliseError(
-                f"The learner {name} needs a value for {parameter.name!r}. Set "
-                f"learner.{parameter.name}, or name a function that returns the learner."
-            )
-    try:
-        return maker(**copy.deepcopy(options))
-    except Exception as error:
-        raise plugin_failed(f"Making the learner {name}", error) from error
+    return made(maker, options, name, "learner")
 
 
 def _copied(learner: Any, name: str, must: bool) -> Any:

@@ -3,10 +3,8 @@
 from collections.abc import Collection
 from typing import Any
 
-from elise.core.errors import EliseError, suggest
+from elise.core import parameters
 
 
 def refuse_unknown(options: dict[str, Any], valid: Collection[str], name: str) -> None:
-    for key in options:
-        if key not in valid:
-            raise EliseError(f"learner.{key} is not a setting of {name}. {suggest(key, valid)}")
+    parameters.refuse_unknown(options, valid, name, "learner")
