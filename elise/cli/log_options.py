@@ -1,4 +1,4 @@
-"""The options of the commands on a log. Those up to --keep are keys of [stream]."""
+"""The options of the commands on a log. Those up to --history are keys of [stream]."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -64,12 +64,24 @@ IgnoreOption = Annotated[
 KeepOption = Annotated[
     list[str] | None, option("--keep", "COL", "Use a column that was left out. Repeatable.")
 ]
+HistoryOption = Annotated[
+    list[str] | None,
+    option("--history", "COL=SPAN", "Count each class among a key's labels: card=90d. Repeatable."),
+]
 
 MetricOption = Annotated[
     str | None, option("--metric", "NAME", "The metric of the verdict, such as recall:fraud.")
 ]
 ThresholdOption = Annotated[
     float | None, option("--threshold", "P", "Predict the positive class from this chance up.")
+]
+CostsOption = Annotated[
+    str | None,
+    option("--costs", "MISS,ALARM", "The cost of a miss and of a false alarm: amount,5."),
+]
+DecisionOption = Annotated[
+    str | None,
+    option("--decision", "RULE", "least-cost, tuned, alerts=1%, fpr=1% or a threshold."),
 ]
 RequireOption = Annotated[
     list[str] | None,

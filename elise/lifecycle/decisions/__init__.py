@@ -1,0 +1,1 @@
+"""Turning probabilities into decisions, during a run or after it."""
