@@ -8,7 +8,7 @@ import numpy as np
 from elise.core.arrays import Floats, Ints
 from elise.core.errors import EliseError
 from elise.core.limits import refuse_above
-from elise.metrics.tally import Score, Tally
+from elise.metrics.tally import NO_EXTRAS, Extras, Score, Tally
 
 WINDOWS = 10_000
 
@@ -60,18 +60,18 @@ def over_time(
     weights: Floats | None = None,
     costs: Floats | None = None,
     positive: int | None = None,
+    extras: Extras = NO_EXTRAS,
 ) -> list[WindowScores]:
     """Score the windows that have rows. Rows are in stream order, and `times` need not be."""
     inside = ((times >= edges[0]) & (times <= edges[-1])).nonzero()[0]
     numbers = edges[1:-1].searchsorted(times[inside], side="right")
     ends = np.bincount(numbers, minlength=len(edges) - 1).cumsum()
     parts = np.split(inside[numbers.argsort(kind="stable")], ends[:-1])
-    windows, previous = [], -1
+    windows, tally = [], None
     for since, at, rows in zip(edges[:-1].tolist(), edges[1:].tolist(), parts, strict=True):
         if len(rows):
-            tally = Tally(class_names, positive, previous)
+            tally = Tally(class_names, positive, tally, extras=extras)
             optional = (None if c is None else c[rows] for c in (probabilities, weights, costs))
             tally.add(classes[rows], predicted[rows], *optional)
-            previous = tally.previous
             windows.append(WindowScores(since, at, len(rows), tally.scores()))
     return windows

@@ -1,4 +1,4 @@
-"""ROC AUC and average precision of one class against the rest, in bounded memory."""
+"""The ranking metrics of one class against the rest, in bounded memory."""
 
 import numpy as np
 
@@ -19,10 +19,13 @@ class Ranking:
     """The weight of the positive and of the negative rows at each distinct score.
 
     Where rows come in blocks, a second and coarser set of keys has the block in its first bits.
+    With a `rate` of false positives, the recall at it comes after ROC AUC and average precision.
     """
 
-    def __init__(self, size: int = EXACT_SCORES, n_blocks: int = 1) -> None:
-        self._n_blocks = n_blocks
+    def __init__(
+        self, size: int = EXACT_SCORES, n_blocks: int = 1, rate: float | None = None
+    ) -> None:
+        self._n_blocks, self._rate = n_blocks, rate
         self._all = Keys(size)
         self._in_blocks = Keys(max(size // 4, n_blocks * _FEWEST_SCORES_IN_A_BLOCK))
 
@@ -41,8 +44,8 @@ class Ranking:
             self._in_blocks.add(in_blocks, weights)
         self._all.add(keys, weights)
 
-    def areas(self) -> tuple[float, float] | None:
-        """Return ROC AUC and average precision, or None unless there are rows on both sides."""
+    def values(self) -> list[float] | None:
+        """Return the metrics, or None unless there are rows on both sides."""
         keys, weights = self._all.in_order()
         keys, weights = keys[::-1], weights[::-1]  # the highest score first
         at = (keys & _ONE).astype(bool).nonzero()[0]
@@ -55,13 +58,18 @@ class Ranking:
         totals = weights.cumsum()
         raised = totals[at] + tied
         misranked = (positives * (raised - found - tied / 2)).sum()
-        roc_auc = 1 - misranked / (found[-1] * (totals[-1] - found[-1]))
-        return float(roc_auc), float((positives * found / raised).sum() / found[-1])
+        n_positives, n_negatives = found[-1], totals[-1] - found[-1]
+        roc_auc = 1 - misranked / (n_positives * n_negatives)
+        values = [float(roc_auc), float((positives * found / raised).sum() / n_positives)]
+        if self._rate is not None:
+            allowed = _within(self._rate, (raised - found) / n_negatives)
+            values.append(float(found[allowed].max(initial=0) / n_positives))
+        return values
 
     def by_block(self) -> Floats | None:
-        """Return how each block bears on ROC AUC, and on average precision, as [area, 4, block].
+        """Return how each block bears on each of the `values`, as [metric, 4, block].
 
-        An area is no sum over rows, so these are its first derivatives in the weight of a block's
+        They are no sums over rows, so these are their first derivatives in the weight of a block's
         rows. Each is split into two terms, and each term is followed by the block's share of the
         rows behind it. For ROC AUC they are the placements of DeLong et al. (1988).
         """
@@ -98,12 +106,30 @@ class Ranking:
         moved = summed(-(pull * precision).cumsum(), (pull * (1 - precision)).cumsum()).sum(axis=0)
         own = summed(precision, precision)[1] / n_positives
         own -= own.sum() * shares[1]
-        return np.array(
-            [
-                [placed[1], shares[1], placed[0], shares[0]],
-                [own, shares[1], moved, rows.sum(axis=0) / sizes.sum()],
-            ]
-        )
+        terms = [
+            [placed[1], shares[1], placed[0], shares[0]],
+            [own, shares[1], moved, rows.sum(axis=0) / sizes.sum()],
+        ]
+        if self._rate is not None:
+            # A false positive raises the threshold, which costs recall by the curve's slope.
+            rates, recalls = false_alarms / n_negatives, found / n_positives
+            flagged = _within(self._rate, rates).astype(float)
+            caught = summed(-_slope(self._rate, rates, recalls) * flagged, flagged) / sizes
+            caught -= caught.sum(axis=1, keepdims=True) * shares
+            terms.append([caught[1], shares[1], caught[0], shares[0]])
+        return np.array(terms)
+
+
+def _within(rate: float, rates: Floats) -> Mask:
+    return rates <= rate * (1 + 1e-12)  # sums of weights are rounded
+
+
+def _slope(rate: float, rates: Floats, recalls: Floats) -> float:
+    """Return the slope of a ROC curve around a rate. Its points come from the top right."""
+    reach = min(rate, 1 - rate) / 2
+    curve = np.append(0, rates[::-1]), np.append(0, recalls[::-1])
+    below, above = np.interp([rate - reach, rate + reach], *curve)
+    return float(above - below) / (2 * reach)
 
 
 def _keys(probabilities: Floats, positive: Mask) -> Array:

@@ -6,21 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from elise.core.arrays import Array, Floats, Ints, Mask
-from elise.metrics.formulas import RANKED, part_and_whole
+from elise.core.arrays import Floats, Ints
+from elise.metrics.counts import NO_CLASS, ONE_CLASS, Counts, FadedCounts
+from elise.metrics.formulas import part_and_whole
+from elise.metrics.names import AT_RATE, BOUNDS, FADED, FROM_COSTS, RANKED
+from elise.metrics.names import METRICS as METRICS
+from elise.metrics.names import PER_CLASS as PER_CLASS
+from elise.metrics.own import OwnMetric, Rows
 from elise.metrics.ranking import EXACT_SCORES, Ranking
+from elise.metrics.sums import Summed, WeightedSum, in_blocks, only
 
-PER_CLASS = ("precision", "recall", "f1")
-FROM_PROBABILITIES = (*RANKED, "log_loss")
-FROM_COSTS = ("cost", "total_cost")
-BOUNDS = ("accuracy_low", "accuracy_high")
-OVERALL = ("accuracy", "balanced_accuracy", "kappa", "kappa_temporal")
-METRICS = (*OVERALL, *BOUNDS, *PER_CLASS, *FROM_PROBABILITIES, *FROM_COSTS)
 LOWER_IS_BETTER = ("log_loss", *FROM_COSTS)
 
 LEAST_PROBABILITY = float(np.finfo(float).eps)  # as in scikit-learn's log loss
-_NO_CLASS = "no row has a known class"
-_ONE_CLASS = "only one class occurs"
 
 
 class Score(NamedTuple):
@@ -33,45 +31,48 @@ class Score(NamedTuple):
     reason: str | None = None
 
 
-class _Measure(NamedTuple):
-    """What one metric is computed from."""
+class Extras(NamedTuple):
+    """The metrics that are given only on request."""
 
-    metric: str
-    sums: Floats  # as its formula takes them, with a column for each block
-    reason: str  # if it turns out to be undefined
-    class_name: str | None = None
-    n_rows: int | None = None  # behind it, where that is not all the known rows
+    fading: float | None = None
+    false_positive_rate: float | None = None
+    own: tuple[OwnMetric, ...] = ()
+
+
+NO_EXTRAS = Extras()
 
 
 class Tally:
     """Everything needed to score the rows added so far, in stream order.
 
-    ROC AUC and average precision are those of the `positive` class. Without one they are those of
-    the second of two classes, or the mean over more. `previous` is the class before the first row.
-    With several blocks of time, the sums of each are kept apart.
+    The ranking metrics are those of the `positive` class. Without one they are those of the second
+    of two classes, or the mean over more. With several blocks of time, the sums of each are kept
+    apart. A tally that comes `after` another takes over its last class and its faded counts.
     """
 
     def __init__(
         self,
         classes: Sequence[str],
         positive: int | None = None,
-        previous: int = -1,
+        after: "Tally | None" = None,
         n_blocks: int = 1,
+        extras: Extras = NO_EXTRAS,
     ) -> None:
-        self.previous = previous
-        self._names, self._n_blocks = tuple(classes), n_blocks
-        n_classes = len(classes)
-        if positive is None and n_classes == 2:
+        self._names, self._n_blocks, self._extras = tuple(classes), n_blocks, extras
+        if positive is None and len(classes) == 2:
             positive = 1
-        ranked = range(n_classes) if positive is None else [positive]
-        self._rankings = {code: Ranking(EXACT_SCORES // len(ranked), n_blocks) for code in ranked}
+        ranked = range(len(classes)) if positive is None else [positive]
+        size, rate = EXACT_SCORES // len(ranked), extras.false_positive_rate
+        self._rankings = {code: Ranking(size, n_blocks, rate) for code in ranked}
         self._n_rows = self._n_known = 0
         self._n_right, self._n_wrong, self._n_unknown = np.zeros((3, n_blocks))  # never weighted
-        self._wrong_and_right = np.zeros((2 * n_classes, n_blocks))  # for each true class in turn
-        self._predicted = np.zeros((n_classes, n_blocks))
-        self._changes = np.zeros(n_blocks)  # rows whose class differs from the one before
-        self._log_loss = _Sum(n_blocks)
-        self._cost: _Sum | None = None
+        self._counts: Counts = Counts(classes, after._counts.previous if after else -1, n_blocks)
+        self._faded: FadedCounts | None = None
+        if extras.fading is not None:
+            self._faded = after._faded if after else FadedCounts(classes, extras.fading)
+        self._log_loss = WeightedSum(n_blocks)
+        self._cost: WeightedSum | None = None
+        self._held: list[Rows] = []
 
     def add(
         self,
@@ -89,61 +90,70 @@ class Tally:
         """
         self._n_rows += len(classes)
         if costs is not None and self._cost is None:
-            self._cost = _Sum(self._n_blocks)
+            self._cost = WeightedSum(self._n_blocks)
         known = classes >= 0
-        self._n_unknown += _in_blocks(~known, blocks, self._n_blocks)
-        classes, predicted, probabilities, weights, costs, blocks = _only(
+        self._n_unknown += in_blocks(~known, blocks, self._n_blocks)
+        classes, predicted, probabilities, weights, costs, blocks = only(
             known, classes, predicted, probabilities, weights, costs, blocks
         )
         if not len(classes):
             return
+        if self._extras.own:
+            self._held.append(Rows(classes, predicted, probabilities, weights, blocks))
         classes = classes.astype(np.intp, copy=False)
         self._count(classes, predicted, weights, blocks)
         if probabilities is not None:
             self._rank(classes, probabilities.astype(float, copy=False), weights, blocks)
         if costs is not None and self._cost is not None:
-            costs, weights, blocks = _only(~np.isnan(costs), costs, weights, blocks)
+            costs, weights, blocks = only(~np.isnan(costs), costs, weights, blocks)
             self._cost.add(costs, weights, blocks, len(costs))
 
     def scores(self) -> list[Score]:
         """Return every metric. Bounds come only where a class is unknown, and costs if given."""
-        areas = [pair for ranking in self._rankings.values() if (pair := ranking.areas())]
+        found = [values for ranking in self._rankings.values() if (values := ranking.values())]
         scores = []
-        for measure in self._measures():
-            if measure.metric in RANKED:
-                total = sum(pair[RANKED.index(measure.metric)] for pair in areas)
-                scores.append(self._score(measure, total, len(areas)))
+        for summed in self._summed():
+            if summed.metric in RANKED:
+                total = sum(values[RANKED.index(summed.metric)] for values in found)
+                scores.append(self._score(summed, total, len(found)))
             else:
-                sums = measure.sums.sum(axis=1)
-                scores.append(self._score(measure, *part_and_whole(measure.metric, sums)))
-        return scores
+                sums = summed.sums.sum(axis=1)
+                scores.append(self._score(summed, *part_and_whole(summed.metric, sums)))
+        return scores + [self._own_score(metric) for metric in self._extras.own]
 
-    def by_block(self) -> list[Floats]:
-        """Return the sums behind each of the `scores`, with a column for each block of time."""
-        areas = [sums for each in self._rankings.values() if (sums := each.by_block()) is not None]
-        ranked = dict(zip(RANKED, np.mean(areas, axis=0), strict=True)) if areas else {}
-        return [ranked.get(measure.metric, measure.sums) for measure in self._measures()]
+    def by_block(self) -> list[Floats | None]:
+        """Return the sums behind each of the `scores`, with a column for each block of time.
+
+        A faded metric speaks of the end alone, and has none.
+        """
+        found = [sums for each in self._rankings.values() if (sums := each.by_block()) is not None]
+        known: dict[str, Floats | None] = dict.fromkeys(FADED)
+        if found:
+            known |= zip(RANKED, np.mean(found, axis=0), strict=False)
+        by_block = [known.get(summed.metric, summed.sums) for summed in self._summed()]
+        for metric in self._extras.own:
+            if self._held and not metric.why_not(self._rows()):
+                rows = metric.usable(self._rows())
+                by_block.append(metric.by_block(rows, self._names, self._n_blocks))
+            else:
+                by_block.append(None)
+        return by_block
 
     def _count(
         self, classes: Ints, predicted: Ints, weights: Floats | None, blocks: Ints | None
     ) -> None:
         right = classes == predicted
         self._n_known += len(classes)
-        self._n_right += _in_blocks(right, blocks, self._n_blocks)
-        self._n_wrong += _in_blocks(~right, blocks, self._n_blocks)
-        _count_into(self._wrong_and_right, 2 * classes + right, weights, blocks)
-        _count_into(self._predicted, predicted, weights, blocks)
-        changed = np.empty(len(classes), bool)
-        changed[0] = classes[0] != self.previous
-        np.not_equal(classes[1:], classes[:-1], out=changed[1:])
-        changes = changed if weights is None else weights * changed
-        self._changes += _in_blocks(changes, blocks, self._n_blocks)
-        self.previous = int(classes[-1])
+        self._n_right += in_blocks(right, blocks, self._n_blocks)
+        self._n_wrong += in_blocks(~right, blocks, self._n_blocks)
+        self._counts.add(classes, predicted, weights, blocks)
+        if self._faded is not None:
+            self._faded.add(classes, predicted, weights)
 
     def _rank(
         self, classes: Ints, probabilities: Floats, weights: Floats | None, blocks: Ints | None
     ) -> None:
-        rows = _only(~np.isnan(probabilities[:, 0]), classes, probabilities, weights, blocks)
+        rows = only(~np.isnan(probabilities[:, 0]), classes, probabilities, weights, blocks)
         n_rows = len(rows[0])
         if not n_rows:
             return
@@ -154,54 +164,41 @@ class Tally:
         for code, ranking in self._rankings.items():
             ranking.add(probabilities[:, code].copy(), classes == code, weights, blocks)
 
-    def _measures(self) -> Iterator[_Measure]:
-        wrong, right = self._wrong_and_right[::2], self._wrong_and_right[1::2]
-        true, errors = right + wrong, wrong.sum(axis=0)
-        several_occur = int(true.any(axis=1).sum()) > 1
-        yield _Measure("accuracy", np.array([right.sum(axis=0), true.sum(axis=0)]), _NO_CLASS)
-        yield _Measure("balanced_accuracy", np.vstack([right, true]), _ONE_CLASS)
-        counts = np.vstack([errors, true, self._predicted])
-        yield _Measure("kappa", counts, _ONE_CLASS + " or is predicted")
-        changes = self._changes if several_occur else np.zeros_like(errors)
-        yield _Measure("kappa_temporal", np.array([changes - errors, changes]), _ONE_CLASS)
+    def _summed(self) -> Iterator[Summed]:
+        yield from self._counts.overall()
         yield from self._bounds()
-        yield from self._by_class(right, true)
-        yield from self._of_probabilities(several_occur)
+        yield from self._counts.by_class()
+        yield from self._of_probabilities()
         if (cost := self._cost) is not None:
             for metric in FROM_COSTS:
-                yield _Measure(metric, cost.sums, "no row has a cost", n_rows=cost.n_rows)
+                yield Summed(metric, cost.sums, "no row has a cost", n_rows=cost.n_rows)
+        if self._faded is not None:
+            yield from self._faded.faded()
 
-    def _bounds(self) -> Iterator[_Measure]:
+    def _bounds(self) -> Iterator[Summed]:
         if self._n_rows > self._n_known:
             at_most = self._n_right + self._n_unknown
             for metric, n_right in zip(BOUNDS, (self._n_right, at_most), strict=True):
                 sums = np.array([n_right, at_most + self._n_wrong])
-                yield _Measure(metric, sums, "", n_rows=self._n_rows)
+                yield Summed(metric, sums, "", n_rows=self._n_rows)
 
-    def _by_class(self, right: Floats, true: Floats) -> Iterator[_Measure]:
-        pairs = [(right, self._predicted), (right, true), (2 * right, true + self._predicted)]
-        by_class = np.array(pairs).transpose(2, 0, 1, 3)
-        for name, (precision, recall, f1) in zip(self._names, by_class, strict=True):
-            yield _Measure("precision", precision, "the class is never predicted", name)
-            yield _Measure("recall", recall, "the class never occurs", name)
-            yield _Measure("f1", f1, "the class neither occurs nor is predicted", name)
-
-    def _of_probabilities(self, several_occur: bool) -> Iterator[_Measure]:
+    def _of_probabilities(self) -> Iterator[Summed]:
         losses = self._log_loss
         if not losses.n_rows:
             reason = "the learner gave no probabilities"
-        elif several_occur:
+        elif self._counts.several_occur:
             reason = "the rows with probabilities lack the positive class, or all others"
         else:
-            reason = _ONE_CLASS
+            reason = ONE_CLASS
         for metric in RANKED:  # the rankings hold what they need
-            yield _Measure(metric, np.empty((0, self._n_blocks)), reason, n_rows=losses.n_rows)
-        yield _Measure("log_loss", losses.sums, reason, n_rows=losses.n_rows)
+            if metric != AT_RATE or self._extras.false_positive_rate is not None:
+                yield Summed(metric, np.empty((0, self._n_blocks)), reason, n_rows=losses.n_rows)
+        yield Summed("log_loss", losses.sums, reason, n_rows=losses.n_rows)
 
-    def _score(self, measure: _Measure, part: float, whole: float) -> Score:
-        metric, _, reason, class_name, n_rows = measure
+    def _score(self, summed: Summed, part: float, whole: float) -> Score:
+        metric, _, reason, class_name, n_rows = summed
         if not self._n_known and metric not in BOUNDS:
-            return Score(metric, class_name, None, 0.0, _NO_CLASS)
+            return Score(metric, class_name, None, 0.0, NO_CLASS)
         coverage = (self._n_known if n_rows is None else n_rows) / self._n_rows
         if whole <= 0:
             return Score(metric, class_name, None, coverage, reason)
@@ -209,46 +206,19 @@ class Tally:
             return Score(metric, class_name, None, coverage, "a weight or a cost is infinite")
         return Score(metric, class_name, value, coverage)
 
+    def _own_score(self, metric: OwnMetric) -> Score:
+        if reason := metric.why_not(self._rows()) if self._held else NO_CLASS:
+            return Score(metric.name, None, None, 0.0, reason)
+        rows = metric.usable(self._rows())
+        value, coverage = metric.value(rows, self._names), len(rows.classes) / self._n_rows
+        if not math.isfinite(value):
+            return Score(metric.name, None, None, coverage, "the function gave no finite number")
+        return Score(metric.name, None, value, coverage)
 
-class _Sum:
-    """A weighted sum and its weight in each block, and the rows behind them."""
-
-    def __init__(self, n_blocks: int) -> None:
-        self.sums = np.zeros((2, n_blocks))
-        self.n_rows = 0
-
-    def add(self, values: Floats, weights: Floats | None, blocks: Ints | None, n_rows: int) -> None:
-        n_blocks = self.sums.shape[1]
-        counts = np.ones(len(values), bool) if weights is None else weights
-        self.sums[0] += _in_blocks(
-            values if weights is None else values * weights, blocks, n_blocks
-        )
-        self.sums[1] += _in_blocks(counts, blocks, n_blocks)
-        self.n_rows += n_rows
-
-
-def _in_blocks(values: Array, blocks: Ints | None, n_blocks: int) -> Floats | float:
-    """Return the sum of each block's values."""
-    if blocks is None:
-        return float(np.count_nonzero(values) if values.dtype == bool else values.sum())
-    edges = blocks.searchsorted(np.arange(n_blocks + 1))
-    filled = edges[1:] > edges[:-1]
-    sums = np.zeros(n_blocks)
-    sums[filled] = np.add.reduceat(values, edges[:-1][filled], dtype=float)
-    return sums
-
-
-def _count_into(counts: Floats, codes: Ints, weights: Floats | None, blocks: Ints | None) -> None:
-    """Add the rows to `counts`, which is indexed by code and block."""
-    cells = codes if blocks is None else codes.astype(np.intp) * counts.shape[1] + blocks
-    counts += np.bincount(cells, weights, counts.size).reshape(counts.shape)
-
-
-def _only(keep: Mask, *columns: Array | None) -> tuple:
-    if keep.all():
-        return columns
-    rows = keep.nonzero()[0]
-    return tuple(None if column is None else column.take(rows, axis=0) for column in columns)
+    def _rows(self) -> Rows:
+        if len(self._held) > 1:
+            self._held = [Rows.joined(self._held, len(self._names))]
+        return self._held[0]
 
 
 def _without_runs(

@@ -10,7 +10,8 @@ import numpy as np
 from elise.base.reading.aggregates import curve_columns
 from elise.base.reading.study_queries import metric_values
 from elise.base.store import Store
-from elise.metrics.tally import LOWER_IS_BETTER, Tally
+from elise.metrics.names import direction
+from elise.metrics.tally import Tally
 from elise.results import readings
 from elise.results.runs import StoredRun, stored_runs, under
 from elise.results.stored_lives import StoredLives
@@ -55,7 +56,7 @@ def losses(store: Store, twins: dict[StoredRun, StoredRun], metric: str) -> dict
     ids = [run.id for pair in twins.items() for run in pair]
     rows = metric_values(store, ids, "true", metric)
     values = {row["run_id"]: row["value"] for row in rows if row["value"] is not None}
-    sign = -1 if metric in LOWER_IS_BETTER else 1
+    sign = direction(metric)
     found = {}
     for run, twin in twins.items():
         gap = values.get(twin.id, math.nan) - values.get(run.id, math.nan)

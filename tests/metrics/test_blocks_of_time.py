@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn import metrics as sk
 
-from elise.metrics.formulas import RANKED, part_and_whole
+from elise.metrics.formulas import part_and_whole
 from elise.metrics.tally import Tally
 
 BLOCKS = np.repeat([0, 1, 3, 4], [300, 500, 200, 200])  # the third is empty
@@ -41,6 +41,9 @@ def test_the_sums_of_some_blocks_give_scikit_learns_scores_on_their_rows(n_class
         ("accuracy_low", None): (classes == predicted)[kept].mean(),
         ("balanced_accuracy", None): sk.balanced_accuracy_score(true, said),
         ("kappa", None): sk.cohen_kappa_score(true, said),
+        ("mcc", None): sk.matthews_corrcoef(true, said),
+        ("g_mean", None): sk.recall_score(true, said, average=None).prod() ** (1 / n_classes),
+        ("kappa_m", None): 1 - (true != said).sum() / (len(true) - np.bincount(true).max()),
         ("f1", "b"): sk.f1_score(true, said, average=None)[1],
         ("log_loss", None): sk.log_loss(true, chances[known]),
         ("cost", None): costs[known].mean(),
@@ -55,7 +58,7 @@ def test_the_sums_of_some_blocks_give_scikit_learns_scores_on_their_rows(n_class
 
 @pytest.mark.parametrize("kind", ["distinct", "runs"])
 @pytest.mark.parametrize("n_classes", [2, 3])
-@pytest.mark.parametrize("metric", RANKED)
+@pytest.mark.parametrize("metric", ["roc_auc", "average_precision"])
 def test_a_block_bears_on_an_area_as_a_small_change_in_its_weight_does(metric, n_classes, kind):
     classes, predicted, chances = rows(n_classes, kind)
     area = getattr(sk, f"{metric}_score")

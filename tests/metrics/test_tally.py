@@ -2,11 +2,13 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from scipy.stats import gmean
 from sklearn import metrics as sk
 
+from elise.metrics.names import METRICS
 from elise.metrics.over_time import over_time, window_edges
 from elise.metrics.ranking import Ranking
-from elise.metrics.tally import METRICS, Tally
+from elise.metrics.tally import Tally
 
 
 def predictions(n_classes, kind, n_rows=3000, seed=0):
@@ -40,6 +42,8 @@ def test_scores_equal_scikit_learns_whatever_the_blocks(names, kind, weighted):
         "accuracy": sk.accuracy_score(true, said, **by),
         "balanced_accuracy": sk.balanced_accuracy_score(true, said, **by),
         "kappa": sk.cohen_kappa_score(true, said, **by),
+        "mcc": sk.matthews_corrcoef(true, said, **by),
+        "g_mean": gmean(sk.recall_score(true, said, average=None, **by)),
         "log_loss": sk.log_loss(true, chances, **by),
     }
     areas = {"roc_auc": sk.roc_auc_score, "average_precision": sk.average_precision_score}
@@ -71,6 +75,18 @@ def test_kappa_temporal_compares_with_repeating_the_last_known_class():
     assert scores["kappa_temporal"].value == pytest.approx(1 - 1 / 3)
 
 
+def test_kappa_m_compares_with_always_naming_the_commonest_class():
+    # Naming "a" misses three rows; the learner misses two.
+    scores = scored("abc", [0, 1, 0, 0, 2, 1, 0], [0, 1, 1, 0, 2, 0, 0], block=2)
+    assert scores["kappa_m"].value == pytest.approx(1 - 2 / 3)
+
+
+def test_naming_one_class_every_time_is_worth_nothing():
+    scores = scored("abc", [0, 0, 1, 2], [0, 0, 0, 0], None, [0.1, 0.2, 0.3, 0.1])
+    assert (scores["mcc"].value, scores["g_mean"].value) == (0, 0)
+    assert scores["kappa_m"].value == pytest.approx(0)
+
+
 def test_an_empty_class_is_not_an_error_but_lowers_coverage_and_widens_the_bounds():
     scores = scored("ab", [0, 1, 1, -1, -1], [0, 1, 0, 0, 1])
     assert scores["accuracy"][2:4] == pytest.approx((2 / 3, 3 / 5))
@@ -88,6 +104,9 @@ def test_one_class_leaves_metrics_undefined_with_reasons():
         "balanced_accuracy": "only one class occurs",
         "kappa": "only one class occurs or is predicted",
         "kappa_temporal": "only one class occurs",
+        "kappa_m": "only one class occurs",
+        "g_mean": "only one class occurs",
+        "mcc": "only one class occurs",
         ("precision", "b"): "the class is never predicted",
         ("recall", "b"): "the class never occurs",
         ("f1", "b"): "the class neither occurs nor is predicted",
@@ -118,7 +137,7 @@ def test_past_its_size_a_ranking_stays_close_and_ignores_the_blocks(spread):
         ranking = Ranking(size=4_000)
         for start in range(0, len(positive), block):
             ranking.add(chances[start : start + block], positive[start : start + block], None)
-        areas.append(ranking.areas())
+        areas.append(ranking.values())
     exact = sk.roc_auc_score(positive, chances), sk.average_precision_score(positive, chances)
     assert areas[0] == pytest.approx(areas[1], abs=1e-12)
     assert areas[0] == pytest.approx(exact, abs=1e-3)

@@ -17,7 +17,7 @@ from elise.learners.wrapper import labels_of
 
 
 class Parzen:
-    """A Gaussian kernel classifier on a sliding window (Pham et al. 2021).
+    """The Parzen window classifier of Chapelle (2005), on a sliding window (Pham et al. 2021).
 
     `bandwidth` is the kernel's standard deviation; by default it follows the spread of the window.
     `scale` divides each attribute by its standard deviation over the window, which holds only the

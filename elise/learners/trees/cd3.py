@@ -1,4 +1,4 @@
-"""CD3 (Hickey and Black 1999), as Marrs, Hickey and Black (2010) use it.
+"""CD3 (Black and Hickey 1999), as Marrs, Hickey and Black (2010) use it.
 
 The paper does not name its pruning method. We use Niblett and Bratko's.
 """

@@ -15,7 +15,7 @@ from elise.lifecycle.recording.time_blocks import (
     has_fixed_rows,
     sums_as_json,
 )
-from elise.metrics.tally import Score, Tally
+from elise.metrics.tally import Tally
 from elise.results.readings import BY_BLOCK, ESTIMATED, READINGS, Evidence, add_to, readings_of
 
 _COLUMNS = ("reading", "metric", "class", "value", "coverage", "reason", "by_block", "low", "high")
@@ -63,14 +63,12 @@ class Tallies:
 
     def finish(self) -> tuple[dict[str, Any], Columns]:
         """Return the headline figures, and the rows of the table of scores."""
-        scores = {reading: tally.scores() for reading, tally in self._tallies.items()}
-        for reading, flaw in self._flaws.items():
-            scores[reading] = [Score("accuracy", None, None, scores[reading][0].coverage, flaw)]
-        rows: list[tuple[Any, ...]] = [
-            (reading, *score, by_block, None, None)
-            for reading, listed in scores.items()
-            for score, by_block in zip(listed, self._by_block(reading, listed), strict=True)
-        ]
+        rows: list[tuple[Any, ...]] = []
+        of_tally: dict[Tally, list[tuple[Any, ...]]] = {}
+        for reading, tally in self._tallies.items():
+            if tally not in of_tally:
+                of_tally[tally] = self._rows(reading)
+            rows += [(reading, *row, None, None) for row in of_tally[tally]]
         for score, low, high in self._estimator.finish() if self._estimator else ():
             rows.append((ESTIMATED, *score, None, low, high))
         columns = dict(zip(_COLUMNS, zip(*rows, strict=True), strict=True))
@@ -85,12 +83,17 @@ class Tallies:
         }
         return headline, columns | {"position": list(range(len(rows)))}
 
-    def _by_block(self, reading: str, scores: list[Score]) -> list[str | None]:
+    def _rows(self, reading: str) -> list[tuple[Any, ...]]:
+        """Return each score of a reading, followed by its sums for the blocks of time."""
+        tally = self._tallies[reading]
+        scores = tally.scores()
+        if reading in self._flaws:
+            return [("accuracy", None, None, scores[0].coverage, self._flaws[reading], None)]
         if self._time_blocks is None or reading not in BY_BLOCK:
-            return [None] * len(scores)
+            return [(*score, None) for score in scores]
         return [
-            None if score.value is None else sums_as_json(sums)
-            for score, sums in zip(scores, self._tallies[reading].by_block(), strict=True)
+            (*score, None if score.value is None or sums is None else sums_as_json(sums))
+            for score, sums in zip(scores, tally.by_block(), strict=True)
         ]
 
 
