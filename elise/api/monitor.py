@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from elise.report.page import Report
 
 _COLUMNS = ["since", "until", "rows", "maturity", "metric", "observed", "estimate", "low", "high"]
-_MOMENTS = ("worse_since", "slower_since", "stopped_since")
+_MOMENTS = ("worse_since", "slower_since", "stopped_since", "stalled_since")
 
 
 class Monitoring:
@@ -39,6 +39,7 @@ class Monitoring:
         self.worse_since = self._moment(change.since if change else None)
         self.slower_since = self._moment(pace.slower_since)
         self.stopped_since = self._moment(pace.stopped_since)
+        self.stalled_since = self._moment(pace.stall.since if pace.stall else None)
 
     @cached_property
     def windows(self) -> pd.DataFrame:

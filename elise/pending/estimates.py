@@ -1,6 +1,5 @@
 """Estimates of each metric by window, and by segment."""
 
-import contextlib
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,12 +7,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from elise.core.arrays import Floats, Ints
+from elise.pending.forecast import Forecast
 from elise.pending.log import Known, Log, known_at
 from elise.pending.measures import METRICS, Decisions
-from elise.pending.model import Pending, TooLittleHistory
-from elise.pending.pace import Pace, find_pace
+from elise.pending.pace import Pace, find_stop
 from elise.pending.selfcheck import Record, judge, replay
 from elise.pending.simpler import MODEL, SIMPLER, Simpler
+from elise.pending.stalls import find_stall
 from elise.pending.windows import Window, quantiles, rows_between
 from elise.pending.worsening import WORSE_WHEN_RISING, Worsening, find_worsening
 
@@ -46,6 +46,7 @@ class Estimates:
     pace: Pace
     reason: str | None  # why there are only bounds
     n_late: int  # labels that came after the horizon; see `Log`
+    n_lost: int  # mature rows without a label
     _draws: dict[tuple[int | None, float], Floats] = field(repr=False, compare=False)
 
     def worsening(self, metric: str, segment: int | None = None) -> Worsening | None:
@@ -83,27 +84,27 @@ def estimate_windows(
     for one. `check` runs the self-check, or is the record of an earlier one to go by.
     """
     known = known_at(log, as_of)
-    model, reason = None, None
-    try:
-        model = Pending(known, window, seed)
-    except TooLittleHistory as error:
-        reason = str(error) if known.pending.any() else None
+    everything = np.arange(len(known.mature))
+    parts = {} if segments is None else _rows_by_segment(segments[: len(everything)])
+    stall = None if find_stop(known).stopped_since is not None else find_stall(known, window, parts)
+    whole = Forecast(known, stall, window, seed)
     record = check if isinstance(check, Record) else Record()
-    if check is True and model and known.pending.any():
-        record = judge(replay(known, decisions, window, seed))
+    if check is True and whole.model and whole.known.pending.any():
+        record = judge(replay(whole.model.known, decisions, window, seed))
 
-    table = _Table(known, decisions, window, n_windows, record)
-    table.add(None, np.arange(len(known.mature)), model)
-    if segments is not None:
-        segments = segments[: len(known.mature)]
-        for segment in np.unique(segments).tolist():
-            rows = np.flatnonzero(segments == segment)
-            own = None
-            with contextlib.suppress(TooLittleHistory):
-                own = Pending(known.take(rows), window, seed)
-            table.add(segment, rows, own or model, has_own_model=own is not None)
-    pace = model.pace if model else find_pace(known, [])
-    return Estimates(table.estimates, record, pace, reason, known.n_late, table.draws)
+    table = _Table(whole.known, decisions, window, n_windows, record)
+    table.add(None, everything, whole)
+    pace = whole.pace
+    for segment, rows in parts.items():
+        is_hit = pace.stall and segment in (pace.stall.segments or parts)
+        own = Forecast(known.take(rows), pace.stall if is_hit else None, window, seed)
+        table.add(segment, rows, own if own.model else whole, has_own_model=bool(own.model))
+    n_lost = int(np.count_nonzero(whole.known.mature & (known.log.classes < 0)))
+    return Estimates(table.estimates, record, pace, whole.reason, known.n_late, n_lost, table.draws)
+
+
+def _rows_by_segment(segments: Ints) -> dict[int, Ints]:
+    return {code: np.flatnonzero(segments == code) for code in np.unique(segments).tolist()}
 
 
 class _Table:
@@ -124,7 +125,7 @@ class _Table:
             self._simpler = Simpler(known, decisions, window)
 
     def add(
-        self, segment: int | None, rows: Ints, model: Pending | None, has_own_model: bool = False
+        self, segment: int | None, rows: Ints, forecast: Forecast, has_own_model: bool = False
     ) -> None:
         """Add the windows of some rows. A model of their own knows no other rows."""
         for since, until, window in self._windows(rows):
@@ -132,13 +133,14 @@ class _Table:
             if not window.n_pending:
                 self.draws[segment, since] = window.settled_draws()
                 ends, methods = np.tile(window.observed, (3, 1)), ["known"] * len(METRICS)
-            elif model is None:
+            elif forecast.model is None:
                 low, high = window.measures().bounds(window.classes)
                 ends = np.array([low, np.full(len(METRICS), np.nan), high])
                 methods = ["bounds"] * len(METRICS)
             else:
                 positions = rows.searchsorted(window.rows) if has_own_model else window.rows
-                draws, maturity = window.draws(model, positions), window.maturity(model, positions)
+                draws = forecast.draws(window, positions)
+                maturity = window.maturity(forecast.model, positions)
                 simpler = self._simpler if segment is None else None
                 draws, methods = self._by_the_record(draws, window, simpler)
                 self.draws[segment, since], ends = draws, quantiles(draws)
@@ -163,8 +165,6 @@ class _Table:
     ) -> tuple[Floats, list[str]]:
         """Widen the draws, and move them to a simpler estimate where that has done better."""
         methods = [MODEL] * len(METRICS)
-        if not self._record.checks:
-            return draws, methods
         middle = quantiles(draws)[1]
         centres, factors = middle.copy(), np.ones(len(METRICS))
         for metric, check in self._record.checks.items():

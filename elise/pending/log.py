@@ -75,8 +75,10 @@ class Known:
         return replace(self, log=log, reported=self.reported[rows], mature=self.mature[rows])
 
 
-def known_at(log: Log, as_of: float) -> Known:
+def known_at(log: Log, as_of: float, stalled_since: float = np.inf) -> Known:
     """Return what was known at `as_of`. A label that comes exactly then is known.
+
+    Silence after `stalled_since` says nothing, so no row matures by it.
 
     >>> times, label_times = np.array([0.0, 1, 8, 9]), np.array([2, np.inf, 10, 11])
     >>> log = Log(times, label_times, np.ones(4, int), np.full((4, 2), 0.5), horizon=5, silent=0)
@@ -88,7 +90,7 @@ def known_at(log: Log, as_of: float) -> Known:
     reported = back & (log.label_times <= log.times + log.horizon)
     classes = np.where(back, log.classes, -1)
     log = replace(log, label_times=np.where(back, log.label_times, np.inf), classes=classes)
-    until = heard_until(log, reported, as_of)
+    until = min(heard_until(log, reported, as_of), stalled_since)
     mature = log.times + log.horizon <= until
     if log.silent is not None:
         classes[~reported] = -1

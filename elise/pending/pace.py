@@ -8,6 +8,7 @@ from elise.core.arrays import Mask
 from elise.pending.contrast import MISSED_BY_ONE_SIDE, Contrast
 from elise.pending.labels import N_TERMS
 from elise.pending.log import Known, reports_missed
+from elise.pending.stalls import Stall
 
 _FEWEST_MISSED = 10  # reports, to speak of a stop
 _LONGER_THAN_USUAL = 1.5  # times the longest earlier pause, such as a weekend
@@ -25,10 +26,11 @@ class Pace:
     usual_delay: float | None = None  # the median, of the class that has slowed most
     recent_delay: float | None = None
     stopped_class: int | None = None  # if only its labels have stopped
+    stall: Stall | None = None  # of a part of the labels
 
 
 def find_pace(known: Known, contrasts: list[Contrast]) -> Pace:
-    slowest, pace = 0.0, _stop(known)
+    slowest, pace = 0.0, find_stop(known)
     for contrast in contrasts:
         for side, delays in enumerate(contrast.delays):
             slowdowns = contrast.draws[:, :, N_TERMS + side]
@@ -47,7 +49,8 @@ def find_pace(known: Known, contrasts: list[Contrast]) -> Pace:
     return pace
 
 
-def _stop(known: Known) -> Pace:
+def find_stop(known: Known) -> Pace:
+    """Return when all labels stopped, or all of one class."""
     if (since := _stopped_since(known, known.reported, _FEWEST_MISSED)) is not None:
         return Pace(since)
     for code in range(known.log.n_classes):

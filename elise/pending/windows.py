@@ -48,11 +48,13 @@ class Window:
         silent = self._known.log.silent
         if silent is None:
             return self.share_known()
-        pending = positions[self.classes < 0]
-        sample = pending[:: 1 + len(pending) // ROWS_AT_ONCE]
-        to_come = len(pending) * (1 - model.posterior(sample)[:, silent].mean())
+        classes = model.known.log.classes[positions]
+        pending = positions[classes < 0]
+        expected = float(np.count_nonzero((classes >= 0) & (classes != silent)))
+        if len(sample := pending[:: 1 + len(pending) // ROWS_AT_ONCE]):
+            expected += len(pending) * (1 - model.posterior(sample)[:, silent].mean())
         back = np.count_nonzero((self.classes >= 0) & (self.classes != silent))
-        return float(back / (back + to_come)) if back else 0.0
+        return float(back / max(expected, back)) if back else 0.0
 
     def settled_draws(self) -> Floats:
         return np.broadcast_to(self.observed, (N_DRAWS, len(self.observed)))
@@ -60,8 +62,9 @@ class Window:
     def draws(self, model: Pending, positions: Ints | None = None) -> Floats:
         """Return the metrics as [draw, metric]. `positions` are the rows in the model's own log."""
         positions = self.rows if positions is None else positions
-        measures, pending = self.measures(), np.flatnonzero(self.classes < 0)
-        sums = np.tile(measures.sums(self.classes), (N_DRAWS, 1))
+        classes = model.known.log.classes[positions]  # in a stall, it has not been told all
+        measures, pending = self.measures(), np.flatnonzero(classes < 0)
+        sums = np.tile(measures.sums(classes), (N_DRAWS, 1))
         for start in range(0, len(pending), ROWS_AT_ONCE):
             at = pending[start : start + ROWS_AT_ONCE]
             sums += measures.sums(model.draw(positions[at]), at)

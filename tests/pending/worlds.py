@@ -4,6 +4,8 @@ The score's logit is c + 1.5 x₁ - x₂. From day 100 the concept moves by m, a
 or the positives' delays double. Delays are conditioned on being within the horizon.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import expit, ndtr, ndtri
 
@@ -57,6 +59,12 @@ def world(name, change="still", seed=0, daily=500, days=160):
     usual = (times >= 40) & (times < 70)
     threshold = np.quantile(scores[usual], 1 - classes[usual].mean())
     return log, Decisions((scores >= threshold).astype(int))
+
+
+def stalled(log, rows, since=CHANGE_AT):
+    """Return the log with the labels of some `rows` held back, if they come after `since`."""
+    held = rows & (log.label_times > since)
+    return replace(log, label_times=np.where(held, np.inf, log.label_times))
 
 
 def _weibull(scale, shape, rng):

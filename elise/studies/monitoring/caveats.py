@@ -4,13 +4,11 @@ import math
 from collections.abc import Iterator
 
 from elise.core.words import counted, listed
-from elise.pending.log import known_at
 from elise.pending.selfcheck import FEWEST_REPLAYS
 from elise.pending.simpler import MODEL
 from elise.results.wording import SHARES, difference
 from elise.studies.log_caveats import GIVE_A_HORIZON, faults_of_the_log, the_horizon
 from elise.studies.monitoring.status import Status
-from elise.studies.monitoring.watch import Watch
 
 METHODS = {MODEL: "estimate", "observed": "labels so far", "last_mature": "last settled window"}
 _WORTH_A_WORD = 1.05  # a factor on the intervals
@@ -77,7 +75,7 @@ def about_the_log(found: Status) -> Iterator[str]:
             )
         if reading.labels_missing:
             yield f"Rows of no clear class ({reading.labels_missing:,}) are left out once settled."
-    elif n_lost := _n_never_labelled(watch):
+    elif n_lost := found.estimates.n_lost:
         yield (
             f"Rows that are older than {the_horizon(reading)} and still have no label are left "
             f"out of the metrics ({n_lost:,})."
@@ -85,8 +83,3 @@ def about_the_log(found: Status) -> Iterator[str]:
     if watch.n_without_amount:
         yield f"The mean amount stands in for {counted(watch.n_without_amount, 'empty cost')}."
     yield from faults_of_the_log(reading)
-
-
-def _n_never_labelled(watch: Watch) -> int:
-    known = known_at(watch.log, watch.as_of)
-    return int((known.mature & (known.log.classes < 0)).sum())

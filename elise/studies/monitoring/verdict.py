@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from elise.core.time import format_moment
 from elise.core.words import counted, listed
 from elise.pending.estimates import Estimate
 from elise.pending.windows import rows_between
 from elise.pending.worsening import Worsening
 from elise.results.wording import figure, percent
+from elise.studies.monitoring import feed
 from elise.studies.monitoring.caveats import about_the_log, about_the_record, why_only_bounds
 from elise.studies.monitoring.status import Status
 
@@ -23,11 +23,12 @@ _RARELY_FLAGGED = 0.1  # a recall below which the threshold is worth a word
 def verdict(found: Status) -> list[str]:
     """Return short paragraphs."""
     parts = [
-        _stopped(found),
+        feed.stopped(found),
+        feed.stalled(found),
         why_only_bounds(found) if found.estimates.reason else _change(found),
         _latest(found),
         _segments(found),
-        _slower(found),
+        feed.slower(found),
         found.undecided(),
         about_the_record(found),
         about_the_log(found),
@@ -39,6 +40,9 @@ def _change(found: Status) -> Iterator[str]:
     metric, name = found.watch.metric, found.name(found.watch.metric)
     changes = {m: change for m in found.watch.decisions.metrics if (change := found.worsening(m))}
     others = [other for other in changes if other not in (metric, _RATE)]
+    stall = found.estimates.pace.stall
+    if changes and stall and stall.in_doubt:
+        yield "What follows holds only if the feed is sound."
     if metric in changes:
         subject = "The positive class has become commoner"
         if metric != _RATE:
@@ -180,32 +184,3 @@ def _segments(found: Status) -> Iterator[str]:
         yield f"No {which} of {column} is clearly worse than it was."
     if untold:
         yield f"There is too little to tell for {listed(repr(found.segments[c]) for c in untold)}."
-
-
-def _stopped(found: Status) -> Iterator[str]:
-    pace = found.estimates.pace
-    if (since := pace.stopped_since) is not None:
-        whose = ""
-        if pace.stopped_class is not None:
-            whose = f" of {found.watch.classes[pace.stopped_class]!r}"
-        yield (
-            f"Labels{whose} have stopped: none has come since "
-            f"{format_moment(since, found.watch.reading.dated)}, which is "
-            f"{found.span(found.watch.as_of - since)} before the log was taken. Check their feed. "
-            "The estimates do not take that silence for an outcome, and cannot show a change in "
-            "the outcomes since then."
-        )
-
-
-def _slower(found: Status) -> Iterator[str]:
-    pace = found.estimates.pace
-    if pace.slower_since is not None:
-        assert pace.usual_delay is not None and pace.recent_delay is not None
-        yield (
-            f"Labels have become slower, for rows since about {found.start(pace.slower_since)}: "
-            f"a typical one takes {found.span(pace.recent_delay)}, where it took "
-            f"{found.span(pace.usual_delay)}. That alone moves the observed values, and is no "
-            "fault of the model. The estimates allow for it."
-        )
-    elif pace.stopped_since is None and found.estimates.reason is None:
-        yield "Labels show no sign of having slowed or stopped."

@@ -1,0 +1,62 @@
+"""The model of some rows, allowing for a stall of their labels."""
+
+import contextlib
+from dataclasses import replace
+
+import numpy as np
+
+from elise.core.arrays import Floats, Ints
+from elise.pending.log import Known, known_at
+from elise.pending.model import Pending, TooLittleHistory
+from elise.pending.pace import Pace, find_pace
+from elise.pending.posterior import N_DRAWS
+from elise.pending.stalls import Stall, before_the_stall
+from elise.pending.windows import Window
+
+_LEAST_SHARE = 0.25  # of the draws for either cause, so that the interval covers both
+
+
+class Forecast:
+    """During a stall, the model learns only from the labels that came before it.
+
+    Where a stall is in doubt, that model gives a share of the draws, and one that takes the
+    shortfall for a change in the outcomes gives the rest. `model` is None if there is a `reason`.
+    """
+
+    def __init__(self, known: Known, stall: Stall | None, window: float, seed: int) -> None:
+        self.known, self._stall = known, stall
+        self.model: Pending | None = None
+        self.reason: str | None = None
+        self._if_stalled: Pending | None = None
+        if stall and not stall.in_doubt:
+            self.known = known_at(known.log, known.as_of, stall.since)
+            known = before_the_stall(known, stall)
+        try:
+            self.model = Pending(known, window, seed)
+        except TooLittleHistory as error:
+            self.reason = str(error) if self.known.pending.any() else None
+            return
+        if stall is None or not stall.in_doubt:
+            return
+        if not stall.sure and self.model.pace.slower_since is not None:  # that explains it
+            self._stall = None
+            return
+        with contextlib.suppress(TooLittleHistory):
+            self._if_stalled = Pending(before_the_stall(known, stall), window, seed)
+
+    @property
+    def pace(self) -> Pace:
+        if self._stall and self._stall.sure:  # whatever else the model sees comes of that
+            return Pace(stall=self._stall)
+        pace = self.model.pace if self.model else find_pace(self.known, [])
+        return replace(pace, stall=self._stall)
+
+    def draws(self, window: Window, positions: Ints) -> Floats:
+        """Return the metrics as [draw, metric]. `positions` are the window's rows in `known`."""
+        assert self.model is not None
+        draws = window.draws(self.model, positions)
+        if self._stall and self._if_stalled:
+            chance = 0 if self._stall.lasting else self._stall.chance  # that model has gone stale
+            n_stalled = round(N_DRAWS * np.clip(chance, _LEAST_SHARE, 1 - _LEAST_SHARE))
+            draws[:n_stalled] = window.draws(self._if_stalled, positions)[:n_stalled]
+        return draws

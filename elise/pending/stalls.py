@@ -1,0 +1,214 @@
+"""A partial stall: from some time on, only a share of the labels that are due comes.
+
+A change in the outcomes also brings fewer labels of a class, but it goes by cohort: older rows go
+on reporting as before. A stall goes by the calendar, and hits rows of all ages at once. So take the
+reports of the rows from before a time s. With delays distributed as F, one of a row from time c
+came after s with the chance
+
+    π = 1 - F(s - c) / F(now - c),
+
+however many positives its cohort has. A stall that lets a share k through multiplies those odds by
+k. The likelihood ratio of that, against k = 1, says whether a shortfall is the feed's. It must
+also fit better than a step between two cohorts would.
+
+Weekends and batches make real feeds uneven. So both the shortfall and the ratio are scaled by how
+much they scattered over equally long stretches before.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit, xlogy
+
+from elise.core.arrays import Floats, Ints
+from elise.pending.log import Known, known_at
+
+_BINS_IN_A_WINDOW = 14  # so that whole days fill whole bins
+_MOST_WINDOWS_IN_A_HORIZON = 5  # with more, the bins are longer
+_SPANS_OF_HISTORY, _SPANS_OF_A_STALL = 8, 3  # a span is a horizon or two windows
+_LASTING = 3  # windows
+_FEWEST_USUAL = 30  # reports, to know the usual rate and delays by
+_BEYOND_CHANCE = 3.3  # standard errors of the shortfall
+_MOST_SHARE = 0.9
+_PRIOR_LOG_ODDS = -1.0
+_SURE, _POSSIBLE = 0.99, 0.1  # chances that it is the feed
+
+
+@dataclass(frozen=True)
+class Stall:
+    """Since some time, only a `share` of the usual labels has come."""
+
+    since: float
+    share: float
+    chance: float  # that the feed is the cause, and not the outcomes
+    lasting: bool  # for so long that it may be how labels come now
+    of_class: int | None = None  # if only its labels are short
+    segments: tuple[int, ...] | None = None  # if the others are spared
+
+    @property
+    def sure(self) -> bool:
+        return self.chance >= _SURE
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether the labels that are short may never have been due."""
+        return self.lasting or not self.sure
+
+
+def find_stall(known: Known, window: float, segments: dict[int, Ints]) -> Stall | None:
+    """Return a shortfall of labels that still lasts, unless the outcomes are surely its cause.
+
+    `segments` has the rows of each. The stall of a small one may not show among all rows.
+    """
+    if not (known.mature.any() and known.log.horizon):
+        return None
+    stall = _stall_of(known, window)
+    if not (stall and stall.sure):
+        own = [_stall_of(known.take(rows), window) for rows in segments.values()]
+        sure = [each for each in own if each and each.sure]
+        stall = min(sure, key=lambda each: each.since, default=stall)
+    if stall is None or not segments:
+        return stall
+
+    def share_of(rows: Ints) -> float:
+        return _Arrivals(known.take(rows), stall.of_class, window).share_since(stall.since)
+
+    # One that is too small to tell has a share of NaN, and is not spared.
+    spared = {code for code, rows in segments.items() if share_of(rows) > (1 + stall.share) / 2}
+    if not spared or len(spared) == len(segments):
+        return stall
+    hit = tuple(code for code in segments if code not in spared)
+    share = share_of(np.sort(np.concatenate([segments[code] for code in hit])))
+    return stall if math.isnan(share) else replace(stall, share=share, segments=hit)
+
+
+def _stall_of(known: Known, window: float) -> Stall | None:
+    """Look at all labels, and at those of each class. Name a class if it alone is short."""
+    codes = np.flatnonzero(np.bincount(known.log.classes[known.reported])).tolist()
+    of_all = _Arrivals(known, None, window).stall()
+    if len(codes) < 2:
+        return of_all
+    arrivals = [_Arrivals(known, code, window) for code in codes]
+    found = [stall for stall in (of_all, *(each.stall() for each in arrivals)) if stall]
+    if not found:
+        return None
+    stall = max(found, key=lambda each: (min(each.chance, _SURE), -each.share))
+    n_short = sum(each.share_since(stall.since) < (1 + stall.share) / 2 for each in arrivals)
+    return of_all if n_short > 1 and of_all and of_all.sure >= stall.sure else stall
+
+
+def before_the_stall(known: Known, stall: Stall) -> Known:
+    """Forget the labels that came during a stall. Nothing shows which part of the feed they are."""
+    label_times = np.where(known.log.label_times > stall.since, np.inf, known.log.label_times)
+    return known_at(replace(known.log, label_times=label_times), known.as_of, stall.since)
+
+
+class _Arrivals:
+    """Reports counted by the bin of their row and the bins that they took. The last ends now."""
+
+    def __init__(self, known: Known, of_class: int | None, window: float) -> None:
+        log, self._as_of, self._of_class = known.log, known.as_of, of_class
+        self._window = window
+        n_windows = math.ceil(log.horizon / window / _MOST_WINDOWS_IN_A_HORIZON)
+        self._width = n_windows * window / _BINS_IN_A_WINDOW
+        n_ages = self._n_ages = math.ceil(log.horizon / self._width) + 1
+        self._span = max(n_ages, 2 * _BINS_IN_A_WINDOW)
+        oldest = int(self._bins_back(log.times[:1])[0])
+        n_bins = self._n_bins = min(oldest + 1, _SPANS_OF_HISTORY * self._span)
+
+        cohorts = n_bins - 1 - self._bins_back(log.times)
+        reports = known.reported & (cohorts >= 0)
+        if of_class is not None:
+            reports &= log.classes == of_class
+        came = n_bins - 1 - self._bins_back(log.label_times[reports])
+        ages = np.clip(came - cohorts[reports], 0, n_ages - 1)
+        counts = np.bincount(cohorts[reports] * n_ages + ages, minlength=n_bins * n_ages)
+        self._counts = counts.reshape(n_bins, n_ages)
+        self._rows = np.bincount(cohorts[cohorts >= 0], minlength=n_bins)
+        self._came = np.append(0, np.bincount(came, minlength=n_bins).cumsum())
+
+    def stall(self) -> Stall | None:
+        """Take the deepest shortfall that is surely the feed's, or else the deepest of all."""
+        longest = min(_SPANS_OF_A_STALL * self._span, self._n_bins - self._n_ages - 1)
+        found = []
+        for start in range(self._n_bins - longest, self._n_bins):
+            share, depth = self._shortfall(start)
+            if share < _MOST_SHARE and depth > _BEYOND_CHANCE:
+                chance = float(expit(_PRIOR_LOG_ODDS + self._log_ratio(start, share)))
+                # A bin sooner, since it began somewhere within one.
+                since = self._as_of - (self._n_bins - start + 1) * self._width
+                lasting = self._as_of - since > _LASTING * self._window + self._width
+                found.append((depth, Stall(since, share, chance, lasting, self._of_class)))
+        _, stall = max(found, key=lambda pair: (pair[1].sure, pair[0]), default=(0, None))
+        return stall if stall and stall.chance > _POSSIBLE else None
+
+    def share_since(self, since: float) -> float:
+        return self._shortfall(self._n_bins + 1 - round((self._as_of - since) / self._width))[0]
+
+    def _bins_back(self, times: Floats) -> Ints:
+        return ((self._as_of - times) / self._width + 1e-6).astype(int)
+
+    def _usual_delays(self, start: int) -> Floats:
+        """Return the reports at each age, of the rows that were mature by `start`."""
+        return self._counts[: max(start - self._n_ages + 1, 0)].sum(axis=0)
+
+    def _starts(self, start: int) -> Ints:
+        """Return the starts of the earlier stretches that are as long, and then `start`."""
+        return np.append(np.arange(self._n_ages, 2 * start - self._n_bins + 1), start)
+
+    def _shortfall(self, start: int) -> tuple[float, float]:
+        """Return the share of the usual reports since `start`, and the lack in standard errors."""
+        delays, came = self._usual_delays(start), self._came
+        if delays.sum() < _FEWEST_USUAL:
+            return math.nan, 0.0
+        due = np.append(0, np.convolve(self._rows, delays)[: self._n_bins].cumsum())
+        starts = self._starts(start)
+        firsts, ends = np.maximum(starts - self._span, 0), starts + self._n_bins - start
+        n_before, n_since = came[starts] - came[firsts], came[ends] - came[starts]
+        rates = n_before / np.maximum(due[starts] - due[firsts], 1)
+        expected = rates * (due[ends] - due[starts])
+        if not expected[-1]:
+            return math.nan, 0.0
+        share = float(n_since[-1] / expected[-1])
+        lately = max(start, self._n_bins - _BINS_IN_A_WINDOW)
+        if came[-1] - came[lately] > (1 + share) / 2 * rates[-1] * (due[-1] - due[lately]):
+            return share, 0.0  # it has passed
+        # The root of a count has a variance of 1/4, and the usual rate has an error of its own.
+        lacks = 2 * (np.sqrt(expected) - np.sqrt(n_since + 0.25))
+        lacks /= np.sqrt(1 + expected / np.maximum(n_before, 1))
+        return share, float(lacks[-1] / math.sqrt(_dispersion(lacks[:-1])))
+
+    def _log_ratio(self, start: int, share: float) -> float:
+        """Return the log likelihood ratio of a stall, from the rows before it alone."""
+        back_by = self._usual_delays(start).cumsum() + 0.5
+        counts, ages = self._counts.cumsum(axis=1), np.arange(self._n_ages - 1)
+        cohorts = self._starts(start)[:, None] - 1 - ages
+        last_ages = np.minimum(ages + self._n_bins - start, self._n_ages - 1)
+        totals = counts[cohorts, last_ages]
+        after = (totals - counts[cohorts, ages]).sum(axis=1)
+        chances = 1 - back_by[ages] / back_by[last_ages]
+        errors = (after - totals @ chances) / np.sqrt(totals @ (chances * (1 - chances)) + 1)
+        share = max(share, 0.01)
+        ratio = after[-1] * math.log(share) - totals[-1] @ np.log1p((share - 1) * chances)
+        return float(min(ratio, self._lead_over_cohorts(start)) / _dispersion(errors[:-1]))
+
+    def _lead_over_cohorts(self, start: int) -> float:
+        """Return the log likelihood ratio of a step at `start` to the best one between cohorts."""
+        first = max(start - self._span, 0)
+        counts = self._counts[first:]
+        came = np.add.outer(np.arange(first, self._n_bins), np.arange(self._n_ages))
+        due = np.outer(self._rows[first:], self._usual_delays(start) + 0.1) * (came < self._n_bins)
+
+        def fit(n_before: Floats, due_before: Floats) -> Floats:
+            sides = (n_before, due_before), (counts.sum() - n_before, due.sum() - due_before)
+            return np.sum([xlogy(n, n / np.maximum(each, 1e-9)) for n, each in sides], axis=0)
+
+        by_calendar = fit(counts[came < start].sum(), due[came < start].sum())
+        by_cohort = fit(counts.sum(axis=1).cumsum(), due.sum(axis=1).cumsum())
+        return float(by_calendar - by_cohort.max())
+
+
+def _dispersion(errors: Floats) -> float:
+    """Return by how much some standardised errors vary more than chance would have it."""
+    return max(1.0, float(np.square(errors).sum() / max(len(errors), 1)))

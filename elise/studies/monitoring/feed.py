@@ -1,0 +1,69 @@
+"""What is said of the feed of labels: whether it has stopped, stalled in part, or slowed."""
+
+from collections.abc import Iterator
+
+from elise.core.time import format_moment
+from elise.core.words import listed
+from elise.pending.pace import Pace
+from elise.studies.monitoring.status import Status
+
+
+def stopped(found: Status) -> Iterator[str]:
+    pace = found.estimates.pace
+    if (since := pace.stopped_since) is not None:
+        whose = ""
+        if pace.stopped_class is not None:
+            whose = f" of {found.watch.classes[pace.stopped_class]!r}"
+        yield (
+            f"Labels{whose} have stopped: none has come since "
+            f"{format_moment(since, found.watch.reading.dated)}, which is "
+            f"{found.span(found.watch.as_of - since)} before the log was taken. Check their feed. "
+            "The estimates do not take that silence for an outcome, and cannot show a change in "
+            "the outcomes since then."
+        )
+
+
+def stalled(found: Status) -> Iterator[str]:
+    if (stall := found.estimates.pace.stall) is None:
+        return
+    watch, labels, where = found.watch, "labels", ""
+    if stall.of_class is not None:
+        labels = f"labels of {watch.classes[stall.of_class]!r}"
+    if watch.segments and stall.segments:
+        names = listed(repr(found.segments[code]) for code in stall.segments)
+        where = f" where {watch.segments.column} is {names}"
+    shortfall = (
+        f"since about {found.start(stall.since)}, only {stall.share:.0%} of the usual {labels} "
+        f"have come{where}"
+    )
+    if stall.sure and stall.lasting:
+        yield (
+            f"Labels have long been short: {shortfall}. That hit old and young rows at once, so "
+            "check their feed, or whether the way of reporting has changed. The intervals allow "
+            "for either, but settled windows go by the labels that came."
+        )
+    elif stall.sure:
+        yield (
+            f"Part of the labels has stopped: {shortfall}. That hit old and young rows at once, "
+            "which a change in the outcomes would not. Check their feed. The estimates go by the "
+            "labels from before, and cannot show a change in the outcomes since then."
+        )
+    else:
+        yield (
+            f"Part of the labels may have stopped: {shortfall}. The log cannot tell that from a "
+            "change in the outcomes, so check their feed. The intervals allow for either."
+        )
+
+
+def slower(found: Status) -> Iterator[str]:
+    pace = found.estimates.pace
+    if pace.slower_since is not None:
+        assert pace.usual_delay is not None and pace.recent_delay is not None
+        yield (
+            f"Labels have become slower, for rows since about {found.start(pace.slower_since)}: "
+            f"a typical one takes {found.span(pace.recent_delay)}, where it took "
+            f"{found.span(pace.usual_delay)}. That alone moves the observed values, and is no "
+            "fault of the model. The estimates allow for it."
+        )
+    elif pace == Pace() and found.estimates.reason is None:
+        yield "Labels show no sign of having slowed or stopped."
