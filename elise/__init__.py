@@ -21,6 +21,7 @@ _HOMES = {
     "scenario.active": "Active",
     "scenario.conditions": "When Between",
     "scenario.delays": "Arrivals Case Delay",
+    "scenario.detector": "Detector",
     "scenario.feedback": "Filter Noise Provisional Review",
     "scenario.episodes": "Episodes",
     "scenario.learner": "Learner",

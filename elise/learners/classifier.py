@@ -47,6 +47,7 @@ class Classifier:
         self.codes = ClassCodes(context.classes, base.form, self.name)
         self.first_learned_at = np.inf
         self.on_purge: Callable[[Ints], None] | None = None
+        self.before_change: Callable[[float], None] = lambda now: None
         self.guesses = guesses
         self._cold_class = context.tie_order[0] if guesses else COLD
         self._accuracies: dict[HeldOut, float] = {}
@@ -55,6 +56,7 @@ class Classifier:
 
     def learn(self, labels: Labels, now: float) -> int:
         """Give the learner a batch, and return the number of examples that it purged."""
+        self.before_change(now)
         self.base.retain(labels, now, labels.due_at[0])
         self.note_learned(now)
         try:

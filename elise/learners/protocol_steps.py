@@ -27,6 +27,8 @@ class ProtocolSteps:
         self.now = float(stretch.times[0])
         self.n_learned = 0
         self.purged: dict[float, int] = {}
+        self.notes: dict[float, str] = {}
+        self._takes_notes = classifier.capabilities.takes_notes
 
     def learn(self, now: float, first: int, last: int) -> None:
         self.now, self.n_learned = now, last
@@ -41,6 +43,10 @@ class ProtocolSteps:
         if answer is not None:
             self._classifier.base.bring_up_to_date()
             self.purged[now] = self._classifier.purge(answer, now)
+        if self._takes_notes:
+            self._classifier.note_learned(now)
+            if notes := self._classifier.notes():
+                self.notes[now] = notes
 
     def classify(self, start: int, stop: int) -> None:
         features = self._features[start:stop]

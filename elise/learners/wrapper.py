@@ -4,14 +4,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from elise.base.running.batch import Batch, Decoded, sliceable_features
+from elise.base.running.batch import Batch, sliceable_features
 from elise.base.running.labels import Labels
 from elise.core.arrays import Array, Floats, Ints
 from elise.learners.answers import ClassCodes
 from elise.learners.capabilities import Capabilities, capabilities_of, is_incremental
 from elise.learners.classifier import start
 from elise.learners.protocol import Context
-from elise.streams.schema import Form, Schema
+from elise.streams.schema import Form
 
 
 class Shown(NamedTuple):
@@ -61,18 +61,22 @@ class Wrapper:
         self._start_learner()
 
     def learn(self, batch: Batch) -> Any:
+        return self.teach(labels_of(batch), self.whole_base(batch), batch)
+
+    @staticmethod
+    def whole_base(batch: Batch) -> Callable[[], Shown]:
         def shown() -> Shown:
             examples = batch.base.examples()
             return Shown(labels_of(examples), int((~examples.new).sum()))
 
-        return self.teach(labels_of(batch), shown, batch)
+        return shown
 
     def teach(self, labels: Labels, shown: Callable[[], Shown], batch: Batch) -> Any:
         """Give the learner `labels` in place of a batch, and return the ids that it purges."""
         if not labels.size:
             return None
         self._has_learned = True
-        base = _ShownBase(shown, batch, self.context.schema, self.inner.form)
+        base = _ShownBase(shown, batch, self.inner.form)
         return self.learner.learn(base.decoded(labels))
 
     def can_classify(self) -> bool:
@@ -116,20 +120,17 @@ class Wrapper:
 class _ShownBase:
     """The base as a wrapped learner sees it. Its SQL still sees the whole past."""
 
-    def __init__(
-        self, shown: Callable[[], Shown], batch: Batch, schema: Schema, form: Form
-    ) -> None:
-        self._shown, self._schema, self._form = shown, schema, form
-        self._base, self._now = batch.base, batch.now
+    def __init__(self, shown: Callable[[], Shown], batch: Batch, form: Form) -> None:
+        self._shown, self._batch, self._form = shown, batch, form
 
     def examples(self) -> Batch:
         return self.decoded(*self._shown())
 
     def sql(self, query: str, parameters: Any = ()) -> Any:
-        return self._base.sql(query, parameters)
+        return self._batch.base.sql(query, parameters)
 
     def decoded(self, labels: Labels, n_old: int = 0) -> Batch:
-        return Batch(Decoded(labels, self._schema, self._form, self), slice(None), self._now, n_old)
+        return self._batch.with_labels(labels, self._form, self, n_old)
 
 
 def labels_of(batch: Batch) -> Labels:

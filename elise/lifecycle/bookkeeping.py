@@ -22,6 +22,7 @@ class Bookkeeper:
         self._n_learned = self._n_classified = 0
         self._episodes: list[tuple[Floats, Ints, Ints]] = []
         self.purged: dict[float, int] = {}
+        self.notes: dict[float, str] | None = None  # by episode, if the learner is asked for any
 
     def catch_up(self, n_learned: int, now: float, n_classified: int | None = None) -> None:
         stretch, base = self._stretch, self._base
@@ -35,7 +36,7 @@ class Bookkeeper:
         if n_learned > self._n_learned:
             taken, self._n_learned = stretch.taken[self._n_learned : n_learned], n_learned
             labels = stretch.labels.take(taken)
-            if self._recorded:
+            if self._recorded or self.notes is not None:
                 at = learned_at(labels.due_at, stretch.times)
                 starts = starts_of_runs(at)
                 ends = np.append(starts[1:], len(at))
@@ -56,4 +57,4 @@ class Bookkeeper:
             at, batch_sizes, retained = map(np.concatenate, zip(*self._episodes, strict=True))
             purged = np.zeros_like(retained)
             purged[at.searchsorted(list(self.purged))] = list(self.purged.values())
-            recorder.label_episodes(at, batch_sizes, retained - purged, purged)
+            recorder.label_episodes(at, batch_sizes, retained - purged, purged, self.notes or {})

@@ -31,6 +31,7 @@ class DelayRule:
     cases: tuple[DelayCase, ...]
     trend: tuple[Floats, Floats] | None = None  # times, and the factor on the delay at each
     whole: bool = False  # round to whole time units
+    speed: float = 1.0
 
     @cached_property
     def predictions(self) -> frozenset[int] | None:
@@ -59,7 +60,7 @@ class DelayRule:
         source = self.cases[0].source
         if len(self.cases) > 1 or self.trend or not isinstance(source, Distribution):
             return None
-        return max(source.mean, 0.0) if np.isfinite(source.mean) else None
+        return max(source.mean, 0.0) / self.speed if np.isfinite(source.mean) else None
 
     def __call__(self, block: Block, rows: slice) -> Floats:
         delays = np.empty(rows.stop - rows.start)
@@ -84,7 +85,7 @@ class DelayRule:
             return block.values(self._without_functions, row)
         delay = case.source.about(block, row)
         if self.trend is None and not self.whole:
-            return delay
+            return delay / self.speed
         return self._adjusted(np.array([delay]), block.times[row])[0]
 
     @cached_property
@@ -99,6 +100,7 @@ class DelayRule:
         if self.trend is not None:
             factors = np.interp(times, *self.trend)
             np.multiply(delays, factors, out=delays, where=delays < np.inf)
+        delays /= self.speed
         return finished(delays, self.whole, self.role)
 
 

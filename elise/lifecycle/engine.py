@@ -16,6 +16,7 @@ import numpy as np
 import simpy
 
 from elise.base.running.live import LiveBase
+from elise.base.running.predictions import FirstPredictions
 from elise.base.running.retained import LearnerWindow
 from elise.base.storing.record import RunRecord
 from elise.core.errors import plugin_failed
@@ -29,6 +30,7 @@ from elise.lifecycle.episodes import EpisodeProcess
 from elise.lifecycle.feedback import Feedback
 from elise.lifecycle.plan import Plan
 from elise.lifecycle.recording.recorder import Recorder
+from elise.lifecycle.reevaluation import Reevaluation
 from elise.lifecycle.review import Reviewers
 from elise.lifecycle.stretches import Stretches
 
@@ -42,11 +44,13 @@ class LifeCycle:
         self._plan, self._feedback, self._progress = plan, plan.feedback, progress
         self._clock = clock = Clock(plan.first_at)
         self._base = _live_base(plan)
+        self._base.predictions = self._predictions = FirstPredictions(len(plan.context.classes))
         self.classifier = Classifier(
             plan.learner, plan.context, self._base, plan.scoring, plan.guesses
         )
         self.classifier.on_purge = plan.selector.purge if plan.selector else None
-        self._recorder = Recorder(plan, self.classifier)
+        self._reevaluation = Reevaluation(plan, self.classifier) if plan.n_bins else None
+        self._recorder = Recorder(plan, self.classifier, self._reevaluation)
         self._reviewers = Reviewers(plan.review, plan.first_at) if plan.review else None
         self._settle_reviews = partial(_settle_reviews, self._reviewers, plan.feedback, self._base)
         self._episodes = EpisodeProcess(
@@ -168,6 +172,9 @@ class LifeCycle:
             row, times = plan.stream.n_initial + start, plan.timetable[start:stop]
             block = Block(row, times, plan.stream.examples(row, times), plan.seeds)
             self._feedback.offer(block)
+            self._predictions.follow(block.predicted)
+            if self._reevaluation:
+                self._reevaluation.follow(block)
             if self.classifier.gives_probabilities:
                 block.probabilities = np.empty((block.size, len(plan.context.classes)))
             if plan.selector:
@@ -184,6 +191,7 @@ class LifeCycle:
             stop = min(start + plan.block_size, stream.n_initial)
             times = np.zeros(stop - start) if stream.times is None else stream.times[start:stop]
             block = Block(start, times, stream.examples(start, times), plan.seeds, initial=True)
+            self._predictions.follow(block.predicted)
             rows, known = slice(0, block.size), block.examples.classes >= 0
             if stream.times is None:
                 block.verified_at[known] = block.arrived_at[known] = 0

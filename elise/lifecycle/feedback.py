@@ -170,11 +170,10 @@ class Feedback:
         block.provisional_at[rows] = assumed_at = pick(stands_in, assumed_at, inf)
         return assumed_at, provisional.assumed
 
-    def foreseen_due_at(self, block: Block) -> Floats:
+    def foreseen_due_at(self, block: Block, rows: slice) -> Floats:
         """Return when each label would be due if it were bought and could be tracked."""
-        rows = slice(0, block.size)
         arrived_at = self._administered(block, rows, self._verified_at(block, rows))
-        return self.due_at(block.times, arrived_at)
+        return self.due_at(block.times[rows], arrived_at)
 
     def due_at(self, classified_at: Any, arrived_at: Any) -> Any:
         return due_at(classified_at, arrived_at, self.mature_after)

@@ -45,4 +45,5 @@ class Foresight:
         self.eligible: Mask = np.column_stack([each.selected for each in self.block_on_path])
         self.due_at: Floats | None = None
         if plan.tells_latency:
-            self.due_at = np.column_stack([*map(feedback.foreseen_due_at, self.block_on_path)])
+            due_at = [feedback.foreseen_due_at(each, rows) for each in self.block_on_path]
+            self.due_at = np.column_stack(due_at)

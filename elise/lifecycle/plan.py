@@ -8,7 +8,12 @@ from typing import Any
 import numpy as np
 
 from elise.active.protocol import Selector
+from elise.base.running.batch import Batch, Decoded
+from elise.base.running.labels import Labels
+from elise.base.running.live import LiveBase
 from elise.core.seeds import Seeds
+from elise.learners.detection.restarts import Restarts
+from elise.learners.detection.watch import Watch
 from elise.learners.protocol import Context
 from elise.lifecycle.feedback import Feedback
 from elise.lifecycle.review import ReviewPolicy
@@ -32,6 +37,9 @@ class Plan:
     schedule: Schedule  # of episodes or, with an episode on every label, of tests
     on_every_label: bool
     test_size: int  # 0: episodes are not tested
+    checks: Schedule | None = None  # between periodic episodes: for a detector, or for tests
+    watch: Watch | None = None  # a drift detector
+    n_bins: int = 0  # of waiting time, in which examples are classified again
     selector: Selector | None = None
     tells_latency: bool = False  # the selector may know when a label will come
     review: ReviewPolicy | None = None
@@ -62,6 +70,15 @@ class Plan:
                 return False
             named += [self.review.when.predictions, self.review.service.predictions]
         return self.selector is None and all(classes == frozenset() for classes in named)
+
+    def feed_detector(self, labels: Labels, base: LiveBase) -> bool:
+        """Show a detector the labels that have come, and tell whether it asks for a refit."""
+        if self.watch is None or (self.on_every_label and isinstance(self.learner, Restarts)):
+            return False
+        labels = labels.where(base.window.holds(labels.classified_at, labels.due_at))
+        decoded = Decoded(labels, base.schema, "codes", base.view, base.predictions)
+        alarmed = self.watch.feed(Batch(decoded, slice(None), base.now))
+        return alarmed and self.watch.on_alarm == "refit"
 
     @property
     def knows_chance(self) -> bool:

@@ -1,7 +1,8 @@
-"""When periodic episodes fall: evenly spaced, or by the calendar."""
+"""When periodic episodes fall: evenly spaced, by the calendar, or only once."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
+from math import inf
 from typing import Protocol
 
 from elise.core.time import DAY
@@ -54,3 +55,14 @@ class Weeks:
         n_periods = (today - first).days // (7 * self.count) + 1
         day = first + timedelta(weeks=n_periods * self.count)
         return datetime(day.year, day.month, day.day, tzinfo=self.zone).timestamp()
+
+
+@dataclass(frozen=True)
+class Once:
+    """One episode, and never another."""
+
+    at: float
+    gap: float  # the length of the stream
+
+    def after(self, time: float) -> float:
+        return self.at if time < self.at else inf

@@ -13,6 +13,7 @@ from elise.lifecycle.foresight import Foresight, paths_of
 from elise.lifecycle.loop import NO_THRESHOLD, Candidates, Predictions, TimeSteps, play_stretch
 from elise.lifecycle.plan import Plan
 from elise.lifecycle.recording.recorder import Recorder
+from elise.lifecycle.reevaluation import ReevaluatedSteps
 from elise.lifecycle.review import Reviewers
 from elise.lifecycle.unforeseen import FunctionSteps, ReviewerSteps, blank_labels
 
@@ -46,6 +47,8 @@ class Stretches:
         candidates = self._candidates(stretch, paths)
         books = Bookkeeper(classifier, stretch, plan.records_examples)
         learner = self._learners_steps(stretch, books)
+        if plan.n_bins:
+            learner = ReevaluatedSteps(learner, classifier, stretch)
         selector = functions = reviewers = None
         if plan.selector is not None:
             selector = plan.selector.steps(stretch)
@@ -64,6 +67,8 @@ class Stretches:
         if reviewers is not None:
             reviewers.close()
         books.close(n_learned, self._recorder)
+        if plan.watch:
+            plan.feed_detector(labels.take(stretch.taken[:n_learned]), self._base)
 
     def _labels(self, foresight: Foresight, rows: slice) -> tuple[Labels, Ints]:
         """Return every label that might be learned, and the path that each depends on."""
@@ -154,5 +159,7 @@ class Stretches:
             return own
         steps = ProtocolSteps(self._classifier, stretch, self._certain)
         books.purged = steps.purged
+        if self._classifier.capabilities.takes_notes:
+            books.notes = steps.notes
         self._base.catch_up = lambda: books.catch_up(steps.n_learned, steps.now)
         return steps

@@ -175,6 +175,12 @@ class Delay(Drawn):
     round: bool = False
     # Pairs of a time and the factor on the delay then, with straight lines in between
     trend: list[Annotated[list[Moment], Field(min_length=2, max_length=2)]] | None = None
+    speed: Annotated[float, Field(gt=0)] = 1.0  # 2 halves every delay
+
+    @property
+    def only_speeds_up(self) -> bool:
+        """Whether it gives no delay of its own, and so can change those of a log."""
+        return self.as_table().keys() == {"speed"}
 
     def build(self, world: World, key: str) -> delays.DelayRule:
         cases = [
@@ -185,7 +191,8 @@ class Delay(Drawn):
             for number, case in enumerate(self.cases)
         ]
         cases.append(delays.DelayCase(Condition(), self.source(world, key)))
-        return delays.DelayRule(key, tuple(cases), self._trend(world.stream.dated, key), self.round)
+        trend = self._trend(world.stream.dated, key)
+        return delays.DelayRule(key, tuple(cases), trend, self.round, self.speed)
 
     def _trend(self, dated: bool, key: str) -> Any:
         if not self.trend:

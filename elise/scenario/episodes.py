@@ -10,11 +10,13 @@ from pydantic import Field, PlainValidator
 
 from elise.core.errors import EliseError
 from elise.core.time import MONTHS
-from elise.lifecycle.schedules import Months, Schedule, Weeks
+from elise.lifecycle.schedules import Months, Once, Schedule, Weeks
 from elise.lifecycle.timetable import Ticks, Timetable, length_of
-from elise.scenario.settings import Settings, Span, check_span, span
+from elise.scenario.settings import Moment, Settings, Span, check_span, moment, span
+from elise.streams.stream import Stream
 
 _EPISODES_BY_DEFAULT = 50
+_SHARE_BEFORE_THE_ONLY_EPISODE = 0.2
 _ROUND_MINUTES = (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440, 2880, 5760, 10080, 20160)
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _COUNT = "(?P<count>[1-9][0-9]{0,2})"
@@ -25,11 +27,11 @@ _BY_WEEKDAY = re.compile(rf"({_COUNT} *w +)?(?P<day>{'|'.join(_WEEKDAYS)})", re.
 def _check_every(value: Any) -> float | str:
     if not isinstance(value, str):
         return check_span(value)
-    if value == "label" or _BY_MONTH.fullmatch(value) or _BY_WEEKDAY.fullmatch(value):
+    if value in ("label", "never") or _BY_MONTH.fullmatch(value) or _BY_WEEKDAY.fullmatch(value):
         return value
     if value.isalpha():
         raise ValueError(
-            "should be 'label' or a length of time, such as '7d', '1mo' or 'monday'; "
+            "should be 'label' or a length of time, such as '7d', '1mo', 'monday' or 'never'; "
             f"found {value!r}"
         )
     return check_span(value)
@@ -38,24 +40,48 @@ def _check_every(value: Any) -> float | str:
 class Episodes(Settings):
     """When the learner learns, and on how many held-out examples it is tested."""
 
-    every: Annotated[float | Literal["label"] | str, PlainValidator(_check_every)] | None = None
+    every: (
+        Annotated[float | Literal["label", "never"] | str, PlainValidator(_check_every)] | None
+    ) = None
     test: Annotated[int, Field(ge=0, le=10_000_000)] | None = None
-    test_every: Span | None = None  # with an episode on every label
+    test_every: Span | None = None  # with an episode on every label, or with "never"
+    once_at: Moment | None = None  # the only episode, with "never"
 
     def schedule(
-        self, on_every_label: bool, timetable: Timetable, dated: bool, timezone: str | None
+        self, on_every_label: bool, timetable: Timetable, stream: Stream, timezone: str | None
     ) -> Schedule:
-        """Return when periodic episodes fall or, failing those, tests."""
-        if self.test_every is not None and not on_every_label:
+        """Return when periodic episodes fall or, with one on every label, tests."""
+        if self.every == "never":
+            return Once(self._once_at(timetable, stream), length_of(timetable) or 1.0)
+        if self.once_at is not None:
+            raise EliseError("episodes.once_at is for every = 'never'. Remove one of them.")
+        if on_every_label:
+            return self.tests(timetable, stream.dated)
+        if self.test_every is not None:
             raise EliseError(
-                "episodes.test_every is for every = 'label'. Periodic episodes are all tested."
+                "episodes.test_every is for every = 'label' or 'never'. "
+                "Periodic episodes are all tested."
             )
+        return self._periodic("every", timetable, stream.dated, timezone)
+
+    def tests(self, timetable: Timetable, dated: bool) -> Schedule:
+        """Return when tests fall, where episodes have no period."""
+        return self._periodic("test_every", timetable, dated, None)
+
+    def _once_at(self, timetable: Timetable, stream: Stream) -> float:
         first_at = float(timetable[0])
-        key, given = ("test_every", self.test_every) if on_every_label else ("every", self.every)
+        if self.once_at is not None:
+            return max(first_at, moment(self.once_at, stream.dated, "episodes.once_at"))
+        if stream.n_initial and stream.times is None:  # their labels are there from the start
+            return first_at
+        return float(timetable[int(len(timetable) * _SHARE_BEFORE_THE_ONLY_EPISODE)])
+
+    def _periodic(
+        self, key: str, timetable: Timetable, dated: bool, timezone: str | None
+    ) -> Schedule:
+        first_at, given = float(timetable[0]), getattr(self, key)
         if given is None:
-            return Ticks(
-                first_at, round_period(_usual_length(timetable) / _EPISODES_BY_DEFAULT, dated)
-            )
+            return round_ticks(timetable, _EPISODES_BY_DEFAULT, dated)
         if dated and isinstance(given, str):
             zone = ZoneInfo(timezone) if timezone else UTC
             if months := _BY_MONTH.fullmatch(given):
@@ -67,6 +93,11 @@ class Episodes(Settings):
         if period == 0:
             raise EliseError(f"episodes.{key} is 0. Give a longer period, or every = 'label'.")
         return Ticks(first_at, period)
+
+
+def round_ticks(timetable: Timetable, count: int, dated: bool) -> Ticks:
+    """Return about so many times over a stream, a round period apart."""
+    return Ticks(float(timetable[0]), round_period(_usual_length(timetable) / count, dated))
 
 
 def _usual_length(timetable: Timetable) -> float:

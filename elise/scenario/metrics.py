@@ -1,8 +1,10 @@
 """The [metrics] table: the positive class, a threshold, the time from which to score, and costs."""
 
 import math
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from elise.core.errors import EliseError, suggest
 from elise.metrics.scoring import Scoring
@@ -23,6 +25,7 @@ class Metrics(Settings):
     score_from: Moment | None = None
     costs: dict[str, dict[str, float | str]] | None = None
     estimate: bool | None = None  # the reading `estimated`; by default, where it is cheap
+    reevaluate: Annotated[int, Field(ge=1, le=1000)] | None = None  # bins of waiting time
 
     def columns(self) -> list[str]:
         """Return the columns of the stream that hold costs."""

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from elise.learners.protocol import Context
 from elise.lifecycle.feedback import Assumption, Feedback
 from elise.lifecycle.plan import Plan
 from elise.lifecycle.review import ReviewPolicy
+from elise.lifecycle.schedules import Once, Schedule
 from elise.lifecycle.timetable import Ticks, Timetable, length_of
 from elise.scenario.delays import Arrivals, Delay
 from elise.scenario.draws import seeds_for, tie_order
@@ -25,6 +26,9 @@ from elise.scenario.scenario import Scenario
 from elise.scenario.settings import moment, span
 from elise.scenario.world import World
 from elise.streams.stream import Stream
+
+if TYPE_CHECKING:
+    from elise.streams.tables.file_stream import FileStream
 
 TEST_EXAMPLES_BY_DEFAULT = 10_000
 _CELLS_IN_A_BLOCK = 2**21
@@ -51,7 +55,7 @@ def build_stream(scenario: Scenario, repeat: int = 0) -> Stream:
 
 def build_plan(scenario: Scenario, repeat: int = 0) -> Plan:
     """Return one repeat of a scenario, ready to be played."""
-    stream = build_stream(scenario, repeat)
+    stream = _at_speed(build_stream(scenario, repeat), scenario)
     seeds = seeds_for(scenario.draws, scenario.seed, repeat, stream)
     world = World(stream, seeds, bool(scenario.processes))
     until = np.inf if scenario.until is None else moment(scenario.until, stream.dated, "until")
@@ -61,10 +65,12 @@ def build_plan(scenario: Scenario, repeat: int = 0) -> Plan:
     foreseen = _foreseen_delays(feedback, review)
 
     corrected = scenario.learner.correct and not scenario.instant
-    learner = scenario.learner.make() if corrected else scenario.learner.make_uncorrected()
+    make = scenario.learner.make if corrected else scenario.learner.make_uncorrected
+    watch = scenario.detector.watch(seeds) if scenario.detector else None
+    learner = scenario.detector.learner(make, watch) if scenario.detector and watch else make()
     on_every_label = _on_every_label(scenario, learner)
     timezone = getattr(scenario.stream, "timezone", None)
-    schedule = scenario.episodes.schedule(on_every_label, timetable, stream.dated, timezone)
+    schedule = scenario.episodes.schedule(on_every_label, timetable, stream, timezone)
     period = None if on_every_label else schedule.gap
     context = _context(scenario, world, feedback, foreseen, period)
     start(learner, context)
@@ -86,6 +92,9 @@ def build_plan(scenario: Scenario, repeat: int = 0) -> Plan:
         schedule=schedule,
         on_every_label=on_every_label,
         test_size=_test_size(scenario, stream),
+        checks=None if on_every_label else _checks(scenario, timetable, schedule, stream.dated),
+        watch=watch,
+        n_bins=scenario.metrics.reevaluate or 0,
         review=review,
         processes=tuple(map(resolve, scenario.processes)),
         until=until,
@@ -95,14 +104,38 @@ def build_plan(scenario: Scenario, repeat: int = 0) -> Plan:
     )
     plan = _with_strategy(plan, capabilities, scenario, foreseen)
     _refuse_the_impossible(plan, capabilities)
+    _refuse_what_defeats_the_schedule(scenario, on_every_label)
     _refuse_a_period_in_the_wrong_unit(plan, capabilities)
     return plan
+
+
+def _at_speed(stream: Stream, scenario: Scenario) -> Stream:
+    """A log brings its own delays, so `verification.speed` changes the log."""
+    delay = scenario.verification
+    if not stream.logged or delay is None or delay.speed == 1 or scenario.instant:
+        return stream
+    if stream.times is None:
+        raise EliseError("verification.speed needs to know each delay. Set stream.time.")
+    return cast("FileStream", stream).sped_up(delay.speed)
+
+
+def _own_verification(scenario: Scenario) -> Delay | None:
+    delay = scenario.verification
+    return None if delay is None or delay.only_speeds_up else delay
 
 
 def _on_every_label(scenario: Scenario, learner: Any) -> bool:
     if scenario.episodes.every is not None:
         return scenario.episodes.every == "label"
     return scenario.active is not None or is_incremental(learner)
+
+
+def _checks(
+    scenario: Scenario, timetable: Timetable, schedule: Schedule, dated: bool
+) -> Schedule | None:
+    if scenario.detector is not None:
+        return scenario.detector.checks(timetable, dated)
+    return scenario.episodes.tests(timetable, dated) if isinstance(schedule, Once) else None
 
 
 def _context(
@@ -170,10 +203,10 @@ def _up_to(until: float, timetable: Timetable) -> Timetable:
 
 def _feedback(scenario: Scenario, world: World) -> Feedback:
     stream = world.stream
-    if stream.logged and scenario.verification is not None:
+    if stream.logged and _own_verification(scenario) is not None:
         raise EliseError(
             "Both [verification] and stream.label_time say when labels come. Remove one, "
-            "or use [administration] to add a delay to the file's."
+            "or change the file's delays with verification.speed or [administration]."
         )
     at_once = Feedback(
         n_classes=len(stream.schema.classes),
@@ -184,7 +217,7 @@ def _feedback(scenario: Scenario, world: World) -> Feedback:
     if scenario.instant:
         return at_once
 
-    verification = scenario.verification or Delay(
+    verification = _own_verification(scenario) or Delay(
         distribution="never" if scenario.review else "constant"
     )
     admin = scenario.administration
@@ -222,7 +255,7 @@ def _mature_after(
 def _review(scenario: Scenario, world: World, first_at: float) -> ReviewPolicy | None:
     if scenario.review is None or scenario.instant:
         return None
-    only_path = scenario.verification is None and not world.stream.logged
+    only_path = _own_verification(scenario) is None and not world.stream.logged
     return scenario.review.build(world, first_at, only_path)
 
 
@@ -267,6 +300,11 @@ def _refuse_the_impossible(plan: Plan, capabilities: Capabilities) -> None:
         )
     if plan.review and plan.review.score is not None and not capabilities.gives_probabilities:
         raise EliseError(f"review.score needs probabilities, and {name} gives none.")
+    if plan.n_bins and plan.review:
+        raise EliseError(
+            "metrics.reevaluate divides each example's wait, whose end reviewers can still "
+            "bring forward. Remove it, or [review]."
+        )
     if plan.feedback.weighted and not plan.knows_chance:
         raise EliseError(
             "learner.weighted needs each example's chance of being labelled, which is not known "
@@ -281,6 +319,22 @@ def _refuse_the_impossible(plan: Plan, capabilities: Capabilities) -> None:
             (end - plan.first_at) / plan.period,
             "The number of tested episodes",
             "Make the period under [episodes] longer, or set episodes.test = 0.",
+        )
+
+
+def _refuse_what_defeats_the_schedule(scenario: Scenario, on_every_label: bool) -> None:
+    never = scenario.episodes.every == "never"
+    on_alarm = scenario.detector.on_alarm if scenario.detector else "nothing"
+    if scenario.active and not on_every_label and (never or on_alarm == "refit"):
+        raise EliseError(
+            "A strategy needs to know when its labels will be learned, so [active] takes "
+            'neither episodes.every = "never" nor a refit between periodic episodes.'
+        )
+    if on_alarm == "reset" and (never or scenario.learner.correct):
+        needs = 'episodes.every = "never"' if never else "learner.correct"
+        raise EliseError(
+            f"After a reset, a learner with {needs} would have nothing to learn from. "
+            'Set detector.on_alarm to "refit".'
         )
 
 

@@ -17,6 +17,7 @@ from elise.core.errors import EliseError
 from elise.scenario.active import Active
 from elise.scenario.changes import apply_changes, texts_in
 from elise.scenario.delays import Arrivals, Delay
+from elise.scenario.detector import Detector
 from elise.scenario.episodes import Episodes
 from elise.scenario.feedback import Filter, Noise, Provisional, Review
 from elise.scenario.learner import Learner
@@ -69,6 +70,7 @@ class Scenario(Settings):
     active: Active | None = None
     learner: Learner = Field(default_factory=Learner)
     episodes: Episodes = Field(default_factory=Episodes)
+    detector: Detector | None = None
     metrics: Metrics = Field(default_factory=Metrics)
     sweep: dict[str, Any] = Field(default_factory=dict)
 

@@ -68,6 +68,7 @@ class Stream(ABC):
     horizon: float | None = None  # the age at which a row's outcome counts as settled
     silent: int | None = None  # in a one-sided log, the class that no report by then means
     true_until: float = inf  # later rows are too young for the true reading
+    speed: float = 1.0  # its labels come so many times sooner than they did
 
     @abstractmethod
     def examples(self, start: int, times: Floats) -> Examples:

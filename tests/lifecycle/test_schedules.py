@@ -59,3 +59,26 @@ def test_decimal_times_behave_as_whole_ones(every, scale):
     slow = {"when": {"class": "b"}}
 
     assert batches(scale) == batches(1)
+
+
+@pytest.mark.parametrize(
+    ("stream", "episodes", "batches"),
+    [
+        (log("ab" * 10), {}, [(5, [1, 2, 3])]),
+        (log("ab" * 10), {"once_at": 7.5}, [(7.5, [1, 2, 3, 4, 5, 6])]),
+        (log("ab" * 10, initial=2), {}, [(1, [1, 2])]),
+    ],
+)
+def test_never_is_one_episode(stream, episodes, batches):
+    episodes = {"every": "never"} | episodes
+    _, learner = play({"stream": stream, "verification": 1, "learner": Diary, "episodes": episodes})
+
+    assert learner.batches() == batches
+
+
+def test_a_learner_that_is_never_refitted_is_still_tested():
+    result = elise.run("one-drift", set={"episodes.every": "never"}, base=":memory:")
+
+    episodes = result.episodes
+    assert (episodes["batch_size"] > 0).sum() == 1
+    assert episodes["test_accuracy"].nunique() == 2  # one value for each concept

@@ -16,6 +16,8 @@ _ORDER = {
     "runs": "run_id",
     "examples": "run_id, example_id",
     "episodes": "run_id, at",
+    "alarms": "run_id, position",
+    "reevaluations": "run_id, position",
     "curves": "run_id, since",
     "metrics": "run_id",
     "deliveries": "run_id, arrived_at, example_id",

@@ -5,7 +5,10 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 
+import numpy as np
+
 from elise.base.running.labels import Labels
+from elise.base.running.predictions import FirstPredictions
 from elise.core.arrays import Array, Floats, Ints, Mask, read_only
 from elise.streams.schema import Form, Schema
 
@@ -29,8 +32,16 @@ class BaseView(Protocol):
 class Decoded:
     """Labels in the form that a learner asked for, decoded once and only if they are read."""
 
-    def __init__(self, labels: Labels, schema: Schema, form: Form, base: BaseView) -> None:
+    def __init__(
+        self,
+        labels: Labels,
+        schema: Schema,
+        form: Form,
+        base: BaseView,
+        predictions: FirstPredictions | None = None,
+    ) -> None:
         self.labels, self.schema, self.form, self.base = labels, schema, form, base
+        self.predictions = predictions
 
     @cached_property
     def columns(self) -> Labels:
@@ -75,9 +86,14 @@ class Batch:
 
     @property
     def classes(self) -> Array:
-        decoded = self._decoded  # a class may be filled in late, so its name is not kept
-        codes = decoded.columns.classes[self._rows]
-        return codes if decoded.form == "codes" else decoded.schema.class_names(codes)
+        # A class may be filled in late, so its name is not kept.
+        return self._named(self._decoded.columns.classes[self._rows])
+
+    @property
+    def predicted(self) -> Array:
+        """What each example was first classified as: None, or the code -1, if it never was."""
+        predictions = self._decoded.predictions
+        return self._named(predictions.of(self.ids) if predictions else np.full(len(self), -1))
 
     @property
     def weights(self) -> Floats:
@@ -93,6 +109,13 @@ class Batch:
         return self._decoded.columns.arrived_at[self._rows]
 
     @property
+    def due_at(self) -> Floats:
+        """When each label could first be used: at its arrival, or else once it was mature."""
+        columns = self._decoded.columns
+        due_at, arrived_at = columns.due_at[self._rows], columns.arrived_at[self._rows]
+        return np.where(due_at > arrived_at, np.nextafter(due_at, np.inf), arrived_at)
+
+    @property
     def corrects(self) -> Mask:
         """True where a label replaces a provisional or revised one of the same example."""
         return self._decoded.columns.corrects[self._rows]
@@ -103,3 +126,13 @@ class Batch:
         new = self.ids > 0
         new[: self._n_old] = False
         return new
+
+    def with_labels(self, labels: Labels, form: Form, base: BaseView, n_old: int = 0) -> Batch:
+        """Return other labels of the same run and time."""
+        own = self._decoded
+        decoded = Decoded(labels, own.schema, form, base, own.predictions)
+        return Batch(decoded, slice(None), self.now, n_old)
+
+    def _named(self, codes: Ints) -> Array:
+        decoded = self._decoded
+        return codes if decoded.form == "codes" else decoded.schema.class_names(codes)

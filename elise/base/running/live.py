@@ -11,6 +11,7 @@ from elise.base.running.batch import Batch, Decoded
 from elise.base.running.in_flight import InFlight
 from elise.base.running.labels import Labels
 from elise.base.running.past import Past
+from elise.base.running.predictions import FirstPredictions
 from elise.base.running.retained import LearnerWindow, Retained
 from elise.core import limits
 from elise.core.arrays import Array, Floats, Ints
@@ -40,6 +41,7 @@ class LiveBase:
         self.in_flight = InFlight(no_labels)
         self.retained = Retained(no_labels, window, only_count=not uses_examples)
         self.past = Past(schema, n_initial) if uses_sql else None
+        self.predictions: FirstPredictions | None = None  # where there is an engine to make any
         self.now = -np.inf
         self._taken_until = -np.inf
         self.purges: list[tuple[Ints, float]] = []  # until the recorder takes them
@@ -87,7 +89,7 @@ class LiveBase:
         return len(purged)
 
     def decoded(self, labels: Labels) -> Decoded:
-        return Decoded(labels, self.schema, self.form, self.view)
+        return Decoded(labels, self.schema, self.form, self.view, self.predictions)
 
     def examples(self) -> Batch:
         self._require_examples()

@@ -20,6 +20,7 @@ from elise.lifecycle.recording.block_lives import BlockLives
 from elise.lifecycle.recording.curve import Curve
 from elise.lifecycle.recording.examples import example_rows
 from elise.lifecycle.recording.scores import Tallies
+from elise.lifecycle.reevaluation import Reevaluation
 
 _EPISODE = ("at", "batch_size", "retained", "purged", "test_accuracy", "bayes_rate", "notes")
 _EPISODES_HELD = 10_000
@@ -27,14 +28,17 @@ _COUNTED = (*FATES, "cold", "early", "young", "purged")
 
 
 class Recorder:
-    def __init__(self, plan: Plan, classifier: Classifier) -> None:
-        self._plan, self._classifier = plan, classifier
+    def __init__(
+        self, plan: Plan, classifier: Classifier, reevaluation: Reevaluation | None
+    ) -> None:
+        self._plan, self._classifier, self._reevaluation = plan, classifier, reevaluation
         self._record = RunRecord(plan.context.schema)
         self._scores, self._curve = Tallies(plan), Curve(plan)
         self._open: deque[Block] = deque()
         self._episodes: list[tuple[Any, ...]] = []
         self._counts: Counter[str] = Counter()
         self._test_accuracy: float | None = None
+        self._last_notes: str | None = None
         self._started_at = time.process_time()
 
     def add(self, block: Block) -> None:
@@ -50,9 +54,21 @@ class Recorder:
             self._flush_episodes()
         self._episodes.append(values)
 
-    def label_episodes(self, at: Floats, batch_size: Ints, retained: Ints, purged: Ints) -> None:
-        columns = (at, batch_size, retained, purged)
-        self._record.rows.add("episodes", dict(zip(_EPISODE, columns, strict=False)))
+    def label_episodes(
+        self, at: Floats, batch_size: Ints, retained: Ints, purged: Ints, notes: dict[float, str]
+    ) -> None:
+        """Note episodes on every label. A summary keeps only those whose notes are new."""
+        columns: Columns = dict(zip(_EPISODE, (at, batch_size, retained, purged), strict=False))
+        if not self._plan.records_examples:
+            noted = [*map(notes.get, at.tolist())]
+            before, self._last_notes = [self._last_notes, *noted], noted[-1]
+            kept = [n for n, text in enumerate(noted) if text and text != before[n]]
+            columns = {name: column[kept] for name, column in columns.items()}
+        if notes:
+            texts = map(notes.get, columns["at"].tolist())
+            columns["notes"] = [text and strict_json.of(text) for text in texts]
+        if len(columns["at"]):
+            self._record.rows.add("episodes", columns)
 
     def finish(self) -> RunRecord:
         plan, record = self._plan, self._record
@@ -62,6 +78,10 @@ class Recorder:
         self._flush_purges()
         headline, scores = self._scores.finish()
         record.rows.add("scores", scores)
+        if self._reevaluation:
+            record.rows.add("reevaluations", self._reevaluation.finish())
+        if plan.watch and (alarms := plan.watch.alarms):
+            record.rows.add("alarms", {"position": list(range(len(alarms))), "at": alarms})
         curve = self._curve.finish()
         record.rows.add("curve_counts", curve)
 

@@ -1,10 +1,12 @@
 """A stream whose examples are the rows of a file or a DataFrame."""
 
+from copy import copy
 from functools import cached_property
 
 import numpy as np
 
 from elise.core.arrays import Array, Floats, Ints, read_only
+from elise.core.time import later
 from elise.streams.stream import Examples, HeldOut, Revised
 from elise.streams.tables.contents import Contents
 from elise.streams.tables.describing import describe
@@ -50,6 +52,20 @@ class FileStream(Contents):
             rows = part(self.rows, start, max(stop, start + self._rows_at_a_time))
             first, matrix = self._stretch = start, self._matrix(rows)
         return matrix[start - first : stop - first]
+
+    def sped_up(self, speed: float) -> "FileStream":
+        """Return this log with each delay divided by `speed`. The same rows are old enough."""
+        times = self.times
+        assert times is not None and self.label_times is not None
+        log = copy(self)
+        log.speed, log.label_times = speed, later(times, (self.label_times - times) / speed)
+        if self.horizon is not None:
+            log.horizon = self.horizon / speed
+        if self.revised is not None:
+            since = times[self.revised.rows]
+            sooner = later(since, (self.revised.times - since) / speed)
+            log.revised = self.revised._replace(times=sooner)
+        return log
 
     def score_falls_with(self, code: int) -> bool:
         if self.score is None:

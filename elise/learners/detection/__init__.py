@@ -1,0 +1,1 @@
+"""Drift detectors that watch a learner's errors as its labels come."""

@@ -1,0 +1,81 @@
+"""The table [detector]."""
+
+import inspect
+from collections.abc import Callable
+from copy import deepcopy
+from typing import Any
+
+from pydantic import ConfigDict, model_validator
+
+from elise.core.errors import EliseError, plugin_failed
+from elise.core.seeds import Seeds
+from elise.learners.capabilities import is_incremental
+from elise.learners.detection.restarts import Restarts
+from elise.learners.detection.watch import OnAlarm, Watch
+from elise.lifecycle.timetable import Ticks, Timetable
+from elise.scenario.episodes import round_ticks
+from elise.scenario.plugins import resolve, short_name
+from elise.scenario.settings import Plugin, Settings, Span, span
+
+_CHECKS_BY_DEFAULT = 500
+
+
+class Detector(Settings):
+    """A drift detector, fed the error of each first prediction when its label arrives.
+
+    Keys other than these go to the detector. A bare name or object is short for `name`.
+
+    >>> Detector(name="river.drift:ADWIN", on_alarm="refit", delta=0.01).on_alarm
+    'refit'
+    """
+
+    model_config = ConfigDict(extra="allow")
+
+    name: Plugin
+    on_alarm: OnAlarm = "reset"
+    every: Span | None = None  # with periodic episodes, how often its alarms are looked at
+    within: Span | None = None  # a later alarm does not count as detecting a drift
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_shorthand(cls, value: Any) -> Any:
+        return value if isinstance(value, dict | Detector) else {"name": value}
+
+    def watch(self, seeds: Seeds) -> Watch:
+        detector = self._make(seeds)
+        if not (
+            callable(getattr(detector, "update", None)) and hasattr(detector, "drift_detected")
+        ):
+            raise EliseError(
+                f"detector.name: {short_name(self.name)} is no drift detector. One needs a method "
+                "update(error) and an attribute drift_detected, as River's have."
+            )
+        return Watch(detector, self.on_alarm)
+
+    def learner(self, make: Callable[[], Any], watch: Watch) -> Any:
+        """An ordinary episode refits a learner that is not incremental, so it needs no wrapper."""
+        learner = make()
+        if self.on_alarm == "reset" or (self.on_alarm == "refit" and is_incremental(learner)):
+            return Restarts(make, watch)
+        return learner
+
+    def checks(self, timetable: Timetable, dated: bool) -> Ticks:
+        if self.every is None:
+            return round_ticks(timetable, _CHECKS_BY_DEFAULT, dated)
+        gap = span(self.every, dated, "detector.every")
+        if gap == 0:
+            raise EliseError("detector.every is 0. Give a longer span.")
+        return Ticks(float(timetable[0]), gap)
+
+    def _make(self, seeds: Seeds) -> Any:
+        given, options = resolve(self.name), dict(self.model_extra or {})
+        if not callable(given):
+            if options:
+                raise EliseError(f"detector.name is an instance, so it takes no {min(options)!r}.")
+            return deepcopy(given)
+        if "seed" in inspect.signature(given).parameters:
+            options.setdefault("seed", int(seeds.rng("detector").integers(2**31)))
+        try:
+            return given(**options)
+        except Exception as error:
+            raise plugin_failed(f"Making the detector {short_name(self.name)}", error) from error
