@@ -57,6 +57,7 @@ class Capabilities:
     uses_weights: Callable[[], bool | None]
     steps: Callable[[Stretch], Steps | None] | None  # None, either way: call its ordinary methods
     fixed: bool = False  # it learns nothing, so no label changes an answer
+    memoryless: bool = False  # its answers depend only on the examples of its latest fit
     # Its labels, if its counts are sums of kernels over them. Strategies then need no refits.
     parzen_window: Callable[[], ParzenWindow] | None = None
 

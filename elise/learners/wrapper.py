@@ -43,6 +43,7 @@ class Wrapper:
             observes=inner.observes or type(self).observe is not Wrapper.observe,
             takes_notes=True,
             may_be_cold=True,
+            memoryless=False,
             steps=None,  # these two would go around the wrapper
             parzen_window=None,
         )

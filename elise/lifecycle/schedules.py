@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
-from math import inf
+from math import inf, nextafter
 from typing import Protocol
 
 from elise.core.time import DAY
@@ -66,3 +66,18 @@ class Once:
 
     def after(self, time: float) -> float:
         return self.at if time < self.at else inf
+
+
+@dataclass(frozen=True)
+class Postponed:
+    """Another schedule, without its episodes before a moment."""
+
+    schedule: Schedule
+    start: float
+
+    @property
+    def gap(self) -> float:
+        return self.schedule.gap
+
+    def after(self, time: float) -> float:
+        return self.schedule.after(max(time, nextafter(self.start, -inf)))

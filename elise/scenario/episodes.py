@@ -10,7 +10,7 @@ from pydantic import Field, PlainValidator
 
 from elise.core.errors import EliseError
 from elise.core.time import MONTHS
-from elise.lifecycle.schedules import Months, Once, Schedule, Weeks
+from elise.lifecycle.schedules import Months, Once, Postponed, Schedule, Weeks
 from elise.lifecycle.timetable import Ticks, Timetable, length_of
 from elise.scenario.settings import Moment, Settings, Span, check_span, moment, span
 from elise.streams.stream import Stream
@@ -45,7 +45,7 @@ class Episodes(Settings):
     ) = None
     test: Annotated[int, Field(ge=0, le=10_000_000)] | None = None
     test_every: Span | None = None  # with an episode on every label, or with "never"
-    once_at: Moment | None = None  # the only episode, with "never"
+    start: Moment | None = None  # no periodic episode falls earlier; with "never", the only one
 
     def schedule(
         self, on_every_label: bool, timetable: Timetable, stream: Stream, timezone: str | None
@@ -53,16 +53,19 @@ class Episodes(Settings):
         """Return when periodic episodes fall or, with one on every label, tests."""
         if self.every == "never":
             return Once(self._once_at(timetable, stream), length_of(timetable) or 1.0)
-        if self.once_at is not None:
-            raise EliseError("episodes.once_at is for every = 'never'. Remove one of them.")
         if on_every_label:
+            if self.start is not None:
+                raise EliseError("episodes.start needs a period. Set episodes.every to one.")
             return self.tests(timetable, stream.dated)
         if self.test_every is not None:
             raise EliseError(
                 "episodes.test_every is for every = 'label' or 'never'. "
                 "Periodic episodes are all tested."
             )
-        return self._periodic("every", timetable, stream.dated, timezone)
+        periodic = self._periodic("every", timetable, stream.dated, timezone)
+        if self.start is None:
+            return periodic
+        return Postponed(periodic, moment(self.start, stream.dated, "episodes.start"))
 
     def tests(self, timetable: Timetable, dated: bool) -> Schedule:
         """Return when tests fall, where episodes have no period."""
@@ -70,8 +73,8 @@ class Episodes(Settings):
 
     def _once_at(self, timetable: Timetable, stream: Stream) -> float:
         first_at = float(timetable[0])
-        if self.once_at is not None:
-            return max(first_at, moment(self.once_at, stream.dated, "episodes.once_at"))
+        if self.start is not None:
+            return max(first_at, moment(self.start, stream.dated, "episodes.start"))
         if stream.n_initial and stream.times is None:  # their labels are there from the start
             return first_at
         return float(timetable[int(len(timetable) * _SHARE_BEFORE_THE_ONLY_EPISODE)])

@@ -65,11 +65,12 @@ def test_decimal_times_behave_as_whole_ones(every, scale):
     ("stream", "episodes", "batches"),
     [
         (log("ab" * 10), {}, [(5, [1, 2, 3])]),
-        (log("ab" * 10), {"once_at": 7.5}, [(7.5, [1, 2, 3, 4, 5, 6])]),
+        (log("ab" * 10), {"start": 7.5}, [(7.5, [1, 2, 3, 4, 5, 6])]),
+        (log("ab" * 3), {"every": 2, "start": 7}, [(7, [1, 2, 3, 4, 5]), (9, [6])]),
         (log("ab" * 10, initial=2), {}, [(1, [1, 2])]),
     ],
 )
-def test_never_is_one_episode(stream, episodes, batches):
+def test_episodes_can_start_late_and_never_recur(stream, episodes, batches):
     episodes = {"every": "never"} | episodes
     _, learner = play({"stream": stream, "verification": 1, "learner": Diary, "episodes": episodes})
 
