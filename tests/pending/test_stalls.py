@@ -41,7 +41,7 @@ def test_a_partial_stall_is_named_and_raises_no_alarm(name, part):
     truth = truth_of(log, decisions, result.windows[-1])
     for each in result.windows[-6:]:
         assert not result.worsening(each.metric).worse
-        assert abs(each.estimate - truth[each.metric]) < each.high - each.low < 0.15
+        assert abs(each.estimate - truth[each.metric]) < min(each.high - each.low, 0.05)
 
 
 @pytest.mark.parametrize("change", ["still", "abrupt", "slower"])
