@@ -13,7 +13,8 @@ from elise.scenario.settings import Settings
 _DEEPEST_KEY = 20
 # What a bare value stands for, where a table can be written as one
 _PLUGINS = ("strategy", "budget_manager", "wrapper", "distribution", "keep")
-_SHORTHAND = {"stream": "file"} | dict.fromkeys(("learner", "detector", *_PLUGINS), "name")
+_SHORTHAND = {"stream": "file", "decision": "rule"}
+_SHORTHAND |= dict.fromkeys(("learner", "detector", *_PLUGINS), "name")
 _LISTS_OF_PLUGINS = ("processes", "own")
 _DELAYS = ("verification", "administration", "arrivals", "service")
 

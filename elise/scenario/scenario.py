@@ -16,6 +16,7 @@ from pydantic import (
 from elise.core.errors import EliseError
 from elise.scenario.active import Active
 from elise.scenario.changes import apply_changes, texts_in
+from elise.scenario.decision import Decision
 from elise.scenario.delays import Arrivals, Delay
 from elise.scenario.detector import Detector
 from elise.scenario.episodes import Episodes
@@ -71,6 +72,7 @@ class Scenario(Settings):
     learner: Learner = Field(default_factory=Learner)
     episodes: Episodes = Field(default_factory=Episodes)
     detector: Detector | None = None
+    decision: Decision | None = None
     metrics: Metrics = Field(default_factory=Metrics)
     sweep: dict[str, Any] = Field(default_factory=dict)
 
