@@ -3,12 +3,12 @@
 import math
 from typing import Annotated
 
-import numpy as np
 from pydantic import Field
 
 from elise.core.errors import EliseError, suggest
 from elise.metrics.scoring import Scoring
 from elise.scenario.conditions import code_of
+from elise.scenario.costs import Costs, cost_columns, cost_table
 from elise.scenario.settings import Moment, Settings, Share, moment
 from elise.streams.stream import Stream
 
@@ -17,40 +17,31 @@ _NEGATIVE = {"0", "0.0", "-1", "-1.0", "-", "false", "f", "no", "n", "negative",
 
 
 class Metrics(Settings):
-    """`costs[true][predicted]` is a number or the name of a column. A cell left out costs 0."""
+    """`costs[true][predicted]` is a number or the name of a column. A cell left out costs 0.
+
+    In short, `costs` is a pair: that of a miss, and that of a false alarm.
+    """
 
     positive: str | bool | int | None = None
     headline: str | None = None  # the metric of the verdict; by default, the one that matters
     threshold: Share | None = None
     score_from: Moment | None = None
-    costs: dict[str, dict[str, float | str]] | None = None
+    costs: Costs | None = None
     estimate: bool | None = None  # the reading `estimated`; by default, where it is cheap
     reevaluate: Annotated[int, Field(ge=1, le=1000)] | None = None  # bins of waiting time
 
     def columns(self) -> list[str]:
         """Return the columns of the stream that hold costs."""
-        cells = [cell for row in (self.costs or {}).values() for cell in row.values()]
-        return list(dict.fromkeys(cell for cell in cells if isinstance(cell, str)))
+        return cost_columns(self.costs)
 
     def build(self, classes: tuple[str, ...], dated: bool, positive: int | None) -> Scoring:
         score_from = -math.inf
         if self.score_from is not None:
             score_from = moment(self.score_from, dated, "metrics.score_from")
-        fixed = None if self.costs is None else np.zeros((len(classes), len(classes)))
-        by_row = {}
-        for true, row in (self.costs or {}).items():
-            for predicted, cost in row.items():
-                cell = (
-                    code_of(true, classes, "metrics.costs"),
-                    code_of(predicted, classes, f"metrics.costs.{true}"),
-                )
-                if isinstance(cost, str):
-                    by_row[cell] = cost
-                elif fixed is not None:
-                    fixed[cell] = cost
+        fixed, by_row = cost_table(self.costs, classes, positive)
         return Scoring(positive, self.threshold, score_from, fixed, by_row, self.estimate)
 
-    def positive_of(self, stream: Stream) -> int | None:
+    def positive_of(self, stream: Stream, needed_by: str | None = None) -> int | None:
         """Return the positive class: as set, the one reported, as the names tell, or the rarer."""
         classes = stream.schema.classes
         if self.positive is not None:
@@ -65,9 +56,13 @@ class Metrics(Settings):
                     "metrics.positive to the class whose chance it is."
                 )
             return stream.positive
+        if isinstance(self.costs, list):
+            needed_by = "The cost of a miss"
         if self.threshold is not None:
+            needed_by = "metrics.threshold"
+        if needed_by is not None:
             raise EliseError(
-                "metrics.threshold is set, but not the class whose probability it applies to. "
+                f"{needed_by} is set, but not the class that it applies to. "
                 f"Set metrics.positive. {suggest('', classes)}"
             )
         return 1 if len(classes) == 2 else None
