@@ -1,4 +1,7 @@
-"""Gaussian blobs that drift once: D0 to D2 of Pham, Kottke, Krempl and Sick (2021)."""
+"""Gaussian blobs that drift once: D0 to D2 of Pham, Kottke, Krempl and Sick (2021).
+
+The two samples are mixed as in Shaker and Hüllermeier (2013).
+"""
 
 from dataclasses import dataclass
 

@@ -9,14 +9,23 @@ from typing import Any, get_args
 
 from elise.core.errors import EliseError, suggest
 from elise.core.plugins import plugin_file
-from elise.scenario.changes import dotted
+from elise.scenario.changes import dotted, is_parameter
 from elise.scenario.learner import Learner
 from elise.scenario.plugins import short_name
 from elise.scenario.scenario import Scenario
 from elise.scenario.settings import Settings
 
 _SETTINGS = [name for name in Scenario.model_fields if name != "sweep"]
-_NAMING_KEYS = ("name", "strategy", "distribution", "synthetic", "file", "universes", "kind")
+_NAMING_KEYS = (
+    "name",
+    "strategy",
+    "distribution",
+    "synthetic",
+    "generator",
+    "file",
+    "universes",
+    "kind",
+)
 _LONGEST_REPR = 80
 
 
@@ -99,8 +108,8 @@ def _absent_if_false(key: str, value: Any) -> Any:
     if value is not False:
         return value
     parts = key.split(".")
-    own_option = parts[0] == "learner" and parts[1:] and parts[1] not in Learner.model_fields
-    return False if own_option or "attributes" in parts[:-1] or parts[-1] in _flags() else None
+    is_value = is_parameter(parts) or "attributes" in parts[:-1] or parts[-1] in _flags()
+    return False if is_value else None
 
 
 @cache

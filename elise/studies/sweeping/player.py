@@ -5,16 +5,15 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable
-from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
 from elise.core.errors import EliseError, PluginError
 from elise.scenario.playing import Refused
-from elise.studies.identity.fingerprints import Inputs
 from elise.studies.sweeping.checking import check, mistake_in, representatives
 from elise.studies.sweeping.collecting import Collector
+from elise.studies.sweeping.crew import Crew
 from elise.studies.sweeping.sweep import in_variant
 from elise.studies.sweeping.tasks import Failure, Task, attempt, play_watched
 
@@ -32,14 +31,16 @@ _SECONDS_OF_A_SLOW_START = 8.0
 @dataclass
 class Player:
     collector: Collector
-    inputs: Inputs
+    crew: Crew
     tasks: list[Task]
     keep_going: bool  # after a failure
     progress: Progress | None
     tell: Callable[[str], None]
+    built_here: bool = False  # the caller has built every run, and so holds the user's code
     _slow_at: float = math.inf
 
-    def play(self, jobs: int | None, cluster: str | None) -> None:
+    def play(self) -> None:
+        jobs, cluster = self.crew.jobs, self.crew.cluster
         if not self.tasks:
             return
         if cluster is None and jobs is None:
@@ -47,12 +48,13 @@ class Player:
         elif cluster is None and jobs == 1:
             self._play_here()
         else:
-            self._play_on_workers(jobs or 1, cluster)
+            self._play_on_workers(jobs or 1, self.built_here)
 
     def _play_as_is_quickest(self) -> None:
         """Spare a small study the start of workers, but keep a user's code out of the caller."""
-        tries_here = not any(task.planned.identity.has_own_code for task in self.tasks)
-        if tries_here:
+        has_own_code = any(task.planned.identity.has_own_code for task in self.tasks)
+        tries_here = self.built_here or not has_own_code
+        if tries_here and not self.crew.has_workers:
             try:
                 self._play_here(_Impatience(len(self.tasks)).watch)
                 return
@@ -63,7 +65,7 @@ class Player:
         from elise.studies.workers.kit import CannotBeSent
 
         try:
-            self._play_on_workers(cpu_count(), None, checked=tries_here)
+            self._play_on_workers(cpu_count(), checked=tries_here)
         except CannotBeSent:
             self._play_here()
 
@@ -73,7 +75,7 @@ class Player:
                 watch(self.collector.n_done + done / total)
             self._show(done / total)
 
-        if self.keep_going:
+        if self.keep_going and not self.built_here:
             check(self._left)
         for task in self._left:
             if not self.collector.wanted(task):
@@ -93,28 +95,22 @@ class Player:
                 self.collector.add(task, Failure.of(error))
             raise
 
-    def _play_on_workers(self, jobs: int, cluster: str | None, checked: bool = False) -> None:
-        from elise.studies.workers.cluster import ClusterPool
+    def _play_on_workers(self, jobs: int, checked: bool) -> None:
         from elise.studies.workers.dispatch import Dispatcher
-        from elise.studies.workers.kit import Kit
-        from elise.studies.workers.local import LocalPool
 
         self._slow_at = time.monotonic() + _SECONDS_OF_A_SLOW_START
-        kit, jobs = Kit(self.inputs, with_files=cluster is not None), min(jobs, len(self._left))
-        with closing(
-            LocalPool(kit, jobs) if cluster is None else ClusterPool(kit, cluster)
-        ) as pool:
-            if not checked:
-                self._check_on(pool, kit)
-            for results in Dispatcher(pool, kit.pack, self._left, self.collector.wanted):
-                for task, result in results:
-                    self.collector.add(task, result)
-                failures = [result for _, result in results if isinstance(result, Failure)]
-                if failures and not self.keep_going:
-                    raise PluginError(f"{failures[0].error}\n{failures[0].traceback}".rstrip())
-                self._explain_a_slow_start()
-                self.collector.commit_if_due()
-                self._show()
+        pool, kit = self.crew.workers(jobs)
+        if not checked:
+            self._check_on(pool, kit)
+        for results in Dispatcher(pool, kit.pack, self._left, self.collector.wanted):
+            for task, result in results:
+                self.collector.add(task, result)
+            failures = [result for _, result in results if isinstance(result, Failure)]
+            if failures and not self.keep_going:
+                raise PluginError(f"{failures[0].error}\n{failures[0].traceback}".rstrip())
+            self._explain_a_slow_start()
+            self.collector.commit_if_due()
+            self._show()
 
     def _check_on(self, pool: Pool, kit: Kit) -> None:
         """Workers have to load the learners and the data anyway, and so the caller need not."""

@@ -4,16 +4,15 @@ import json
 import logging
 import os
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
 from elise.base.store import Store
 from elise.base.storing.ledger import Ledger
-from elise.core.errors import EliseError
 from elise.scenario.scenario import Scenario
-from elise.studies.identity.fingerprints import Inputs
-from elise.studies.identity.held_modules import leave_modules
 from elise.studies.sweeping.collecting import Collector
+from elise.studies.sweeping.crew import Crew
 from elise.studies.sweeping.player import Player
 from elise.studies.sweeping.player import Progress as Progress
 from elise.studies.sweeping.reuse import BLIND_SPOT, Reuse
@@ -21,7 +20,6 @@ from elise.studies.sweeping.sweep import describe, variants_of
 from elise.studies.sweeping.tasks import tasks_of
 from elise.studies.sweeping.variant import Variant as Variant
 
-MOST_JOBS = 1_024
 _MOST_ERRORS_SHOWN = 5
 
 _log = logging.getLogger("elise")
@@ -86,12 +84,26 @@ def run_study(
     the missing runs are played, and a failure does not stop the rest. Otherwise it is raised.
     `tell` is given the news. Without it, only what casts doubt on a result is logged.
     """
-    if jobs is not None and not (type(jobs) is int and 1 <= jobs <= MOST_JOBS):
-        raise EliseError(f"jobs is {jobs!r}. Give a number of workers from 1 to {MOST_JOBS:,}.")
-    if cluster is not None and jobs not in (None, 1):
-        raise EliseError("Give jobs or a cluster, not both. A cluster has its own workers.")
+    with closing(Crew(jobs, cluster)) as crew:
+        return run_round(variants, base, crew, progress, resume=resume, tell=tell)
+
+
+def run_round(
+    variants: Sequence[Variant],
+    base: Store | str | os.PathLike[str],
+    crew: Crew,
+    progress: Progress | None = None,
+    *,
+    resume: bool = True,
+    tell: Callable[[str], None] | None = None,
+    of_a_search: bool = False,
+) -> PlayedStudy:
+    """Play some variants as `run_study` does, with workers that stay for more.
+
+    A search has built its runs already, and says by itself how many it took from the base.
+    """
     warn, tell = tell or _log.warning, tell or _log.info
-    inputs = Inputs()
+    inputs = crew.inputs
     tasks = tasks_of(variants, inputs)
     reuse = Reuse(tasks, inputs)
     ledger = Ledger(base, reuse.holds)
@@ -100,15 +112,16 @@ def run_study(
             ledger.catch_up()
         there = {t.number: n for t in tasks if (n := ledger.finished.get(t.fingerprint or ""))}
         missing = [task for task in tasks if task.number not in there]
-        if resume:
+        if resume and not of_a_search:
             for news in reuse.news(missing):
                 tell(news)
+        if resume:
             if reuse.has_blind_spot(missing):
                 warn(BLIND_SPOT)
             ledger.forget_failures(task.columns for task in tasks if task.number in there)
         collector = Collector(ledger, inputs, missing, resume)
         try:
-            Player(collector, inputs, missing, resume, progress, tell).play(jobs, cluster)
+            Player(collector, crew, missing, resume, progress, tell, of_a_search).play()
         finally:  # also on Ctrl-C
             collector.commit()
         if resume:
@@ -117,6 +130,5 @@ def run_study(
         run_ids = [run_id for _, run_id in sorted((there | collector.run_ids).items())]
         return PlayedStudy(ledger.store, run_ids, len(there), collector.failures)
     finally:
-        leave_modules()
         if not isinstance(base, Store):
             ledger.close()

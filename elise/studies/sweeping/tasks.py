@@ -80,7 +80,7 @@ def tasks_of(variants: Sequence[Variant], inputs: Inputs) -> list[Task]:
     tasks: list[Task] = []
     for variant in variants:
         planned = PlannedVariant(variant, inputs)
-        for repeat in range(variant.scenario.repeats):
+        for repeat in range(variant.first_repeat, variant.first_repeat + variant.scenario.repeats):
             tasks.append(Task(len(tasks), planned, repeat, fingerprint(planned.digest, repeat)))
     return tasks
 

@@ -13,3 +13,4 @@ class Variant:
     scenario: Scenario
     values: dict[str, Any] = field(default_factory=dict)
     study: str | None = None  # by default, the runs of one command are a study
+    first_repeat: int = 0

@@ -9,6 +9,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from importlib import import_module
 from inspect import ismodule
 from itertools import groupby
@@ -22,6 +23,7 @@ from elise.base.storing.record import RunRecord
 from elise.core.code_files import is_installed
 from elise.core.errors import EliseError
 from elise.core.plugins import plugin_file
+from elise.core.sharing import Shelf, current_shelf, sharing
 from elise.core.version import exact_version
 from elise.core.watching import watched
 from elise.scenario.scenario import Scenario
@@ -107,6 +109,10 @@ class Kit:
         self._files = {str(path): path.read_bytes() for path in own if path.is_file()}
         self._roots = sorted(map(str, inputs.code.roots)) if with_files else []
         self._sklearn_config = sklearn_config()
+        shelf = current_shelf.get()
+        self._shares = shelf is not None
+        # A cluster's workers may be anywhere, so each gets a shelf of its own.
+        self._shelf = None if shelf is None or with_files else Shelf(shelf.folder)
         self._bench: _Bench | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -138,10 +144,11 @@ class Kit:
             self._bench = self._bench or _Bench(self._objects, self._held, self._files, self._roots)
             self._bench.enter()
             started, results = time.monotonic(), []
-            for result in self._bench.results(*pickle.loads(order)):
-                results.append(result)
-                if time.monotonic() - started > 2 * SECONDS_FOR_A_BATCH:
-                    break
+            with sharing((self._shelf or self._bench.shelf) if self._shares else None):
+                for result in self._bench.results(*pickle.loads(order)):
+                    results.append(result)
+                    if time.monotonic() - started > 2 * SECONDS_FOR_A_BATCH:
+                        break
             self._sklearn_config = sklearn_config()  # a plug-in may set it once, when it loads
             return results, time.monotonic() - started
 
@@ -180,6 +187,11 @@ class _Bench:
                     del sys.modules[name]
         sys.path[:0] = self._roots
         _entered[0] = self._name
+
+    @cached_property
+    def shelf(self) -> Shelf:
+        self._shelf_folder = tempfile.TemporaryDirectory(prefix="elise-")
+        return Shelf(self._shelf_folder.name)
 
     @property
     def _name(self) -> str:

@@ -8,15 +8,27 @@ from elise.core.arrays import Array, Floats, Ints
 from elise.learners.adapters.sklearn.classes import Labelling
 from elise.learners.adapters.sklearn.inputs import ModelInputs
 
+_NAME_THE_LIKELIEST = ("LGBMClassifier.predict", "ForestClassifier.predict")
+
 
 class FittedModel(NamedTuple):
     model: Any
     inputs: ModelInputs
     labelling: Labelling
     classes: Ints  # those of its columns of probabilities
+    key: str | None = None  # under which other runs share it
 
     def predict(self, rows: Any) -> Ints:
         return self.labelling.decode(self.model.predict(rows))
+
+    @property
+    def names_the_likeliest(self) -> bool:
+        """Whether `predict` would only work out the probabilities again."""
+        predict = getattr(type(self.model), "predict", None)
+        return getattr(predict, "__qualname__", None) in _NAME_THE_LIKELIEST
+
+    def likeliest(self, chances: Floats) -> Ints:
+        return self.classes[chances[:, self.classes].argmax(axis=1)]
 
     def predict_proba(self, rows: Any, n_classes: int) -> Floats:
         chances = np.zeros((rows.shape[0], n_classes))

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from sklearn.preprocessing import FunctionTransformer
 from elise.base.running.batch import Batch
 from elise.core.arrays import Array, Floats, Ints
 from elise.core.errors import EliseError, plugin_failed
+from elise.core.sharing import current_shelf, key_of, shared
 from elise.learners.adapters.options import refuse_unknown
 from elise.learners.adapters.sklearn import parts
 from elise.learners.adapters.sklearn.classes import Labelling, numbered
@@ -112,12 +114,18 @@ class Adapted:
             return self._fitted.predict_proba(self._fitted.inputs.rows(features), n_classes)
 
     def classify_with_probabilities(self, features: Array) -> tuple[Ints, Floats]:
-        assert self._fitted is not None
-        rows = self._fitted.inputs.rows(features)
+        fitted = self._fitted
+        assert fitted is not None
+        key = fitted.key and key_of(fitted.key, features)
+        return shared(key, partial(self._answers, fitted, features))
+
+    def _answers(self, fitted: FittedModel, features: Array) -> tuple[Ints, Floats]:
+        rows = fitted.inputs.rows(features)
         with self._calling("predict"):
-            predicted = self._fitted.predict(rows)
+            predicted = None if fitted.names_the_likeliest else fitted.predict(rows)
         with self._calling("predict_proba"):
-            return predicted, self._fitted.predict_proba(rows, len(self._context.classes))
+            chances = fitted.predict_proba(rows, len(self._context.classes))
+        return fitted.likeliest(chances) if predicted is None else predicted, chances
 
     def _set_up(self, schema: Schema) -> None:
         growing = self._method == "partial_fit"
@@ -185,6 +193,7 @@ class Refitted(Adapted):
         self._warned: set[type] = set()
         self._templates: dict[bytes, Any] = {}  # the model with its settings in the latest labels
         self._fewest_answered = np.inf  # the rows of the smallest fit that has been tried out
+        self._model_key = self._key_of_the_model()
 
     def learn(self, batch: Batch) -> None:
         window = batch.base.examples()
@@ -203,10 +212,26 @@ class Refitted(Adapted):
         fitted = {"classes_fitted": 0 if self._fitted is None else len(self._fitted.classes)}
         return fitted if self._failure is None else fitted | {"fit_failed": self._failure}
 
+    def _key_of_the_model(self) -> str | None:
+        """Return what a fit depends on beside its rows, where fits are being shared."""
+        if current_shelf.get() is None:
+            return None
+        import cloudpickle
+
+        try:
+            model = np.frombuffer(cloudpickle.dumps(self.model), np.uint8)
+        except Exception:  # it holds a lock, or the like
+            return None
+        context = self._context
+        return key_of(model, self._encode, self._frozen_classes, context.schema, context.positive)
+
     def _fit_what_suffices(self, codes: Array, classes: Ints, weights: Floats | None) -> None:
         """Fit all rows. If the model refuses a class for its few rows, fit the other classes."""
         try:
-            self._fitted = self._fit(codes, classes, weights)
+            key = self._model_key and key_of(self._model_key, codes, classes, weights)
+            fit = partial(self._fit, codes, classes, weights)
+            at_hand = [self._context, self._context.schema, *parts.code_in(self.model)]
+            self._fitted = shared(key, fit, at_hand)._replace(key=key)
             return
         except EliseError:
             raise

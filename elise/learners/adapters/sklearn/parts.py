@@ -101,6 +101,12 @@ def settings(model: Any) -> Iterator[tuple[str, Any]]:
                 yield from ((key, value) for value in (values if np.iterable(values) else [values]))
 
 
+def code_in(model: Any) -> list[Any]:
+    """Return the classes of a model's parts, and the functions among their settings."""
+    functions = [value for _, value in settings(model) if inspect.isfunction(value)]
+    return [*map(type, all_parts(model)), *functions]
+
+
 def is_frozen(part: Any) -> bool:
     return isinstance(part, FrozenEstimator)
 
