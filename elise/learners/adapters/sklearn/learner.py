@@ -185,6 +185,9 @@ class Refitted(Adapted):
     If a fit fails for want of rows, the last one that worked stays, as it would in production.
     """
 
+    def __elise_capabilities__(self, found: Capabilities) -> Capabilities:
+        return replace(super().__elise_capabilities__(found), memoryless=True)
+
     def start(self, context: Context) -> None:
         super().start(context)
         self._failed_fits = FailedFits(self._fit, context)
