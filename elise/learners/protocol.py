@@ -50,7 +50,7 @@ class LearnerProtocol(Protocol):
     - `classify_with_probabilities(features)`: both answers at once, where that saves work.
     - `can_classify()`: whether it can answer now. By default, it can once it has had a batch.
     - `observe(features, at)`: every example, unlabelled, once it has been classified.
-    - `notes()`: a dict of numbers or text, stored with each periodic or tested episode.
+    - `notes()`: a dict of numbers or text, stored with each episode.
     - `describe()`: the classifier as text, such as its rules.
     - `form`: "array" (the default), "frame", or "codes", which also makes classes integers.
     - `uses_sql = False`: promises not to call `batch.base.sql`, so the past need not be kept.

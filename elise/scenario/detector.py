@@ -1,20 +1,20 @@
 """The table [detector]."""
 
-import inspect
 from collections.abc import Callable
-from copy import deepcopy
+from math import inf
 from typing import Any
 
 from pydantic import ConfigDict, model_validator
 
-from elise.core.errors import EliseError, plugin_failed
+from elise.core.errors import EliseError
+from elise.core.parameters import parameters_of
 from elise.core.seeds import Seeds
 from elise.learners.capabilities import is_incremental
 from elise.learners.detection.restarts import Restarts
 from elise.learners.detection.watch import OnAlarm, Watch
 from elise.lifecycle.timetable import Ticks, Timetable
 from elise.scenario.episodes import round_ticks
-from elise.scenario.plugins import resolve, short_name
+from elise.scenario.plugins import make_object, resolve, short_name
 from elise.scenario.settings import Plugin, Settings, Span, span
 
 _CHECKS_BY_DEFAULT = 500
@@ -41,7 +41,7 @@ class Detector(Settings):
     def _expand_shorthand(cls, value: Any) -> Any:
         return value if isinstance(value, dict | Detector) else {"name": value}
 
-    def watch(self, seeds: Seeds) -> Watch:
+    def watch(self, seeds: Seeds, dated: bool = False) -> Watch:
         detector = self._make(seeds)
         if not (
             callable(getattr(detector, "update", None)) and hasattr(detector, "drift_detected")
@@ -50,7 +50,8 @@ class Detector(Settings):
                 f"detector.name: {short_name(self.name)} is no drift detector. One needs a method "
                 "update(error) and an attribute drift_detected, as River's have."
             )
-        return Watch(detector, self.on_alarm)
+        within = inf if self.within is None else span(self.within, dated, "detector.within")
+        return Watch(detector, self.on_alarm, within)
 
     def learner(self, make: Callable[[], Any], watch: Watch) -> Any:
         """An ordinary episode refits a learner that is not incremental, so it needs no wrapper."""
@@ -68,14 +69,7 @@ class Detector(Settings):
         return Ticks(float(timetable[0]), gap)
 
     def _make(self, seeds: Seeds) -> Any:
-        given, options = resolve(self.name), dict(self.model_extra or {})
-        if not callable(given):
-            if options:
-                raise EliseError(f"detector.name is an instance, so it takes no {min(options)!r}.")
-            return deepcopy(given)
-        if "seed" in inspect.signature(given).parameters:
-            options.setdefault("seed", int(seeds.rng("detector").integers(2**31)))
-        try:
-            return given(**options)
-        except Exception as error:
-            raise plugin_failed(f"Making the detector {short_name(self.name)}", error) from error
+        table, found = {"name": self.name} | (self.model_extra or {}), resolve(self.name)
+        if isinstance(found, type) and "seed" in parameters_of(found):
+            table.setdefault("seed", int(seeds.rng("detector").integers(2**31)))
+        return make_object(table, "detector")

@@ -47,6 +47,23 @@ def test_an_alarm_has_the_time_of_the_label_that_raised_it(every):
     assert alarms(result) == [8.5]
 
 
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({}, [1, 2.5, 0, 0]),
+        ({"detector.within": 2}, [1, None, 1, 1]),
+        ({"stream.drift_points": [8]}, [1, None, 1, 1]),  # no label from after it had come
+        ({"stream.drift_points": None}, [1, None, None, None]),
+    ],
+)
+def test_alarms_are_scored_against_known_drifts(changes, expected):
+    result = elise.run(changing("nothing", "label"), set=changes, base=":memory:")
+
+    scores = result.metrics.query("reading == 'true'").set_index("metric")
+    names = ["alarms", "detection_delay", "missed_drifts", "false_alarms"]
+    assert column(scores.loc[names], "value") == expected
+
+
 def test_a_reset_starts_from_the_label_that_raised_the_alarm():
     result, restarts = play(changing("reset", "label"))
 

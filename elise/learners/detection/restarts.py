@@ -40,7 +40,7 @@ class Restarts(Wrapper):
 
     def _reset(self, batch: Batch) -> Any:
         """Start from the label that raised the alarm, and purge all that came before it."""
-        is_recent = batch.due_at >= self._watch.alarms[-1]
+        is_recent = batch.due_at >= self._watch.alarms[-1].at
         recent = labels_of(batch).where(is_recent & ~batch.corrects)
         purged = self._restart_from(recent, batch)
         if not self.inner.uses_examples:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from elise.base.running.batch import Batch
 from elise.core.errors import plugin_failed
 from elise.learners.steps import COLD
+from elise.metrics.detection import Alarm
 
 OnAlarm = Literal["reset", "refit", "nothing"]
 
@@ -13,10 +14,10 @@ OnAlarm = Literal["reset", "refit", "nothing"]
 class Watch:
     """Feeds a detector the error of each first prediction, in the order in which labels come."""
 
-    def __init__(self, detector: Any, on_alarm: OnAlarm) -> None:
+    def __init__(self, detector: Any, on_alarm: OnAlarm, within: float) -> None:
         self._detector, self.on_alarm = detector, on_alarm
-        self.alarms: list[float] = []
-        self.newest_at_alarm: list[float] = []  # the latest classification that each knew of
+        self.within = within  # a later alarm does not count as detecting a drift
+        self.alarms: list[Alarm] = []
         self._newest = -inf
 
     def feed(self, batch: Batch) -> bool:
@@ -28,8 +29,7 @@ class Watch:
                 continue
             self._newest = max(self._newest, classified_at)
             if self._alarms_at(int(predicted != class_)):
-                self.alarms.append(float(batch.due_at[row]))
-                self.newest_at_alarm.append(self._newest)
+                self.alarms.append(Alarm(float(batch.due_at[row]), self._newest))
         return len(self.alarms) > n_before
 
     def _alarms_at(self, error: int) -> bool:

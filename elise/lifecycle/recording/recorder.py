@@ -14,6 +14,7 @@ from elise.base.storing.record import FATES, RunRecord
 from elise.base.storing.spool import Columns
 from elise.core.arrays import Floats, Ints
 from elise.learners.classifier import Classifier
+from elise.learners.detection.watch import Watch
 from elise.lifecycle.block import Block
 from elise.lifecycle.plan import Plan
 from elise.lifecycle.recording.block_lives import BlockLives
@@ -21,6 +22,7 @@ from elise.lifecycle.recording.curve import Curve
 from elise.lifecycle.recording.examples import example_rows
 from elise.lifecycle.recording.scores import Tallies
 from elise.lifecycle.reevaluation import Reevaluation
+from elise.metrics.detection import detection_scores
 
 _EPISODE = ("at", "batch_size", "retained", "purged", "test_accuracy", "bayes_rate", "notes")
 _EPISODES_HELD = 10_000
@@ -80,14 +82,15 @@ class Recorder:
         record.rows.add("scores", scores)
         if self._reevaluation:
             record.rows.add("reevaluations", self._reevaluation.finish())
-        if plan.watch and (alarms := plan.watch.alarms):
-            record.rows.add("alarms", {"position": list(range(len(alarms))), "at": alarms})
         curve = self._curve.finish()
         record.rows.add("curve_counts", curve)
 
         first_row, n_examples = plan.stream.n_initial, len(plan.timetable)
         rows = [row - first_row for row in plan.stream.drift_rows]
-        drifts = [plan.timetable[row] for row in rows if 0 <= row < n_examples]
+        at_rows = [plan.timetable[row] for row in rows if 0 <= row < n_examples]
+        drifts = sorted({*map(float, (*plan.stream.drift_points, *at_rows))})
+        if plan.watch:
+            self._add_alarms(plan.watch, drifts, len(scores["position"]))
         record.run |= headline | {name: self._counts[name] for name in _COUNTED}
         record.run |= {name: int(curve[name][-1]) for name in ("offered", "spent")}
         record.run |= {
@@ -102,7 +105,7 @@ class Recorder:
             "dated": int(plan.stream.dated),
             "stream": plan.stream.name,
             "classes": json.dumps(plan.context.classes),
-            "drift_points": json.dumps(sorted({*map(float, (*plan.stream.drift_points, *drifts))})),
+            "drift_points": json.dumps(drifts),
         }
         record.run |= self._terms_of_scoring()
         record.run |= {
@@ -110,6 +113,19 @@ class Recorder:
             "peak_memory": _peak_memory(),
         }
         return record
+
+    def _add_alarms(self, watch: Watch, drifts: list[float], n_scores: int) -> None:
+        plan, rows = self._plan, self._record.rows
+        if times := [alarm.at for alarm in watch.alarms]:
+            rows.add("alarms", {"position": list(range(len(times))), "at": times})
+        # Only a made-up concept is known not to drift where no drift point says so.
+        known = drifts or plan.stream.bayes_rate(plan.first_at) is not None
+        played = [at for at in drifts if plan.first_at <= at <= plan.last_at]
+        scores = detection_scores(watch.alarms, played if known else None, watch.within)
+        names = ("metric", "class", "value", "coverage", "reason")
+        columns: Columns = dict(zip(names, zip(*scores, strict=True), strict=True))
+        positions = list(range(n_scores, n_scores + len(scores)))
+        rows.add("scores", columns | {"reading": ["true"] * len(scores), "position": positions})
 
     def _terms_of_scoring(self) -> dict[str, Any]:
         """Return what the settings came to, since a default may depend on the data."""
