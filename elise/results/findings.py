@@ -6,6 +6,7 @@ name it in `_FINDINGS`.
 
 import math
 from collections.abc import Iterator
+from statistics import fmean
 
 from elise.core.time import format_moment, format_span
 from elise.core.words import counted
@@ -176,8 +177,26 @@ def _estimate(runs: Repeats) -> str | None:
     return shown
 
 
+def _alarms(runs: Repeats) -> Iterator[str]:
+    if (alarms := runs.value("alarms")) is None:
+        return
+    raised = f"The detector raised {count(alarms)} {'alarm' if alarms == 1 else 'alarms'}"
+    missed, false = runs.value("missed_drifts"), runs.value("false_alarms")
+    if missed is None or false is None:
+        yield f"{raised}. Set stream.drift_points to have them judged."
+        return
+    yield f"{raised}, {count(false)} of them false." if alarms else f"{raised}."
+    if drifts := round(alarms - false + missed):
+        delays = [row for row in runs.scores("detection_delay") if row["value"] is not None]
+        after = ""
+        if delays:  # a repeat weighs as much as the share of drifts that it found
+            mean = fmean([row["value"] for row in delays], [row["coverage"] for row in delays])
+            after = f", with a mean delay of {format_span(mean, bool(runs.first['dated']))}"
+        yield f"It found {count(alarms - false)} of {counted(drifts, 'drift')}{after}."
+
+
 def _never_learned(runs: Repeats) -> bool:
     return all(row["cold"] == row["examples"] for row in runs.rows)
 
 
-_FINDINGS = (_positive_class, _guesses, _left_out, _young, _still_out, _observed)
+_FINDINGS = (_positive_class, _guesses, _left_out, _young, _still_out, _observed, _alarms)

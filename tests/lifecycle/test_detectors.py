@@ -3,6 +3,8 @@ import pytest
 from river import drift, naive_bayes
 
 import elise
+from elise.results.findings import findings
+from elise.results.repeats import Repeats
 from tests.lifecycle.support import Diary, column, log, play, run
 
 
@@ -62,6 +64,15 @@ def test_alarms_are_scored_against_known_drifts(changes, expected):
     scores = result.metrics.query("reading == 'true'").set_index("metric")
     names = ["alarms", "detection_delay", "missed_drifts", "false_alarms"]
     assert column(scores.loc[names], "value") == expected
+
+
+def test_a_run_says_how_its_detector_did():
+    result = elise.run(changing("nothing", "label"), base=":memory:")
+
+    assert findings(Repeats(result.store, result.run_ids))[-1] == (
+        "The detector raised 1 alarm, 0 of them false. "
+        "It found 1 of 1 drift, with a mean delay of 2.5."
+    )
 
 
 def test_a_reset_starts_from_the_label_that_raised_the_alarm():
