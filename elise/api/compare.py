@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 def compare(
     result: SomeRuns,
     by: str | Sequence[str] = (),
-    metric: str = "accuracy",
+    metric: str | None = None,
     where: Mapping[str, Any] | None = None,
     against: str | None = None,
     alpha: float = 0.05,
@@ -23,6 +23,7 @@ def compare(
     """Rank methods and test their differences. docs/compare.md explains the outcome.
 
     `by` names the settings that make a method; by default, the learners and strategies.
+    `metric` is by default the one that matters, such as cost where costs are set.
     `where` keeps the runs with a value, or one of a list: `{"verification.mean": 500}`.
     `against` names one method with which to compare each of the others.
     """

@@ -5,13 +5,15 @@ from __future__ import annotations
 import math
 import textwrap
 from collections.abc import Callable
+from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from elise.cli.options import DEFAULT_BASE, BaseArgument, filters_from
-from elise.cli.terminal import JsonOption, percent, say, say_json, say_notes, say_table
+from elise.cli.terminal import JsonOption, note, say, say_json, say_notes, say_table
 from elise.core.errors import EliseError
+from elise.results.wording import percent
 
 if TYPE_CHECKING:
     from elise.studies.statistics.comparison import Comparison
@@ -19,6 +21,12 @@ if TYPE_CHECKING:
 
 _MOST_PAIRS_SHOWN = 15
 _LONGEST_REASON_SHOWN = 25
+
+
+class Format(StrEnum):
+    LATEX = "latex"
+    MARKDOWN = "markdown"
+    CSV = "csv"
 
 
 def _option(name: str, metavar: str, help: str) -> Any:
@@ -32,14 +40,21 @@ def command(
         _option("--by", "SETTING", "What makes a method. By default, learners and strategies."),
     ] = None,
     metric: Annotated[
-        str, _option("--metric", "NAME", "Such as kappa, recall:fraud, cost or recovery_time.")
-    ] = "accuracy",
+        str | None,
+        _option(
+            "--metric",
+            "NAME",
+            "Such as kappa, recall:fraud or cpu_seconds. By default, cost where costs are set, "
+            "roc_auc where a class is rare, or else accuracy.",
+        ),
+    ] = None,
     where: Annotated[
         list[str] | None,
         _option("--where", "KEY=VALUE", "Keep the runs with this setting, scenario or stream."),
     ] = None,
     per: Annotated[
-        str | None, _option("--per", "SETTING", "Compare for each of its values, or per stream.")
+        list[str] | None,
+        _option("--per", "SETTING", "Compare for each of its values, or per stream. Repeatable."),
     ] = None,
     against: Annotated[
         str | None, _option("--against", "METHOD", "Test each method against this one alone.")
@@ -51,6 +66,12 @@ def command(
     drift: Annotated[
         bool, typer.Option("--drift", help="Show the dip and the recovery after each drift.")
     ] = False,
+    table_format: Annotated[
+        Format | None, typer.Option("--format", help="Print a table for a paper.")
+    ] = None,
+    spread: Annotated[
+        str, _option("--spread", "interval|sd", "What follows the ± in that table.")
+    ] = "interval",
     as_json: JsonOption = False,
 ) -> None:
     """Rank the methods in a base, and test whether they differ."""
@@ -58,10 +79,14 @@ def command(
     from elise.studies.statistics.drift_summary import summarise_drifts
     from elise.studies.statistics.stored import compare_runs
 
-    names = [name.strip() for given in by or () for name in given.split(",")]
+    names, settings = _names(by), _names(per)
+    if table_format and as_json:
+        raise EliseError("--format and --json each choose the output. Leave out one.")
+    if spread != "interval" and table_format is None:
+        raise EliseError("--spread is for a table. Add --format latex or --format markdown.")
     with Store(base) as store:
         if drift:
-            if per or against or metric != "accuracy":
+            if per or against or table_format or metric not in (None, "accuracy"):
                 raise EliseError("--drift goes with --by and --where only. Leave out the rest.")
             summary = summarise_drifts(store, names, filters_from(where))
             return say_json(summary.as_dict()) if as_json else _show_drifts(summary)
@@ -69,17 +94,35 @@ def command(
             store, names, metric, filters_from(where), against=against, alpha=alpha
         )
 
-    if per is None:
+    if table_format:
+        return _show_table(whole, table_format, settings, spread)
+    if not settings:
         return say_json(whole.as_dict()) if as_json else _show(whole, all_pairs)
-    parts = whole.per(per)
+    parts = whole.per(*settings)
     if as_json:
         listed = [{"value": value, **part.as_dict()} for value, part in parts.items()]
-        return say_json({"per": per, "comparisons": listed, "notes": list(whole.remarks)})
-    for value, part in parts.items():
-        say(f"== {per}: {value}")
+        split = settings if len(settings) > 1 else settings[0]
+        return say_json({"per": split, "comparisons": listed, "notes": list(whole.remarks)})
+    for key, part in parts.items():
+        values = key if len(settings) > 1 else [key]
+        say("== " + ", ".join(f"{s}: {v}" for s, v in zip(settings, values, strict=True)))
         _show(part, all_pairs)
         say()
     return say_notes(whole.remarks)
+
+
+def _names(given: list[str] | None) -> list[str]:
+    return [name.strip() for names in given or () for name in names.split(",")]
+
+
+def _show_table(whole: Comparison, kind: Format, settings: list[str], spread: str) -> None:
+    """The table alone goes to standard output, so that it can be sent to a file."""
+    from elise.studies.statistics import formats
+
+    table = whole.table(settings, spread)
+    say(getattr(formats, kind)(table).removesuffix("\n"))
+    for text in table.notes:
+        note(text)
 
 
 def _show(comparison: Comparison, all_pairs: bool) -> None:
@@ -100,19 +143,19 @@ def _show(comparison: Comparison, all_pairs: bool) -> None:
 
 def _show_ranks(comparison: Comparison) -> None:
     number = _format_for(comparison, "")
-    say_table(
-        [", ".join(comparison.by), comparison.metric, _level(comparison), "mean rank", "s.e."],
-        (
-            [
-                row.method,
-                number(row.mean),
-                _interval(row, number),
-                _fixed(row.mean_rank),
-                _fixed(row.rank_error),
-            ]
-            for row in comparison.ranks.itertuples()
-        ),
-    )
+    header = [", ".join(comparison.by), comparison.metric, _level(comparison), "mean rank", "s.e."]
+    if comparison.buys_labels:
+        header += ["spent", "budget"]
+
+    def cells(row: Any) -> list[str]:
+        name = comparison.marked(row.method)
+        found = [name, number(row.mean), _interval(row, number)]
+        found += [_fixed(row.mean_rank), _fixed(row.rank_error)]
+        if comparison.buys_labels:
+            found += [percent(row.spent), percent(row.budget)]
+        return found
+
+    say_table(header, map(cells, comparison.ranks.itertuples()))
 
 
 def _show_friedman(comparison: Comparison) -> None:
@@ -134,8 +177,8 @@ def _show_pairs(comparison: Comparison, all_pairs: bool) -> None:
         header.append("Nemenyi p")
     rows = (
         [
-            row.first,
-            row.second,
+            comparison.marked(row.first),
+            comparison.marked(row.second),
             number(row.difference),
             _interval(row, number),
             f"{row.wins}-{row.ties}-{row.losses}",

@@ -9,11 +9,11 @@ from typing import Any, TypeAlias
 from elise.api.result import Result
 from elise.base.reading.tables import table_rows
 from elise.base.storing.record import FATES
-from elise.cli.terminal import percent, say, say_json, say_notes, say_table
+from elise.cli.terminal import say, say_json, say_notes, say_table
 from elise.core.time import format_moment
 from elise.results.findings import answer, findings, why_unscored
 from elise.results.repeats import Repeats
-from elise.results.wording import count, difference, figure
+from elise.results.wording import count, difference, figure, percent
 from elise.studies.sweeping.sweep import describe
 
 Rows: TypeAlias = list[dict[str, Any]]

@@ -8,8 +8,9 @@ from typing import Annotated, Any
 
 import typer
 
-from elise.cli.terminal import JsonOption, note, percent, say, say_json, say_table
+from elise.cli.terminal import JsonOption, note, say, say_json, say_table
 from elise.core.errors import EliseError
+from elise.results.wording import percent
 
 app = typer.Typer(help="Make, change, describe and sample universes.", no_args_is_help=True)
 

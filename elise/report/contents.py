@@ -13,7 +13,7 @@ from elise.report import tables
 from elise.report.figures import accuracy, active, batches, feedback, labels, ranks
 from elise.report.figures.canvas import Plot
 from elise.report.figures.papers import paper_figures
-from elise.report.naming import joined
+from elise.report.naming import joined, stream_name
 from elise.report.provenance import Provenance, provenance
 from elise.report.sentences import sentences
 from elise.report.study import MOST_WORLDS, NothingToShow, Study
@@ -31,6 +31,7 @@ class Section:
     plots: list[Plot] = field(default_factory=list)
     tables: list[PageTable] = field(default_factory=list)
     note: str = ""
+    listing: str = ""  # shown as it is, such as a scenario file
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,9 @@ class Chapter:
 
 
 def subtitle(study: Study) -> str:
-    streams = listed(dict.fromkeys(variant.row["stream"] for variant in study.variants), "; ")
+    streams = listed(
+        dict.fromkeys(stream_name(variant.runs[0]) for variant in study.variants), "; "
+    )
     variants = f" of {len(study.variants):,} variants" if len(study.variants) > 1 else ""
     return f"{counted(len(study.runs), 'run')}{variants} on {streams}"
 

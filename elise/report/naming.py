@@ -8,14 +8,15 @@ from elise.core.time import format_span
 from elise.results.runs import ABSENT, StoredRun, Value, under
 from elise.results.wording import number
 from elise.studies.statistics.design import DATA_SET_KEYS, SPENDING, read_design
+from elise.studies.statistics.labels import given_labels
+
+
+def of_method(key: str) -> bool:
+    return under(key, ("learner", "active")) and key not in SPENDING
 
 
 def method_names(runs: Sequence[StoredRun]) -> Iterator[tuple[str, dict[str, Value]]]:
     """Yield each run's learner or strategy as a comparison names it, and its other settings."""
-
-    def of_method(key: str) -> bool:
-        return under(key, ("learner", "active")) and key not in SPENDING
-
     keys = [key for key in varying([run.settings for run in runs]) if of_method(key)]
     tables = {"learner": "learner", "strategy": "active"}
     by = [name for name, table in tables.items() if any(under(key, [table]) for key in keys)]
@@ -23,10 +24,15 @@ def method_names(runs: Sequence[StoredRun]) -> Iterator[tuple[str, dict[str, Val
         unnamed = [replace(run, row={**run.row, "scenario": ""}) for run in runs]
         methods = read_design(unnamed, by).table["method"].tolist()
     else:
-        methods = [run.row["strategy"] or run.row["learner"] for run in runs]
+        methods = [_only_method(run) for run in runs]
     for run, method in zip(runs, methods, strict=True):
         others = {k: v for k, v in run.settings.items() if k != "instant" and not of_method(k)}
         yield method, others
+
+
+def _only_method(run: StoredRun) -> str:
+    labels = [label for key, label in given_labels(run).items() if of_method(key)]
+    return ", ".join(labels) or run.row["strategy"] or run.row["learner"]
 
 
 def varying(settings: Sequence[Mapping[str, Value]]) -> list[str]:
@@ -45,7 +51,7 @@ def differences(runs: Sequence[StoredRun], keys: Sequence[str]) -> list[list[str
         free = {key for group in by_label for key in varying(group)}
         fixed = [key for key in keys if key not in free]
         values = {tuple(run.settings.get(key) for key in fixed) for run in runs}
-        if len(values) == len(by_label) and fixed != [name]:
+        if len(values) == len(by_label) and (fixed != [name] or name in given_labels(runs[0])):
             keys = [key for key in keys if key in free]
             for parts, label in zip(said, map(str, labels), strict=True):
                 plain = name.removesuffix("s") in label or name == "stream"
@@ -67,7 +73,7 @@ def words(run: StoredRun, keys: Iterable[str]) -> list[str]:
     for key in keys:
         table, _, rest = key.partition(".")
         if key in DATA_SET_KEYS and key in run.settings:
-            said.append(run.row["stream"])
+            said.append(stream_name(run))
         elif key in run.settings:
             tables[table][rest] = run.settings[key]
     for table, values in tables.items():
@@ -78,6 +84,10 @@ def words(run: StoredRun, keys: Iterable[str]) -> list[str]:
             parts = kind + [f"{rest}={value}" for rest, value in values.items()]
             said.append(table + ("." if len(parts) == 1 and not kind else " ") + " ".join(parts))
     return said
+
+
+def stream_name(run: StoredRun) -> str:
+    return given_labels(run).get("stream", run.row["stream"])
 
 
 def distinct(names: Iterable[str]) -> list[str]:

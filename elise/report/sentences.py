@@ -38,6 +38,9 @@ def _scores(study: Study) -> Iterator[str]:
     real, name = _of_interest(study.variants), metric_name(study.metric)
     scored = study.ranked(variant for variant in real if variant in study.values)
 
+    over = [variant for variant in scored if variant in study.overspent]
+    scored = [variant for variant in scored if variant not in over]
+
     def shown(variant: StoredVariant) -> str:
         return figure(study.metric, study.values[variant].mean())
 
@@ -51,6 +54,9 @@ def _scores(study: Study) -> Iterator[str]:
             f"The {name} over the whole stream runs from {shown(worst)} ({study.names[worst]}) "
             f"to {shown(best)} ({study.names[best]})."
         )
+    if over:
+        figures = listed((f"{shown(variant)} for {study.names[variant]}" for variant in over), "; ")
+        yield f"With more labels than the budget allows, the {name} is {figures}."
     yield from _unscored(study, [variant for variant in real if variant not in study.values])
 
     baselines = [v for v in study.values if v.baseline and not v.instant and v not in real]
@@ -60,7 +66,8 @@ def _scores(study: Study) -> Iterator[str]:
         if shown(best) == shown(scored[0]):
             yield f"{which} does as well."
         elif study.ranked([best, scored[0]])[0] is best:
-            yield f"{which} gets {shown(best)}, which no learner beats."
+            within = " within budget" if over else ""
+            yield f"{which} gets {shown(best)}, which no learner beats{within}."
         else:
             yield f"{which} gets {shown(best)}."
 

@@ -16,7 +16,8 @@ from elise.base.reading.tables import table_rows
 from elise.base.store import Store
 from elise.core.arrays import Floats
 from elise.core.errors import EliseError
-from elise.metrics.tally import LOWER_IS_BETTER
+from elise.metrics.tally import LOWER_IS_BETTER, PER_CLASS
+from elise.report.colours import Look, looks
 from elise.report.measures import (
     LatencyCost,
     Recovery,
@@ -25,14 +26,17 @@ from elise.report.measures import (
     recoveries,
     score_of,
 )
-from elise.report.naming import differences, distinct, method_names, varying
+from elise.report.naming import differences, distinct, method_names, stream_name, varying
 from elise.report.variant import WORLD, StoredVariant, without_twins
 from elise.results.repeats import Repeats
 from elise.results.runs import StoredRun, Value, current, stored_runs, under
 from elise.results.stored_lives import StoredLives
 from elise.studies.statistics.comparison import Comparison
 from elise.studies.statistics.design import data_set_of
+from elise.studies.statistics.headline import headline, shared_metric
+from elise.studies.statistics.spending import over_budget, read_spending
 from elise.studies.statistics.stored import compare_runs
+from elise.studies.statistics.wording import marked
 
 T = TypeVar("T")
 
@@ -75,13 +79,14 @@ class Study:
         for variant, parts in zip(
             variants, differences([v.runs[0] for v in variants], keys), strict=True
         ):
-            stream = [part for part in parts if part == variant.row["stream"] and with_method]
+            stream = [p for p in parts if p == stream_name(variant.runs[0]) and with_method]
             parts = [part for part in parts if part not in stream]
             if variant.instant:
                 parts.append("instant labels")
             method = variant.method if with_method else ""
             name = " with ".join(filter(None, [method, ", ".join(parts)]))
-            names.append(" on ".join([name or "default", *stream]))
+            name = " on ".join([name or "default", *stream])
+            names.append(marked(name, variant in self.overspent))
         return dict(zip(variants, distinct(names), strict=True))
 
     @cached_property
@@ -92,7 +97,7 @@ class Study:
         keys = [k for k in varying([world[0].settings for world in worlds]) if under(k, WORLD)]
         runs = [world[0].runs[0] for world in worlds]
         said = zip(differences(runs, keys), runs, strict=True)
-        titles = (", ".join(parts) or run.row["stream"] for parts, run in said)
+        titles = (", ".join(parts) or stream_name(run) for parts, run in said)
         return dict(zip(distinct(titles), worlds, strict=True))
 
     def world(self, which: int | str = 0) -> tuple[str, list[StoredVariant]]:
@@ -117,7 +122,7 @@ class Study:
 
     @cached_property
     def treatments(self) -> list[Hashable]:
-        """The treatments that are drawn, in the order of their colours."""
+        """The treatments that are drawn."""
         every: list[Hashable] = list(dict.fromkeys(variant.treatment for variant in self.variants))
         few = max(map(len, self.worlds.values())) <= MOST_LINES and len(every) <= MOST_LINES
         return every if few else self._representatives(self.variants)
@@ -135,12 +140,40 @@ class Study:
     @cached_property
     def metric(self) -> str:
         """The metric that matters. Streams that would differ in it are all judged by accuracy."""
-        metrics = set()
-        for world in self.worlds.values():
-            scored = [variant for variant in world if len(variant.values("accuracy"))]
-            if scored:
-                metrics.add(self.repeats(min(scored, key=_dullness)).metric)
-        return metrics.pop() if len(metrics) == 1 else "accuracy"
+        asked = headline(self.runs)
+        if (
+            asked
+            and asked not in PER_CLASS
+            and any(map(len, self.scores(self.variants, "true", asked)))
+        ):
+            return asked
+        return shared_metric(self.store, self.runs)
+
+    @cached_property
+    def overspent(self) -> set[StoredVariant]:
+        """The variants that cannot be called the best, as they went over budget."""
+        real = without_twins(self.variants)
+        spending = read_spending(self.store, [run for variant in real for run in variant.runs])
+        if "budget" not in spending:
+            return set()
+        places = {run_id: place for place, variant in enumerate(real) for run_id in variant.ids}
+        worlds = {v: title for title, world in self.worlds.items() for v in world}
+        spending["method"] = spending.index.map(places)
+        spending["data_set"] = [worlds[real[place]] for place in spending["method"]]
+        over = over_budget(spending, ())
+        return {real[place] for place in over["method"][over["unfair"]]}
+
+    def look(self, run_id: int) -> Look:
+        return self._looks[run_id]
+
+    def method_looks(self, comparison: Comparison) -> dict[str, Look]:
+        """Return the look of each method of a comparison: that of its first run."""
+        firsts = comparison.scores.groupby("method")["run_id"].min()
+        return {str(method): self.look(run_id) for method, run_id in firsts.items()}
+
+    @cached_property
+    def _looks(self) -> dict[int, Look]:
+        return looks(stored_runs(self.store))
 
     @cached_property
     def values(self) -> dict[StoredVariant, Floats]:
@@ -149,8 +182,11 @@ class Study:
         return {variant: values for variant, values in found if len(values) == len(variant.runs)}
 
     def ranked(self, variants: Iterable[StoredVariant]) -> list[StoredVariant]:
-        """Return variants with the best first, and those without a score last."""
-        return sorted(variants, key=self._badness)
+        """Return variants with the best first, and last those that overspent or have no score."""
+        return sorted(
+            variants,
+            key=lambda v: (v not in self.values, v in self.overspent, self._badness(v)),
+        )
 
     def score(self, variant: StoredVariant) -> Uncertain:
         if variant not in self.values:
@@ -230,7 +266,10 @@ class Study:
         rivals = conditions[len(conditions) // 2]
         ranked = sorted(
             rivals if len(rivals) > 1 else treatments,
-            key=lambda group: np.mean([self._badness(variant) for variant in group]),
+            key=lambda group: (
+                not self.overspent.isdisjoint(group),
+                np.mean([self._badness(variant) for variant in group]),
+            ),
         )
         n_best = 1 if len(real) < len(variants) else 3  # twins take room too
         kept = [*ranked[:n_best], ranked[len(ranked) // 2], ranked[-1]]

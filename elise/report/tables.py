@@ -101,6 +101,7 @@ def variants_table(study: Study, most: int = MOST_ROWS) -> PageTable:
             "Accuracy": percent(score.mean if metric == "accuracy" else variant.mean()),
             "Held-out, at the end": percent(variant.mean("test_accuracy")),
             "Labels bought": number(variant.mean("spent")) if variant.has("active") else NONE,
+            "Budget allows": number(variant.mean("budget") * variant.mean("offered")),
             "Repeats": f"{len(variant.runs):,}",
             "Runs": ranges(variant.ids),
         }
@@ -201,13 +202,15 @@ def rank_tables(study: Study) -> Iterator[PageTable]:
         pair = rivals.get(row["method"], defaultdict(lambda: math.nan))
         rows.append(
             {
-                ", ".join(comparison.by).capitalize(): row["method"],
+                ", ".join(comparison.by).capitalize(): comparison.marked(row["method"]),
                 "Mean rank": _fixed(row["mean_rank"]),
                 "Standard error": _fixed(row["rank_error"]),
                 metric_title(study.metric): figure(study.metric, row["mean"]),
                 "Behind the first": gap(pair["difference"]),
                 "95% interval": _between(gap(pair["low"]), gap(pair["high"])),
                 "p (Holm)": "< 0.001" if pair["p_holm"] < 0.001 else _fixed(pair["p_holm"], 3),
+                "Bought": percent(row.get("spent")),
+                "Budget": percent(row.get("budget")),
             }
         )
     units = counted(len(comparison.units), comparison.unit)

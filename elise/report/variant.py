@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from elise.core.arrays import Floats
+from elise.learners.builtin import BASELINES
 from elise.results.runs import Flat, StoredRun, Value, under
 from elise.results.twins import has_no_delay
 
 WORLD = ("stream", "arrivals")
-_BASELINES = ("majority", "latest-label")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ class StoredVariant:
 
     @property
     def baseline(self) -> bool:
-        return self.row["learner"] in _BASELINES
+        return self.row["learner"] in BASELINES
 
     @property
     def drift_points(self) -> list[float]:

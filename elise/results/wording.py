@@ -11,6 +11,8 @@ _METRICS = {
     "accuracy_low": "accuracy if all unknown are wrong",
     "accuracy_high": "accuracy if all unknown are right",
     "cost": "cost per example",
+    "cpu_seconds": "CPU seconds",
+    "spent": "labels bought",
 }
 
 

@@ -93,7 +93,7 @@ def test_a_label_leaves_a_window_of_examples_when_enough_younger_ones_are_in(pla
 def test_ranks_are_drawn_against_a_setting_with_their_standard_errors(nineteen):
     ranks = nineteen.compare(where={"verification.mean": 60}).ranks.set_index("method")
     pal = nineteen.plot.rank_against("verification.mean").axes[0]
-    plain = next(line for line in pal.lines if line.get_marker() == "o")
+    plain = next(line for line in pal.lines if line.get_marker() != "None")
     rank, error = ranks.loc["pal", ["mean_rank", "rank_error"]]
 
     assert plain.get_ydata()[-1] == pytest.approx(rank)

@@ -98,11 +98,22 @@ def test_noise_is_seldom_significant(memory, every):
     assert n_significant <= 0.08 * n_tested
 
 
+def test_the_default_metric_is_the_one_that_matters(result):
+    learners = {"learner": ["tree", "majority"]}
+
+    assert result.compare().metric == "cost"
+    assert result.compare().verdict.startswith("tree ranks first on cost")
+    assert play(log(share=0.1), learners).compare().metric == "roc_auc"
+    assert play(log(), learners).compare().metric == "accuracy"
+    assert play(log(), learners, metrics={"headline": "recall:1"}).compare().metric == "recall:1"
+
+
 def test_repeats_are_averaged_and_add_no_evidence(result):
     repeated = play(log(), {"learner": ["tree", "majority"]}, repeats=6).compare()
 
     columns = ["difference", "low", "high", "p_holm"]
-    assert repeated.pairs[columns].to_numpy() == pytest.approx(result.compare().pairs[columns])
+    once = result.compare(metric="accuracy")
+    assert repeated.pairs[columns].to_numpy() == pytest.approx(once.pairs[columns])
     assert repeated.unit == "time block"
     assert "repeats are averaged and add no evidence" in repeated.notes[-1]
 

@@ -16,10 +16,10 @@ from elise.cli.inspection.words import (
     span,
     value_text,
 )
-from elise.cli.terminal import percent, say, say_notes
+from elise.cli.terminal import say, say_notes
 from elise.core.words import counted
 from elise.results.readings import EVERY_READING
-from elise.results.wording import figure
+from elise.results.wording import figure, percent
 
 if TYPE_CHECKING:
     from elise.report.inspection.course import AfterDrift

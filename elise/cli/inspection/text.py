@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from elise.cli.inspection.run import show_run
 from elise.cli.inspection.words import count, moment, pairs, say_heading, say_section
-from elise.cli.terminal import percent, say
+from elise.cli.terminal import say
 from elise.core.words import counted
+from elise.results.wording import percent
 
 if TYPE_CHECKING:
     from elise.report.inspection.life import Event, Life

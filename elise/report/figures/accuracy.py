@@ -20,7 +20,14 @@ from elise.report.figures.canvas import (
     shares,
     styled,
 )
-from elise.report.figures.marks import Entries, draw_course, draw_drifts, draw_means, line_styles
+from elise.report.figures.marks import (
+    Entries,
+    draw_course,
+    draw_drifts,
+    draw_in_rows,
+    draw_means,
+    line_styles,
+)
 from elise.report.naming import varying, words
 from elise.report.study import NothingToShow, Study
 from elise.report.variant import StoredVariant
@@ -175,7 +182,8 @@ def costs(study: Study) -> Plot:
     )
     metric = "total_cost" if len({run.row["scored"] for run in study.runs}) == 1 else "cost"
     totals = dict(zip(study.variants, study.scores(study.variants, "true", metric), strict=True))
-    rows = sorted((v for v in totals if len(totals[v])), key=lambda variant: totals[variant].mean())
+    rows = [variant for variant in totals if len(totals[variant])]
+    rows.sort(key=lambda variant: (variant in study.overspent, totals[variant].mean()))
     if not rows:
         raise NothingToShow(f"No example of {study.name} has a known cost.")
     plot, (axes,) = new_plot(
@@ -188,7 +196,8 @@ def costs(study: Study) -> Plot:
         height=0.9,
     )
     rows = rows[:MOST_ROWS]
-    draw_means(axes, [totals[variant] for variant in rows])
+    intervals = [mean_interval(totals[variant]) for variant in rows]
+    draw_in_rows(axes, intervals, [study.look(variant.ids[0]) for variant in rows])
     name_rows(axes, list(study.names_among(rows).values()), width=30)
     counts(axes.xaxis, metric_title(metric))
     axes.locator_params(axis="x", nbins=3)

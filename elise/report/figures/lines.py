@@ -2,16 +2,15 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from elise.report.colours import Look, look_at
 from elise.report.figures.canvas import (
-    COLOURS,
-    INK,
     MARKERS,
     Plot,
     legend,
@@ -20,18 +19,24 @@ from elise.report.figures.canvas import (
     text,
 )
 from elise.report.figures.marks import Entries
+from elise.studies.statistics.wording import marked
 
 _LINES_IN_A_PANEL = 7
 _LETTERS_ALONG = 44
 
 
 def rank_lines(
-    table: pd.DataFrame, methods: list[str], setting: str, heading: str, *caption: str
+    table: pd.DataFrame,
+    methods: list[str],
+    setting: str,
+    heading: str,
+    *caption: str,
+    looks: Mapping[str, Look] | None = None,
 ) -> Plot:
     """Draw `mean_rank` and `rank_error` against `value`, the best at the top."""
     rank, error = table["mean_rank"], table["rank_error"]
     table = table.assign(mean=rank, low=rank - error, high=rank + error)
-    plot = lines_against(table, methods, setting, heading, *caption)
+    plot = lines_against(table, methods, setting, heading, *caption, looks=looks)
     worst = np.fmax(rank, rank + error)[table["method"].isin(methods)].max()
     ticks = rank_ticks(worst * 1.05)
     for axes in plot.axes:
@@ -40,10 +45,20 @@ def rank_lines(
 
 
 def lines_against(
-    table: pd.DataFrame, methods: list[str], setting: str, heading: str, *caption: str
+    table: pd.DataFrame,
+    methods: list[str],
+    setting: str,
+    heading: str,
+    *caption: str,
+    looks: Mapping[str, Look] | None = None,
 ) -> Plot:
-    """Draw `mean`, with a bar from `low` to `high`, against `value` for each `method`."""
+    """Draw `mean`, with a bar from `low` to `high`, against `value` for each `method`.
+
+    Without `looks`, the methods get theirs in order.
+    """
     panels = _panels(methods)
+    looks = looks or {method: look_at(place) for place, method in enumerate(methods)}
+    overspent = set(table["method"][table["overspent"].eq(True)]) if "overspent" in table else set()
     plot, grid = new_plot(
         heading,
         *caption,
@@ -68,11 +83,12 @@ def lines_against(
             if method in lines:
                 mean, low, high = lines[method]
                 nudged = places + (index - (len(labels) - 1) / 2) * 0.007 * np.ptp(places)
-                colour = INK if label == "random" else COLOURS[index]
+                colour, marker = looks[method]
+                if [looks[other] for other in labels].count(looks[method]) > 1:
+                    marker = MARKERS[index]
                 axes.vlines(nudged, low, high, color=colour, lw=0.9)
-                (entries[label],) = axes.plot(
-                    nudged, mean, color=colour, marker=MARKERS[index], lw=1.2
-                )
+                name = marked(label, method in overspent)
+                (entries[name],) = axes.plot(nudged, mean, color=colour, marker=marker, lw=1.2)
         axes.sharey(grid[0])
         legend(axes, entries, title)
     _name_values(grid[-1], places, values, setting)

@@ -1,7 +1,8 @@
 """Marks that several figures draw: drift points, lines with bands, stacks, and dots in rows."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from matplotlib.colors import to_hex
 from matplotlib.patches import Patch
 
 from elise.core.arrays import Array, Floats, Ints
+from elise.report.colours import Look
 from elise.report.courses import MeanCurve
 from elise.report.figures.canvas import COLOURS, INK, MARKERS, PALE, TimeAxis, counts
 from elise.report.study import Study
@@ -19,7 +21,7 @@ from elise.report.variant import StoredVariant
 from elise.studies.statistics.paired import mean_interval
 
 Entries = dict[str, Artist]
-_GREYS = ("#555555", "#aaaaaa")
+_DASHES = ("-", (0, (1, 0.8)), (0, (4, 1, 1, 1)))
 _MOST_DRIFT_LINES = 12
 MOST_BARS = 100
 
@@ -27,24 +29,24 @@ MOST_BARS = 100
 def line_styles(
     study: Study, variants: Sequence[StoredVariant]
 ) -> dict[StoredVariant, dict[str, Any]]:
-    """A treatment keeps its colour from plot to plot. Twins are dashed, and baselines grey."""
-    order = list(dict.fromkeys([*study.treatments, *(variant.treatment for variant in variants)]))
-    if len(order) > len(COLOURS):
-        order = list(dict.fromkeys(variant.treatment for variant in variants))
-    baselines = list(dict.fromkeys(v.treatment for v in variants if v.baseline))
-    if len(baselines) > len(_GREYS) or all(variant.baseline for variant in variants):
-        baselines = []
-    colours = dict(zip((each for each in order if each not in baselines), COLOURS, strict=False))
-    colours |= zip(baselines, _GREYS, strict=False)
+    """A method has its colour. Twins are dashed, and other lines of one colour differ in style."""
     twins = any(not variant.instant for variant in variants)
-    return {
-        variant: {
-            "color": colours[variant.treatment],
-            "linestyle": "--" if variant.instant and twins else "-",
-            "linewidth": 1.0 if variant.treatment in baselines else 1.5,
+    alike: dict[str, list[Hashable]] = defaultdict(list)
+    styles = {}
+    for variant in variants:
+        colour = study.look(variant.ids[0]).colour
+        if variant.treatment not in alike[colour]:
+            alike[colour].append(variant.treatment)
+        place = alike[colour].index(variant.treatment)
+        thin = variant.baseline and not all(other.baseline for other in variants)
+        styles[variant] = {
+            "color": colour,
+            "linestyle": "--" if variant.instant and twins else _DASHES[place % len(_DASHES)],
+            "linewidth": 1.0 if thin else 1.5,
         }
-        for variant in variants
-    }
+        if place:
+            styles[variant] |= {"marker": MARKERS[(place - 1) % len(MARKERS)], "markevery": 0.15}
+    return styles
 
 
 def palette(size: int) -> list[str]:
@@ -60,7 +62,7 @@ def draw_course(
     at = clock(course.at)
     if band and course.band:
         axes.fill_between(at, course.low, course.high, color=style["color"], alpha=0.16, lw=0)
-    return axes.plot(at, course.mean, marker="o" if len(at) < 3 else "", **style)[0]
+    return axes.plot(at, course.mean, **({"marker": "o" if len(at) < 3 else ""} | style))[0]
 
 
 def draw_drifts(axes: Axes, clock: TimeAxis, variant: StoredVariant) -> Entries:
@@ -112,6 +114,14 @@ def draw_means(axes: Axes, samples: Sequence[Floats], series: int = 0, n_series:
     axes.hlines(rows, low, high, color=COLOURS[series], lw=1.2)
     axes.margins(x=0.08)
     return axes.plot(mean, rows, MARKERS[series], color=COLOURS[series], ms=5.5)[0]
+
+
+def draw_in_rows(axes: Axes, intervals: Any, looks: Sequence[Look]) -> None:
+    """Draw a mean with its low and high end in each row, in the colour of that row's method."""
+    for row, ((mean, low, high), look) in enumerate(zip(intervals, looks, strict=True)):
+        axes.hlines(row, low, high, color=look.colour, lw=1.2)
+        axes.plot(mean, row, look.marker, color=look.colour, ms=5.5)
+    axes.margins(x=0.08)
 
 
 def equal_bins(times: Floats, most: int = 60) -> tuple[Floats, Ints]:

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from elise.core.errors import EliseError, suggest
-from elise.results.runs import ABSENT
-from elise.studies.statistics import wording
-from elise.studies.statistics.design import group_column
+from elise.results.runs import ABSENT, StoredRun
+from elise.studies.statistics import formats, wording
+from elise.studies.statistics.design import group_column, read_design
 from elise.studies.statistics.standings import Standings
+from elise.studies.statistics.table import ScoreTable, score_table
+from elise.studies.stored_runs import full_key, groups_of
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Standings):
     """The outcome of a comparison: `.ranks`, `.pairs`, `.friedman`, `.verdict` and `.notes`."""
+
+    runs: Sequence[StoredRun] = ()
 
     @property
     def verdict(self) -> str:
@@ -23,29 +29,85 @@ class Comparison(Standings):
     def notes(self) -> list[str]:
         return [*self.remarks, *wording.notes(self)]
 
-    def per(self, setting: str) -> dict[Any, Comparison]:
-        """Return a separate comparison for each value of a condition, or of a table of them."""
-        columns = [key for key in self.conditions if f".{setting}." in f".{key}."]
-        if setting == "stream":
-            columns = ["data_set", *columns]
+    def marked(self, method: str) -> str:
+        """Return a method's name as it stands beside its score."""
+        return wording.marked(method, method in self.overspent)
+
+    def per(self, *settings: str) -> dict[Any, Comparison]:
+        """Return a separate comparison for each value of a setting, or of a table of them.
+
+        With several settings, each key is a tuple of their values.
+        """
+        parts = self.parts(settings)
+        return {key[0]: part for key, part in parts.items()} if len(settings) == 1 else parts
+
+    def parts(self, settings: Sequence[str]) -> dict[tuple[Any, ...], Comparison]:
+        """Return the same with tuples as keys, however many settings there are."""
+        if not settings:
+            return {(): replace(self, remarks=())}
+        whole = self.apart_from(settings)
+        columns = [whole._columns(setting) for setting in settings]
+        every = list(dict.fromkeys(column for own in columns for column in own))
+        conditions = [key for key in whole.conditions if key not in every]
+        parts = {}
+        for values, rows in whole.scores.groupby(every, sort=False):
+            found = dict(zip(every, values, strict=True))
+            key = tuple(_title({column: found[column] for column in own}) for own in columns)
+            scored = set(rows["method"][rows["score"].notna()])
+            against = whole.against if whole.against in scored else None
+            parts[key] = replace(
+                whole, scores=rows, conditions=conditions, against=against, remarks=()
+            )
+        return parts
+
+    def apart_from(self, settings: Sequence[str]) -> Comparison:
+        """Return the comparison in which none of these settings is part of what makes a method."""
+        groups = ["stream", *groups_of(self.runs)]
+        own = [name for name in settings if name not in groups and not self._keys(name)]
+        if not (own and self.runs):
+            return self
+        factors = read_design(self.runs, self.by, [full_key(name, self.runs) for name in own])
+        measured = self.scores.drop(columns=factors.table.columns.drop("run_id"), errors="ignore")
+        scores = factors.table.merge(measured, on="run_id")
+        return replace(self, scores=scores, by=factors.by, conditions=factors.conditions)
+
+    def to_latex(self, per: str | Sequence[str] = (), spread: str = "interval") -> str:
+        """Return a table for a paper, with a column for each method. It needs `booktabs`.
+
+        `per` names one or two settings, whose values are the rows. `spread` is "interval" or "sd".
+
+            Path("table.tex").write_text(result.compare().to_latex(per="verification.mean"))
+        """
+        return formats.latex(self.table(per, spread))
+
+    def to_markdown(self, per: str | Sequence[str] = (), spread: str = "interval") -> str:
+        """Return the table of `to_latex` as Markdown."""
+        return formats.markdown(self.table(per, spread))
+
+    def to_csv(self, per: str | Sequence[str] = ()) -> str:
+        """Return the figures behind that table, unrounded, with a line for each cell."""
+        return formats.csv(self.table(per))
+
+    def table(self, per: str | Sequence[str] = (), spread: str = "interval") -> ScoreTable:
+        """Return the table before it is written. Its `.figures` are a DataFrame."""
+        settings = [per] if isinstance(per, str) else list(per)
+        whole = self.apart_from(settings)
+        return score_table(whole, settings, whole.parts(settings), spread)
+
+    def _keys(self, setting: str) -> list[str]:
+        return [key for key in self.conditions if f".{setting}." in f".{key}."]
+
+    def _columns(self, setting: str) -> list[str]:
         if group_column(setting) in self.scores:
-            columns = [group_column(setting)]
-        if not columns:
-            raise EliseError(
-                f"These runs cannot be split by {setting!r}. "
-                + suggest(setting, ["stream", *self.conditions])
-            )
-        conditions = [key for key in self.conditions if key not in columns]
-        return {
-            _title(columns, values): replace(
-                self,
-                scores=rows,
-                conditions=conditions,
-                against=self.against if self.against in set(rows.dropna()["method"]) else None,
-                remarks=(),
-            )
-            for values, rows in self.scores.groupby(columns, sort=False)
-        }
+            return [group_column(setting)]
+        if setting == "stream":
+            return ["data_set", *self._keys(setting)]
+        if columns := self._keys(setting):
+            return columns
+        raise EliseError(
+            f"These runs cannot be split by {setting!r}. "
+            + suggest(setting, ["stream", *self.conditions])
+        )
 
     def as_dict(self) -> dict[str, Any]:
         return {
@@ -70,8 +132,12 @@ class Comparison(Standings):
         return "\n".join([self.verdict, table, *self.notes])
 
 
-def _title(columns: list[str], values: tuple[Any, ...]) -> Any:
+def _title(values: dict[str, Any]) -> Any:
     if len(values) == 1:
-        return values[0]
-    given = [(key, value) for key, value in zip(columns, values, strict=True) if value != ABSENT]
-    return ", ".join(f"{key.rpartition('.')[2]}={value}" for key, value in given) or ABSENT
+        return next(iter(values.values()))
+    words = [
+        str(value) if key == "data_set" else f"{key.rpartition('.')[2]}={value}"
+        for key, value in values.items()
+        if value != ABSENT
+    ]
+    return ", ".join(words) or ABSENT

@@ -3,36 +3,45 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import PurePath
 
 import pandas as pd
 
 from elise.results.runs import ABSENT, StoredRun, under
+from elise.studies.statistics.labels import NAMING_KEYS, given_labels
 from elise.studies.stored_runs import full_key, groups_of
 
 DATA_SET_KEYS = ("stream.file", "stream.synthetic", "stream.universes")
 SPENDING = ("active.budget", "active.offered")  # an algorithm is compared at equal spending
 _NAMED_BY_COLUMN = ("learner", "strategy", "stream", "scenario")
-# Keys whose value needs no name in front of it
-_PLAIN = ("name", "distribution", "strategy", "file", "synthetic")
 
 
 @dataclass(frozen=True)
 class Factors:
-    table: pd.DataFrame  # run_id, method, data_set, seed, repeat, the conditions and the groups
+    table: pd.DataFrame  # run_id, method, data_set, seed, repeat, the conditions and the labels
     by: list[str]
     conditions: list[str]
     confounded: list[str]  # settings outside `by` that change whenever the method does
 
 
-def read_design(runs: Sequence[StoredRun], by: Sequence[str] = ()) -> Factors:
-    """Split what varies between runs into the method, which `by` names, and the conditions."""
+def read_design(
+    runs: Sequence[StoredRun], by: Sequence[str] = (), apart: Sequence[str] = ()
+) -> Factors:
+    """Split what varies between runs into the method, which `by` names, and the conditions.
+
+    The settings under `apart` are conditions, even where `by` covers them.
+    """
     variants = list({_variant(run): run for run in runs}.values())
     keys = list(dict.fromkeys(key for run in variants for key in run.settings))
     varying = _varying(variants, keys, lambda run: None)
     by = [full_key(name, runs, _NAMED_BY_COLUMN) for name in by] or _default_by(variants, varying)
-    chosen = [key for key in varying if _covers(by, key)]
+    chosen = [key for key in varying if _covers(by, key) and not under(key, apart)]
+    if apart:
+        by = [name for name in by if any(_covers([name], key) for key in chosen)] or ["learner"]
+    given = {_variant(run): given_labels(run) for run in variants}
     data_sets, groups = _data_set_names(variants), groups_of(variants)
+    labelled = list(dict.fromkeys([*groups, *(key for each in given.values() for key in each)]))
 
     def method(run: StoredRun) -> Hashable:
         names = {"scenario": run.row["scenario"]} | {key: run.labels.get(key) for key in groups}
@@ -51,13 +60,15 @@ def read_design(runs: Sequence[StoredRun], by: Sequence[str] = ()) -> Factors:
     tied = [key for key in others if key not in conditions]
     tied = _varying(variants, tied, lambda run: (place(run), _values(run, conditions)))
     labels = _swept_labels(variants, method, [*by, *groups])
-    labels = labels or _labels({method(run): run for run in variants}, by, chosen)
+    if not labels:
+        titles = _heads(variants, method, by) | _titles(variants, method, by, chosen, given)
+        labels = _labels({method(run): run for run in variants}, by, chosen, titles)
     described = {
         _variant(run): (
             labels[method(run)],
             place(run),
             *_values(run, conditions),
-            *(run.labels.get(key, ABSENT) for key in groups),
+            *(run.labels.get(key, ABSENT) for key in labelled),
         )
         for run in variants
     }
@@ -70,7 +81,7 @@ def read_design(runs: Sequence[StoredRun], by: Sequence[str] = ()) -> Factors:
             "method",
             "data_set",
             *conditions,
-            *map(group_column, groups),
+            *map(group_column, labelled),
         ],
     )
     tables = {"active" if name == "strategy" else name.partition(".")[0] for name in by}
@@ -79,7 +90,7 @@ def read_design(runs: Sequence[StoredRun], by: Sequence[str] = ()) -> Factors:
 
 
 def group_column(name: str) -> str:
-    """Return the column of the table that holds the labels of a sweep's group."""
+    """Return the column of the table that holds the labels of a swept list."""
     return f"sweep.{name}"
 
 
@@ -96,16 +107,20 @@ def data_set_of(run: StoredRun) -> tuple[str, str]:
 
 
 def _data_set_names(variants: Sequence[StoredRun]) -> dict[Hashable, str]:
-    """Where tables share a name, as DataFrames do, they go by their labels in the sweep."""
+    """A data set goes by its label in the sweep if it was given one, or if it shares its name."""
     sources = defaultdict(set)
     for name, source in map(data_set_of, variants):
         sources[name].add(source)
     labels = _swept_labels(variants, data_set_of, ["stream", "stream.file"])
-    return {
-        _variant(run): name if len(sources[name]) == 1 else labels.get((name, source), source)
-        for run in variants
-        for name, source in [data_set_of(run)]
-    }
+    names = {}
+    for run in variants:
+        name, source = data_set_of(run)
+        if len(sources[name]) > 1:
+            name = labels.get((name, source), source)
+        elif "stream" in given_labels(run):
+            name = labels.get((name, source), name)
+        names[_variant(run)] = name
+    return names
 
 
 def _variant(run: StoredRun) -> Hashable:
@@ -160,27 +175,67 @@ def _swept_labels(
     return {}
 
 
+def _heads(
+    runs: Sequence[StoredRun], method: Callable[[StoredRun], Hashable], by: Sequence[str]
+) -> dict[tuple[Hashable, str], str]:
+    """Return what all the runs of a method call each name of `by`, by method and name."""
+    heads, groups = defaultdict(set), groups_of(runs)
+    for run, name in product(runs, by):
+        column = "strategy" if name == "active" else name
+        if column in _NAMED_BY_COLUMN:
+            heads[method(run), name].add(run.row[column] or "none")
+        elif column in groups:
+            heads[method(run), name].add(str(run.labels.get(column, "")))
+    shared = {}
+    for place, names in heads.items():
+        if len(names) > 1:  # such as Mine(k=1) and Mine(k=3), where k is kept apart
+            names = {name.partition("(")[0] for name in names}
+        if len(names) == 1:
+            shared[place] = names.pop()
+    return shared
+
+
+def _titles(
+    runs: Sequence[StoredRun],
+    method: Callable[[StoredRun], Hashable],
+    by: Sequence[str],
+    chosen: Sequence[str],
+    given: dict[Hashable, dict[str, str]],
+) -> dict[tuple[Hashable, str], str]:
+    """Return the given labels that stand for each name of `by`, by method and name."""
+    titles: dict[tuple[Hashable, str], list[str]] = defaultdict(list)
+    for key in dict.fromkeys(key for labels in given.values() for key in labels):
+        for name in by:
+            own = [setting for setting in chosen if _covers([name], setting)]
+            pairs = {(_values(run, own), given[_variant(run)].get(key)) for run in runs}
+            follows = len(pairs) == len(dict(pairs))
+            varies = len({label for _, label in pairs}) > 1
+            if follows and (varies or _covers([name], key)):
+                labels = {method(run): given[_variant(run)].get(key) for run in runs}
+                for each, label in labels.items():
+                    titles[each, name] += [] if label is None else [label]
+                break
+    return {place: " ".join(labels) for place, labels in titles.items() if labels}
+
+
 def _labels(
-    methods: dict[Hashable, StoredRun], by: Sequence[str], chosen: Sequence[str]
+    methods: dict[Hashable, StoredRun],
+    by: Sequence[str],
+    chosen: Sequence[str],
+    titles: dict[tuple[Hashable, str], str],
 ) -> dict[Hashable, str]:
     """Name each method by as little as tells it from the others."""
     parts: dict[Hashable, list[str]] = {method: [] for method in methods}
     for name in by:
-        column = "strategy" if name == "active" else name
-
-        def head(run: StoredRun, column: str = column) -> str:
-            if column in _NAMED_BY_COLUMN:
-                return run.row[column] or "none"
-            return str(run.labels.get(column, "")) if column in groups_of([run]) else ""
-
         alike = defaultdict(list)
-        for method, run in methods.items():
-            alike[head(run)].append(method)
+        for method in methods:
+            alike[titles.get((method, name), "")].append(method)
         own = [key for key in chosen if _covers([name], key)]
         for title, group in alike.items():
             keys = _varying([methods[method] for method in group], own, lambda run: None)
             for method in group:
-                words = [title, *_words(methods[method], keys or [name], name)]
+                told = keys or ([] if title else own or [name])
+                words = [title, *_words(methods[method], told, name)]
                 parts[method].append(" ".join(filter(None, words)) or f"{name} not set")
     return _distinct({method: ", ".join(words) for method, words in parts.items()})
 
@@ -190,7 +245,7 @@ def _words(run: StoredRun, keys: Sequence[str], name: str) -> Iterable[str]:
         if key not in run.settings:
             continue
         value, short = run.settings[key], key.removeprefix(f"{name}.").removeprefix("active.")
-        if key.rpartition(".")[2] in _PLAIN:
+        if key.rpartition(".")[2] in NAMING_KEYS:
             yield PurePath(str(value)).name
         elif value == "true":
             yield short

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from elise.base.reading import study_queries
+from elise.base.reading.tables import table_rows
 from elise.base.store import Store
 from elise.core.errors import EliseError, suggest
 from elise.core.words import counted, listed
@@ -19,11 +20,12 @@ from elise.results.runs import StoredRun
 from elise.results.twins import runs_and_twins
 from elise.studies.statistics.block_sums import BlockSums, digests, lost_to, read_block_sums
 
-_OF_RUNS = ("accuracy", "test_accuracy", "spent")
+_USAGE = ("cpu_seconds", "peak_memory")
+_OF_RUNS = ("accuracy", "test_accuracy", "spent", *_USAGE)
 _LOSSES = ("lost_to_twin", "lost_to_bayes")
 _OF_DRIFTS = ("lowest_accuracy", "recovery_time")
 _NAMES = dict.fromkeys([*METRICS, *_OF_RUNS, "mean_test_accuracy", *_OF_DRIFTS, *_LOSSES])
-_LOWER_IS_BETTER = (*LOWER_IS_BETTER, *_LOSSES, "recovery_time", "spent")
+_LOWER_IS_BETTER = (*LOWER_IS_BETTER, *_LOSSES, "recovery_time", "spent", *_USAGE)
 
 _UNTESTED = "It needs held-out examples: see episodes.test."
 _NO_DRIFT = "It needs drift points within the stream."
@@ -64,7 +66,8 @@ def read_scores(store: Store, runs: Sequence[StoredRun], metric: str) -> Scores:
         if name in PER_CLASS:
             class_name = positive or ""
     if full_name in _OF_RUNS:
-        values = pd.Series([run.row[name] for run in runs], ids, dtype=float)
+        found = {row["run_id"]: row[name] for row in table_rows(store, "runs", ids)}
+        values = pd.Series(found, dtype=float)
     elif name == "mean_test_accuracy":
         values = _mean_test_accuracy(store, runs)
     elif name in _LOSSES:

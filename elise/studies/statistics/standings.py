@@ -18,15 +18,21 @@ import pandas as pd
 
 from elise.core.arrays import Floats
 from elise.core.errors import EliseError, suggest
+from elise.results.readings import reading_and_metric
+from elise.results.wording import SHARES
 from elise.studies.statistics import paired
 from elise.studies.statistics.block_sums import BlockSums
 from elise.studies.statistics.blocks import DIFFERENT_DATA, Jackknife
 from elise.studies.statistics.ranks import Friedman, friedman, mean_ranks, nemenyi, rank
+from elise.studies.statistics.spending import Excess, mean_spending, over_budget
 
 DATA_SET, SAMPLE, TIME_BLOCK, REPEAT = "data set", "sample", "time block", "repeat"
 
 _REPEAT = ["seed", "repeat"]
-_SHARES = ("accuracy", "precision", "recall", "f1", "lost_to")
+_SHARES = (
+    *SHARES, "test_accuracy", "mean_test_accuracy", "lowest_accuracy", "lost_to_twin",
+    "lost_to_bayes",
+)  # fmt: skip
 
 
 class Lineage(NamedTuple):
@@ -39,7 +45,8 @@ class Lineage(NamedTuple):
 @dataclass(frozen=True, eq=False, repr=False)
 class Standings:
     """`scores` has a row for each run, with the columns method, data_set, seed, repeat and score,
-    and one for each of the `conditions`. A score that is NaN counts as a missing run.
+    and one for each of the `conditions`. A score that is NaN counts as a missing run. Where
+    labels are bought, it also has the columns of `read_spending`.
     """
 
     scores: pd.DataFrame
@@ -76,12 +83,12 @@ class Standings:
             return DATA_SET
         if len(lineages) > 1:
             return SAMPLE
-        return TIME_BLOCK if lineages and self._is_fixed(self._used).all() else REPEAT
+        return TIME_BLOCK if lineages and self._is_fixed(self.used).all() else REPEAT
 
     @property
     def is_share(self) -> bool:
         """Whether the metric is best shown as a percentage."""
-        return any(word in self.metric.partition(":")[0] for word in _SHARES)
+        return reading_and_metric(self.metric.partition(":")[0])[1] in _SHARES
 
     @cached_property
     def cells(self) -> pd.DataFrame:
@@ -108,7 +115,11 @@ class Standings:
 
     @cached_property
     def ranks(self) -> pd.DataFrame:
-        """Best first: method, mean with its interval low to high, mean_rank, rank_error."""
+        """Best first: method, mean with its interval low to high, mean_rank, rank_error.
+
+        Where labels are bought there are also spent, budget and overspent, and the methods that
+        overspent come last.
+        """
         columns = ["method", "mean", "low", "high", "mean_rank", "rank_error"]
         if self.units.empty:
             return pd.DataFrame(columns=columns)
@@ -121,7 +132,27 @@ class Standings:
         # Blocks are tested on the figure over all of them, so that is what ranks there.
         keys = ["mean", "mean_rank"] if self.unit == TIME_BLOCK else ["mean_rank", "mean"]
         ascending = [key == "mean_rank" or self.lower_is_better for key in keys]
+        if self.buys_labels:
+            table = table.join(mean_spending(self.used), on="method")
+            table["overspent"] = table["method"].isin(self.overspent)
+            keys, ascending = ["overspent", *keys], [True, *ascending]
         return table.sort_values(keys, ascending=ascending, ignore_index=True)
+
+    @property
+    def buys_labels(self) -> bool:
+        return "budget" in self.scores and bool(self.used["budget"].notna().any())
+
+    @cached_property
+    def overspent(self) -> dict[str, Excess]:
+        """The methods that cannot win, as they went over budget, each with its worst case."""
+        return self.excesses(unfair=True)
+
+    def excesses(self, unfair: bool) -> dict[str, Excess]:
+        if not self.buys_labels:
+            return {}
+        over = over_budget(self.used, self.conditions)
+        worst = over[over["unfair"] == unfair].drop_duplicates("method")
+        return {row["method"]: Excess(row["spent"], row["budget"]) for _, row in worst.iterrows()}
 
     @cached_property
     def friedman(self) -> Friedman:
@@ -135,7 +166,7 @@ class Standings:
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
-        """A row for each pair, the better ranked first. A p-value that is NaN has a `reason`."""
+        """A row for each pair, in the order of `ranks`. A p-value that is NaN has a `reason`."""
         order = list(self.ranks["method"])
         pairs = [pair for pair in combinations(order, 2) if self.against in (None, *pair)]
         columns = ["first", "second", "difference", "low", "high", "wins", "ties", "losses"]
@@ -147,6 +178,17 @@ class Standings:
         table["significant"] = table["p_holm"] < self.alpha
         return table
 
+    def beats(self, method: str, other: str) -> bool:
+        """Tell whether one method is significantly better than another."""
+        for pair in self.pairs[self.pairs["significant"]].itertuples():
+            if {pair.first, pair.second} == {method, other}:
+                if self.unit == TIME_BLOCK:
+                    first_leads = (pair.difference < 0) == self.lower_is_better
+                else:
+                    first_leads = pair.wins > pair.losses
+                return first_leads == (pair.first == method)
+        return False
+
     @cached_property
     def missing(self) -> pd.DataFrame:
         """The runs that would complete a cell: data_set, the conditions, seed, repeat, method."""
@@ -156,7 +198,7 @@ class Standings:
     @property
     def n_unused(self) -> int:
         """The runs with a score that could not be used."""
-        return int(self.scores["score"].notna().sum()) - len(self._used)
+        return int(self.scores["score"].notna().sum()) - len(self.used)
 
     @property
     def identical(self) -> bool:
@@ -166,7 +208,7 @@ class Standings:
     @cached_property
     def on_different_data(self) -> bool:
         """Whether the methods themselves differ in their data, so that nothing can be paired."""
-        return bool(self.unpaired) and bool(self._used["run_id"].isin(self.unpaired).any())
+        return bool(self.unpaired) and bool(self.used["run_id"].isin(self.unpaired).any())
 
     @property
     def _cell_keys(self) -> list[str]:
@@ -186,7 +228,8 @@ class Standings:
         return table.reindex(columns=self.methods).astype(float)
 
     @cached_property
-    def _used(self) -> pd.DataFrame:
+    def used(self) -> pd.DataFrame:
+        """The rows of `scores` that are in the cells."""
         scores = self._in_cells.dropna(subset="score")
         return scores[pd.MultiIndex.from_frame(scores[self._cell_keys]).isin(self.cells.index)]
 
@@ -194,7 +237,7 @@ class Standings:
     def _block_sums(self) -> dict[Any, list[list[BlockSums]]]:
         """For each method, the repeats of each cell."""
         sums: dict[Any, list[list[BlockSums]]] = {method: [] for method in self.methods}
-        for (method, *_), runs in self._used.groupby(["method", *self._cell_keys], sort=False):
+        for (method, *_), runs in self.used.groupby(["method", *self._cell_keys], sort=False):
             sums[method].append([self.fixed[run_id] for run_id in runs["run_id"]])
         return sums
 

@@ -11,15 +11,17 @@ from elise.core.words import counted, listed
 from elise.results.runs import StoredRun, current, stored_runs
 from elise.studies.statistics.comparison import Comparison
 from elise.studies.statistics.design import Factors, data_set_of, read_design
+from elise.studies.statistics.headline import headline, shared_metric
 from elise.studies.statistics.pairing import Pairing
 from elise.studies.statistics.scores import read_scores
+from elise.studies.statistics.spending import read_spending
 from elise.studies.stored_runs import matching
 
 
 def compare_runs(
     store: Store,
     by: str | Sequence[str] = (),
-    metric: str = "accuracy",
+    metric: str | None = None,
     where: Mapping[str, Any] | None = None,
     run_ids: Sequence[int] | None = None,
     against: str | None = None,
@@ -27,8 +29,10 @@ def compare_runs(
 ) -> Comparison:
     """Compare the methods that the settings `by` make; by default, learners and strategies."""
     runs, factors, remarks = choose_runs(store, by, where, run_ids)
+    metric = metric or headline(runs) or shared_metric(store, runs)
     scores = read_scores(store, runs, metric)
     table = factors.table.assign(score=factors.table["run_id"].map(scores.values))
+    table = table.join(read_spending(store, runs), on="run_id")
     pairing = Pairing(runs, factors.conditions, scores.fixed)
     table = pairing.without_edited(table)
     if scores.of_scored_rows:
@@ -46,6 +50,7 @@ def compare_runs(
         lineages=pairing.lineages(table),
         fixed=pairing.fixed,
         unpaired=pairing.unpaired(table),
+        runs=runs,
     )
 
 

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from elise.core.words import counted, listed
 from elise.metrics.tally import PER_CLASS
+from elise.results.wording import percent
 from elise.studies.statistics.blocks import DIFFERENT_DATA
 from elise.studies.statistics.paired import FEWEST_FOR_TEST, fewest_for_holm
+from elise.studies.statistics.spending import Excess
 from elise.studies.statistics.standings import DATA_SET, SAMPLE, TIME_BLOCK, Standings
 
 
@@ -23,7 +25,38 @@ def verdict(standings: Standings) -> str:
         return f"There is only {best}, and nothing to compare it with."
     if standings.on_different_data:
         return f"No test is possible, and the figures are not like for like: {DIFFERENT_DATA}."
-    rivals = standings.pairs[standings.pairs["first"] == best]
+    if not standings.overspent:
+        return _winner(standings, order, metric)
+    kept = [method for method in order if method not in standings.overspent]
+    excesses = _excesses(standings.overspent)
+    if not kept:
+        return f"There is no winner on {metric}, since every method overspent: {excesses}."
+    if len(kept) == 1:
+        return f"There is no winner on {metric}, since all but {best} overspent: {excesses}."
+    return f"{_winner(standings, kept, metric)} What overspent cannot win: {excesses}."
+
+
+def marked(name: str, overspent: bool) -> str:
+    return f"{name} (over budget)" if overspent else name
+
+
+def _excesses(excesses: dict[str, Excess]) -> str:
+    return listed(
+        (
+            f"{method} bought {percent(spent)} of the labels on a budget of {percent(budget)}"
+            for method, (spent, budget) in excesses.items()
+        ),
+        "; ",
+    )
+
+
+def _winner(standings: Standings, order: list[str], metric: str) -> str:
+    """Speak of the methods in `order`, the best first."""
+    best, pairs = order[0], standings.pairs
+    ranks = standings.ranks[: len(order)]
+    rivals = pairs[(pairs["first"] == best) & pairs["second"].isin(order)]
+    if rivals.empty:
+        return f"{best} ranks first on {metric}, and is not tested against those within budget."
     if standings.against not in (None, best):
         order = [best, standings.against]
     on_blocks = standings.unit == TIME_BLOCK
@@ -32,17 +65,16 @@ def verdict(standings: Standings) -> str:
         return f"{listed(order)} tie on {metric}{everywhere}."
 
     over = counted(len(standings.units), standings.unit)
-    places = standings.ranks["mean" if on_blocks else "mean_rank"]
-    level = standings.ranks["method"][places == places[0]][1:]
+    places = ranks["mean" if on_blocks else "mean_rank"]
+    level = ranks["method"][places == places[0]][1:]
     shared = f", level with {listed(level)}" if len(level) else ""
     opening = f"{best} ranks first on {metric}{'' if on_blocks else f' over {over}'}{shared}"
     if rivals["p_holm"].isna().all():
         return f"{opening}, but no test is possible: {listed(rivals['reason'].unique())}."
-    name = "paired blocks of time" if on_blocks else "Wilcoxon"
-    test = f"({name} with Holm's correction, at {standings.alpha:g})"
+    test = f"({name_of_test(standings)} with Holm's correction, at {standings.alpha:g})"
     untested, rivals = rivals["second"][rivals["p"].isna()], rivals.dropna(subset="p")
     test += f". No test against {listed(untested)} is possible" if len(untested) else ""
-    won = rivals["significant"] & (on_blocks | (rivals["wins"] > rivals["losses"]))
+    won = rivals["second"].map(lambda rival: standings.beats(best, rival))
     if won.all():
         return f"{opening}, and is significantly better than {listed(rivals['second'])} {test}."
     if not won.any():
@@ -56,8 +88,13 @@ def verdict(standings: Standings) -> str:
     )
 
 
+def name_of_test(standings: Standings) -> str:
+    return "paired blocks of time" if standings.unit == TIME_BLOCK else "Wilcoxon"
+
+
 def notes(standings: Standings) -> Iterator[str]:
     yield from _gaps(standings)
+    yield from _spending(standings)
     if len(standings.methods) > 1 and not standings.units.empty:
         yield from _pooling(standings)
         if not standings.on_different_data:
@@ -82,6 +119,21 @@ def _gaps(standings: Standings) -> Iterator[str]:
         yield (
             f"Left out {counted(standings.n_unused, 'run')}, so that all methods and repeats "
             "cover the same ground, and none of it twice."
+        )
+
+
+def _spending(standings: Standings) -> Iterator[str]:
+    remedy = "active.strict_budget = true holds a strategy to its budget."
+    if standings.overspent:
+        yield (
+            f"Over budget: {listed(standings.overspent)}. More labels can raise a score by "
+            f"themselves, so no lead of a method that overspent counts. {remedy}"
+        )
+    elif excesses := standings.excesses(unfair=False):
+        spent, budget = next(iter(excesses.values()))
+        yield (
+            f"These runs overspent alike, buying up to {percent(spent)} of the labels on a budget "
+            f"of {percent(budget)}. {remedy}"
         )
 
 

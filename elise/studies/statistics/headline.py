@@ -1,0 +1,46 @@
+"""The one metric by which the runs of a study are judged, where none is asked for."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from statistics import fmean
+
+from elise.base.reading.study_queries import metric_values
+from elise.base.reading.tables import table_rows
+from elise.base.store import Store
+from elise.results.measures import metric_that_matters
+from elise.results.runs import StoredRun
+from elise.studies.statistics.design import data_set_of
+
+
+def headline(runs: Sequence[StoredRun]) -> str | None:
+    """Return `metrics.headline`, if the runs agree on one."""
+    asked = {run.settings.get("metrics.headline") for run in runs}
+    if len(asked) > 1 or None in asked:
+        return None
+    name, colon, class_name = str(asked.pop()).partition(":")
+    return name.lower() + colon + class_name
+
+
+def shared_metric(store: Store, runs: Sequence[StoredRun]) -> str:
+    """Return the metric that matters, of those that every variant has.
+
+    Data sets that would differ in it are all judged by accuracy.
+    """
+    scored = [run for run in runs if run.row["scored"]]
+    ids = [run.id for run in scored]
+
+    @cache
+    def has_value(metric: str) -> bool:
+        rows = metric_values(store, ids, "true", metric)
+        found = {row["run_id"] for row in rows if row["value"] is not None}
+        return {run.flat for run in scored if run.id in found} == {run.flat for run in scored}
+
+    rows = {row["run_id"]: row for row in table_rows(store, "runs", ids)}
+    shares: dict[tuple[str, str], list[float]] = defaultdict(list)
+    for run in scored:
+        own, positives = shares[data_set_of(run)], rows[run.id]["positives"]
+        if positives is not None:
+            own.append(positives / run.row["scored"])
+    metrics = {metric_that_matters(has_value, fmean(s) if s else None) for s in shares.values()}
+    return metrics.pop() if len(metrics) == 1 else "accuracy"

@@ -1,0 +1,301 @@
+"""A table for a paper: a column for each method, a row for each setting, and what it all means."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from elise.core.errors import EliseError
+from elise.core.words import counted, listed
+from elise.results.wording import NONE, metric_title
+from elise.studies.statistics import wording
+from elise.studies.statistics.paired import fewest_for_holm
+from elise.studies.statistics.spending import LEEWAY, mean_spending, over_budget
+from elise.studies.statistics.standings import TIME_BLOCK, Standings
+
+WORSE, BETTER, OVERSPENT = "•", "◦", "†"
+_SPREADS = ("interval", "sd")
+_MEGABYTE = 1e6
+
+
+class Cell(NamedTuple):
+    text: str
+    bold: bool = False
+    marks: str = ""
+
+
+class Row(NamedTuple):
+    titles: list[str]
+    cells: list[Cell]  # one for each method
+
+
+@dataclass(frozen=True)
+class ScoreTable:
+    settings: list[str]
+    methods: list[str]
+    body: list[Row]
+    foot: list[Row]  # ranks and spending, each with one title
+    caption: str
+    notes: list[str]  # for the author, on how the runs were chosen
+    figures: pd.DataFrame  # unrounded, with a row for each cell of the body
+
+
+def score_table(
+    whole: Standings,
+    settings: list[str],
+    parts: Mapping[tuple[Any, ...], Standings],
+    spread: str,
+) -> ScoreTable:
+    """Lay out a comparison, whose `parts` have one value of each of the `settings`."""
+    if spread not in _SPREADS:
+        raise EliseError(f"spread is {spread!r}. Give 'interval' or 'sd'.")
+    if len(settings) > 2 or len(set(settings)) < len(settings):
+        raise EliseError(f"A table is split by one or two settings, not by {listed(settings)}.")
+    found = {key: _figures(parts[key]) for key in _in_order(parts) if not parts[key].units.empty}
+    if not found:
+        raise EliseError(wording.verdict(whole))
+    figures = pd.concat(found.values(), ignore_index=True)
+    figures["overall_rank"] = figures["method"].map(whole.ranks.set_index("method")["mean_rank"])
+
+    style = _Style(whole, figures, spread)
+    body = [
+        Row([_value(value) for value in key], style.cells(own, whole.methods))
+        for key, own in found.items()
+    ]
+    caption = " ".join(_caption(whole, [parts[key] for key in found], figures, spread))
+    notes = [*whole.remarks, *(note for part in parts.values() for note in wording.notes(part))]
+    keys = [key for key, own in found.items() for _ in range(len(own))]
+    heads = [f"per_{name}" if name in figures else name for name in settings]
+    figures = pd.concat([pd.DataFrame(keys, columns=heads), figures], axis=1)
+    foot = list(_foot(whole))
+    return ScoreTable(
+        settings, whole.methods, body, foot, caption, list(dict.fromkeys(notes)), figures
+    )
+
+
+def _in_order(parts: Mapping[tuple[Any, ...], Standings]) -> list[tuple[Any, ...]]:
+    """Numbers rise, and names keep the order in which they were run."""
+    orders = []
+    for column in zip(*parts, strict=True):
+        values = list(dict.fromkeys(column))
+        orders.append(values if any(isinstance(v, str) for v in values) else sorted(values))
+    return sorted(parts, key=lambda key: [o.index(v) for o, v in zip(orders, key, strict=True)])
+
+
+def _value(value: Any) -> str:
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
+def _best(part: Standings) -> str | None:
+    """Return the method with the best mean, of those within budget."""
+    means = part.ranks.set_index("method")["mean"].drop(list(part.overspent))
+    if means.empty or len(part.methods) < 2 or part.on_different_data:
+        return None
+    return str(means.idxmin() if part.lower_is_better else means.idxmax())
+
+
+def _with_rival(part: Standings) -> pd.DataFrame:
+    """Return the pairs with the method that marks refer to, by the other method."""
+    pairs, rival = part.pairs, part.against or _best(part)
+    pairs = pairs[(pairs["first"] == rival) | (pairs["second"] == rival)]
+    return pairs.set_axis(pairs["first"].where(pairs["first"] != rival, pairs["second"]))
+
+
+def _figures(part: Standings) -> pd.DataFrame:
+    table, best = part.ranks.set_index("method").loc[part.methods], _best(part)
+    rival = part.against or best
+
+    def standing(method: str) -> str:
+        if rival is not None and part.beats(rival, method):
+            return "worse"
+        won = rival is not None and part.beats(method, rival) and method not in part.overspent
+        return "better" if won else ""
+
+    figures = pd.DataFrame(
+        {
+            "metric": part.metric,
+            **{name: table[name] for name in ("mean", "low", "high")},
+            "sd": part.units.std(),
+            "n": len(part.units),
+            "unit": part.unit,
+            "mean_rank": table["mean_rank"],
+            "best": table["mean"].eq(table["mean"].get(best)) & ~table.index.isin(part.overspent),
+            "against": rival,
+            "p_holm": _with_rival(part)["p_holm"],
+            "significantly": table.index.map(standing),
+        },
+        index=table.index,
+    )
+    return figures.join(table.filter(["spent", "budget", "overspent"])).reset_index()
+
+
+class _Style:
+    """Writes the cells of one table, all with the same decimals."""
+
+    def __init__(self, whole: Standings, figures: pd.DataFrame, spread: str) -> None:
+        self._spread = spread
+        self._scale = 100 if whole.is_share else 1 / _MEGABYTE if _in_bytes(whole) else 1
+        usual = self._scale * figures["mean"].abs().median()
+        digits = 1 if whole.is_share else _decimals(usual, 3)
+        # Enough for the usual spread not to round to nothing
+        self._digits = max(digits, _decimals(self._scale * self._spreads(figures).median(), 1))
+
+    def cells(self, figures: pd.DataFrame, methods: Sequence[str]) -> list[Cell]:
+        best = set(map(self._number, figures["mean"][figures["best"]]))
+        cells = dict.fromkeys(methods, Cell(NONE))
+        for row, spread in zip(figures.to_dict("records"), self._spreads(figures), strict=True):
+            mean, overspent = self._number(row["mean"]), row.get("overspent", False)
+            text = mean if math.isnan(spread) else f"{mean} ± {self._number(spread)}"
+            marks = {"worse": WORSE, "better": BETTER}.get(row["significantly"], "")
+            if overspent:
+                marks += OVERSPENT
+            cells[row["method"]] = Cell(text, mean in best and not overspent, marks)
+        return list(cells.values())
+
+    def _spreads(self, figures: pd.DataFrame) -> pd.Series:
+        if self._spread == "sd":
+            return figures["sd"]
+        # An interval that is cut off at a metric's bound has its full margin on the other side.
+        return np.maximum(figures["high"] - figures["mean"], figures["mean"] - figures["low"])
+
+    def _number(self, value: float) -> str:
+        return f"{self._scale * value:z,.{self._digits}f}".replace("-", "−")
+
+
+def _in_bytes(whole: Standings) -> bool:
+    return whole.metric == "peak_memory"
+
+
+def _decimals(size: float, n_figures: int) -> int:
+    """Return the decimals that show so many significant figures of a number.
+
+    >>> _decimals(0.912, 3), _decimals(1234.5, 3), _decimals(0.04, 1)
+    (3, 0, 2)
+    """
+    if not 1e-9 < size < math.inf:
+        return n_figures - 1
+    return max(0, n_figures - 1 - math.floor(math.log10(size)))
+
+
+def _foot(whole: Standings) -> Iterator[Row]:
+    if whole.units.empty:
+        return
+    ranks = whole.ranks.set_index("method").loc[whole.methods]
+    marks = [OVERSPENT if method in whole.overspent else "" for method in whole.methods]
+    if len(ranks) > 1 and not whole.on_different_data:
+        first = ranks["mean_rank"].drop(list(whole.overspent)).min()
+        cells = [
+            Cell(f"{rank:.2f}", rank == first and not mark, mark)
+            for rank, mark in zip(ranks["mean_rank"], marks, strict=True)
+        ]
+        yield Row(["Mean rank"], cells)
+    if whole.buys_labels:
+        yield from _spending(whole)
+
+
+def _spending(whole: Standings) -> Iterator[Row]:
+    """Where the budget is swept there is a row for each, since their mean would say little."""
+
+    def bought(runs: pd.DataFrame) -> list[Cell]:
+        shares = mean_spending(runs)["spent"].reindex(whole.methods)
+        over = set(over_budget(runs, whole.conditions)["method"]) & set(whole.overspent)
+        return [Cell(_per_cent(s), marks=OVERSPENT if m in over else "") for m, s in shares.items()]
+
+    budgets = whole.used.groupby("method")["budget"]
+    if budgets.nunique().max() > 1:
+        for budget, runs in whole.used.groupby("budget"):
+            yield Row([f"Bought (%), budget {_per_cent(budget)}"], bought(runs))
+    else:
+        yield Row(["Bought (%)"], bought(whole.used))
+        yield Row(["Budget (%)"], [Cell(_per_cent(b)) for b in budgets.first()[whole.methods]])
+
+
+def _per_cent(share: float) -> str:
+    return NONE if math.isnan(share) else f"{100 * share:.{max(1, _decimals(100 * share, 2))}f}"
+
+
+def _caption(
+    whole: Standings, parts: Sequence[Standings], figures: pd.DataFrame, spread: str
+) -> Iterator[str]:
+    yield _what_is_shown(whole, parts, figures, spread)
+    pooled = [c for part in parts for c in part.conditions if part.cells.index.unique(c).size > 1]
+    if pooled:
+        yield f"Scores are averaged over {listed(dict.fromkeys(pooled))}."
+    if figures["best"].any():
+        within = " within budget" if any(part.overspent for part in parts) else ""
+        yield f"The best{within} is in bold{', in each row' if len(parts) > 1 else ''}."
+    if len(whole.methods) > 1:
+        yield from _tests(whole, parts, figures)
+    if any(part.overspent for part in (whole, *parts)):
+        yield (
+            f"{OVERSPENT} marks a method that bought over {LEEWAY:.0%} more labels than its "
+            "budget allows."
+        )
+    if len(whole.methods) > 1 and not whole.units.empty and not whole.on_different_data:
+        averaged = ", on scores averaged over the rows" if len(parts) > 1 else ""
+        if len(parts) == len(whole.units) and whole.unit != parts[0].unit:
+            averaged = ""
+        yield f"Ranks are taken within each {whole.unit}{averaged}; 1 is the best."
+    if whole.buys_labels:
+        yield "Bought and budget are shares of the labels on offer."
+
+
+def _what_is_shown(
+    whole: Standings, parts: Sequence[Standings], figures: pd.DataFrame, spread: str
+) -> str:
+    name, _, class_name = whole.metric.partition(":")
+    class_name = class_name or whole.positive or ""
+    title = metric_title(name) + (f" for the class {class_name}" if class_name else "")
+    title += " in %" if whole.is_share else " in MB" if _in_bytes(whole) else ""
+    title += " (lower is better)" if whole.lower_is_better else ""
+    sizes = []
+    for unit, own in figures.groupby("unit", sort=False)["n"]:
+        fewest = "" if own.min() == own.max() else f"{own.min():,} to "
+        sizes.append(fewest + counted(own.max(), str(unit)))
+    over = " or ".join(sizes)
+    if figures["sd" if spread == "sd" else "low"].isna().all():
+        return f"{title}: mean over {over}, which can give no spread."
+    margin = f"half the width of its {100 * (1 - whole.alpha):g}% confidence interval"
+    return f"{title}: mean over {over} ± {'the standard deviation' if spread == 'sd' else margin}."
+
+
+def _tests(whole: Standings, parts: Sequence[Standings], figures: pd.DataFrame) -> Iterator[str]:
+    """A reader takes a cell without a mark for a tie, so say where no mark was possible."""
+    reasons = [reason for part in parts if (reason := _why_no_mark(part))]
+    why = listed(dict.fromkeys(reasons), "; ")
+    if len(reasons) == len(parts):
+        yield f"No difference can be shown to be significant: {why}."
+        return
+    tests = dict.fromkeys(wording.name_of_test(part) for part in parts)
+    meaning = f"{WORSE} marks a result significantly worse than {whole.against or 'the best'}"
+    if figures["significantly"].eq("better").any():
+        meaning += f", and {BETTER} one significantly better"
+    within = " within each row" if len(parts) > 1 else ""
+    yield f"{meaning} ({' or '.join(tests)} with Holm's correction{within}, at {whole.alpha:g})."
+    if reasons:
+        yield f"In {counted(len(reasons), 'row')} no mark is possible: {why}."
+    untested = [
+        reason
+        for part in parts
+        if not _why_no_mark(part)
+        for reason in _with_rival(part)["reason"].dropna()
+    ]
+    if untested:
+        why = listed(dict.fromkeys(untested), "; ")
+        yield f"No test is possible for {counted(len(untested), 'result')}: {why}."
+
+
+def _why_no_mark(part: Standings) -> str:
+    if len(part.methods) < 2:
+        return "there is only one method"
+    if part.against is None and len(part.overspent) == len(part.methods):
+        return "every method overspent"
+    if part.pairs["p"].isna().all():
+        return listed(part.pairs["reason"].unique(), "; ")
+    needed = fewest_for_holm(len(part.pairs), part.alpha)
+    if part.unit != TIME_BLOCK and len(part.units) < needed:
+        return f"with Holm's correction, that takes {counted(needed, part.unit)}"
+    return ""
