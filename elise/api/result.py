@@ -60,6 +60,16 @@ class Result:
     def probabilities(self) -> pd.DataFrame:
         return self._table("probabilities")
 
+    @cached_property
+    def alarms(self) -> pd.DataFrame:
+        """When a drift detector raised each alarm."""
+        return self._table("alarms")
+
+    @cached_property
+    def reevaluations(self) -> pd.DataFrame:
+        """Each metric in each bin of the wait for a label, with `metrics.reevaluate`."""
+        return self._table("reevaluations")
+
     @property
     def failures(self) -> pd.DataFrame:
         with self.store:
