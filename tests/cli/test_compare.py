@@ -96,7 +96,7 @@ def test_the_terminal_says_it_in_words(base, capsys, options, words):
         (["--metric", "cost"], "Give costs under [metrics]"),
         (["--where", "mean=7"], "The choices are: 0, 80."),
         (["--where", "mean"], "--where 'mean': write KEY=VALUE"),
-        (["--per", "seed"], "cannot be split by 'seed'"),
+        (["--per", "seed"], "'seed' is no setting"),
         (["--alpha", "5"], "between 0 and 1"),
     ],
 )

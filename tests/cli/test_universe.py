@@ -69,8 +69,8 @@ def test_describe_prints_the_papers_table_and_the_rules():
 
     expected = {
         "Bayes rate 78.6% 80.5% 77.9%",
-        "XCR from u1 - 32.1% 33.6%",
-        "XCR from u2 - - 26.8%",
+        "XCR from u1 – 32.1% 33.6%",
+        "XCR from u2 – – 26.8%",
     }
     assert expected <= set(lines)
     assert sum(" = v" in line for line in lines) == 60 + 88 + 82
