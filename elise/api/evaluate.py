@@ -93,11 +93,14 @@ def evaluate(
     score: str | None = None,
     ignore: str | Sequence[str] = (),
     keep: str | Sequence[str] = (),
+    history: Any = None,
     learner: Any = None,
     every: Any = None,
     delay: Any = None,
     metric: str | None = None,
     threshold: float | None = None,
+    costs: Any = None,
+    decision: Any = None,
     require: str | Sequence[str] = (),
     out: str | os.PathLike[str] | None = None,
     base: str | os.PathLike[str] = DEFAULT_BASE,
@@ -107,10 +110,12 @@ def evaluate(
 ) -> Evaluation:
     """Replay a log with its delays, beside the same learner with instant labels and two baselines.
 
-    `data` and `labels` are paths, or tables of pandas, Polars or Arrow. The arguments up to `keep`
-    are the keys of [stream] that docs/logs.md describes. `learner` is a name, a class, an instance
-    or a [learner] table, or a list of those. `every` is the time between episodes. Without label
-    times, `delay` is simulated: a length of time, a [verification] table or a function.
+    `data` and `labels` are paths, or tables of pandas, Polars or Arrow. The arguments up to
+    `history` are the keys of [stream] that docs/logs.md describes. `learner` is a name, a class, an
+    instance or a [learner] table, or a list of those. `every` is the time between episodes. Without
+    label times, `delay` is simulated: a length of time, a [verification] table or a function.
+    `costs` are those of a miss and a false alarm, such as ("amount", 5), and `decision` is a rule
+    of docs/decisions.md, such as "least-cost".
     `metric` is the one that the verdict speaks of. `require` takes tests such as "roc_auc>=0.7",
     and `.unmet` lists those that fail. `out` is a page to write. `set` changes any other setting
     by its dotted key. The scenario is only written down if `scenario_file` is given.
@@ -120,12 +125,14 @@ def evaluate(
         {"class": class_, "time": time, "label_time": label_time, "id": id, "score": score}
         | {"positive_time": positive_time, "reported": reported, "open": open}
         | {"label_delay": label_delay, "delay_unit": delay_unit, "labels": labels, "on": on}
-        | {"horizon": horizon, "as_of": as_of, "ignore": ignore, "keep": keep},
+        | {"horizon": horizon, "as_of": as_of, "ignore": ignore, "keep": keep, "history": history},
         learner=learner,
         every=every,
         delay=delay,
         metric=metric,
         threshold=threshold,
+        costs=costs,
+        decision=decision,
         require=[require] if isinstance(require, str) else require,
         changes=set or {},
     )
@@ -147,14 +154,16 @@ def prepare(
     delay: Any,
     metric: str | None,
     threshold: float | None,
+    costs: Any,
+    decision: Any,
     require: Sequence[str],
     changes: dict[str, Any],
 ) -> Design:
     """Read the data and check the settings. `log` holds keys of [stream]. Nothing is written."""
     stream = stream_table(data, log)
     learners = list(learner) if type(learner) in (list, tuple) else [learner]
-    given = {"episodes.every": every, "verification": delay}
-    given |= {"metrics.headline": metric, "metrics.threshold": threshold}
+    given = {"episodes.every": every, "verification": delay, "decision": decision}
+    given |= {"metrics.headline": metric, "metrics.threshold": threshold, "metrics.costs": costs}
     given = {key: value for key, value in given.items() if value is not None}
     return design(stream, [] if learner is None else learners, given | changes, require)
 

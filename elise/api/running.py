@@ -24,6 +24,9 @@ def run(
     base: str | os.PathLike[str] = DEFAULT_BASE,
     learner: Any = None,
     stream: Any = None,
+    costs: Any = None,
+    decision: Any = None,
+    history: Any = None,
     set: dict[str, Any] | None = None,
     sweep: dict[str, Any] | None = None,
     jobs: int | None = None,
@@ -36,6 +39,8 @@ def run(
     `scenario` is a built-in name, a path, a dict shaped like the file, or a `Scenario`.
     `learner` is a name, a class or an instance; the scenario's window stays in force.
     `stream` is a DataFrame, a path or a whole table. `set` changes values by dotted keys.
+    `costs` are those of a miss and a false alarm, such as ("amount", 5). `decision` is a rule, such
+    as "least-cost", and `history` makes attributes from labels, as in "card=90d".
 
     `sweep` takes the place of the table [sweep]. A sweep plays only the runs that the base lacks,
     and returns them all. If some fail it warns, and `.failures` has their errors.
@@ -43,7 +48,23 @@ def run(
     address of a Dask scheduler. `tell=print` shows what `elise run` says on the way: how a file
     was read, and what is resumed. Failures are then left to the caller, in `.failed`.
     """
-    loaded, changes = _loaded(scenario, learner, stream, set, sweep)
+    changes = (
+        _changes(learner, stream, sweep) | short_options(costs, decision, history) | (set or {})
+    )
+    loaded = load_scenario(scenario, changes)
+    return run_loaded(loaded, changes, base, jobs, cluster, progress, tell)
+
+
+def run_loaded(
+    loaded: Scenario,
+    changes: dict[str, Any],
+    base: str | os.PathLike[str],
+    jobs: int | None,
+    cluster: str | None,
+    progress: Progress | None,
+    tell: Callable[[str], None] | None,
+) -> Result:
+    """Play a scenario to which `changes` have been made. They also win over its sweep."""
     _tell_how_the_file_is_read(loaded, tell)
     outcome = run_scenario(loaded, changes, base, progress, jobs=jobs, cluster=cluster, tell=tell)
     result = Result(outcome.store, outcome.run_ids)
@@ -65,7 +86,16 @@ def dry_run(
     tell: Callable[[str], None] | None = None,
 ) -> StudyEstimate:
     """Check what `run` would play, count it, and estimate its time and disk. Nothing is stored."""
-    loaded, changes = _loaded(scenario, learner, stream, set, sweep)
+    changes = _changes(learner, stream, sweep) | (set or {})
+    return dry_run_loaded(load_scenario(scenario, changes), changes, base, tell)
+
+
+def dry_run_loaded(
+    loaded: Scenario,
+    changes: dict[str, Any],
+    base: str | os.PathLike[str],
+    tell: Callable[[str], None] | None,
+) -> StudyEstimate:
     _tell_how_the_file_is_read(loaded, tell)
     return estimate_study(variants_of(loaded, changes), base, resume=bool(loaded.sweep))
 
@@ -81,10 +111,14 @@ def _tell_how_the_file_is_read(scenario: Scenario, tell: Callable[[str], None] |
         tell("\n".join(build_stream(scenario).reading.lines()) + "\n")  # type: ignore[attr-defined]
 
 
-def _loaded(
-    scenario: ScenarioLike, learner: Any, stream: Any, set: dict[str, Any] | None, sweep: Any
-) -> tuple[Scenario, dict[str, Any]]:
+def short_options(costs: Any, decision: Any, history: Any) -> dict[str, Any]:
+    """Return the changes that they stand for. A decision takes the place of a threshold."""
+    given = {"metrics.costs": costs, "decision": decision, "stream.history": history}
+    changes = {key: value for key, value in given.items() if value is not None}
+    return changes if decision is None else changes | {"metrics.threshold": None}
+
+
+def _changes(learner: Any, stream: Any, sweep: Any) -> dict[str, Any]:
     given = {"stream": stream, "sweep": sweep}
     given["learner" if isinstance(learner, dict | Learner) else "learner.name"] = learner
-    changes = {key: value for key, value in given.items() if value is not None} | (set or {})
-    return load_scenario(scenario, changes), changes
+    return {key: value for key, value in given.items() if value is not None}

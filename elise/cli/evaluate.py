@@ -31,6 +31,7 @@ def command(
     score: log.ScoreOption = None,
     ignore: log.IgnoreOption = None,
     keep: log.KeepOption = None,
+    history: log.HistoryOption = None,
     delay: Annotated[
         str | None, option("--delay", "SPAN", "Without label times: a delay, such as 30d or 500.")
     ] = None,
@@ -44,6 +45,8 @@ def command(
     ] = None,
     metric: log.MetricOption = None,
     threshold: log.ThresholdOption = None,
+    costs: log.CostsOption = None,
+    decision: log.DecisionOption = None,
     require: log.RequireOption = None,
     out: log.OutOption = None,
     base: BaseOption = DEFAULT_BASE,
@@ -68,12 +71,14 @@ def command(
             | {"positive_time": positive_time, "reported": reported, "open": open_}
             | {"label_delay": label_delay, "delay_unit": delay_unit, "labels": labels, "on": on}
             | {"horizon": number_or_text(horizon), "as_of": number_or_text(as_of)}
-            | {"ignore": ignore, "keep": keep},
+            | {"ignore": ignore, "keep": keep, "history": history},
             learner=learners,
             every=number_or_text(every),
             delay=number_or_text(delay),
             metric=metric,
             threshold=threshold,
+            costs=costs,
+            decision=decision,
             require=require or (),
             changes=changes_from(assignments),
         )

@@ -5,10 +5,10 @@ from collections import defaultdict
 from pathlib import Path
 
 from elise.api.evaluate import Evaluation
-from elise.cli.terminal import percent, say, say_paragraphs, say_table
+from elise.cli.terminal import say, say_paragraphs, say_table
 from elise.metrics.tally import PER_CLASS, Score
 from elise.results.readings import ESTIMATED
-from elise.results.wording import between, figure
+from elise.results.wording import between, figure, percent
 from elise.studies.evaluation.design import Design
 from elise.studies.evaluation.outcome import Outcome
 

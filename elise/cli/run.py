@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from elise.cli.log_options import CostsOption, DecisionOption, HistoryOption
 from elise.cli.options import DEFAULT_BASE, BaseOption, SetOption, changes_from
 from elise.cli.terminal import JsonOption, note, say, say_json
 
@@ -26,6 +27,9 @@ def command(
         str, typer.Argument(metavar="SCENARIO", help="A file, or a name from `elise scenarios`.")
     ],
     base: BaseOption = DEFAULT_BASE,
+    costs: CostsOption = None,
+    decision: DecisionOption = None,
+    history: HistoryOption = None,
     assignments: SetOption = None,
     jobs: JobsOption = None,
     cluster: ClusterOption = None,
@@ -43,24 +47,16 @@ def command(
     from elise.cli.summary import show_result
     from elise.scenario.loading import load_scenario
 
-    changes = changes_from(assignments)
+    changes = running.short_options(costs, decision, history) | changes_from(assignments)
     loaded = load_scenario(scenario, changes)
     if dry_run:
         with progress_bar(loaded.name):
-            estimate = running.dry_run(scenario, base=base, set=changes, tell=note)
+            estimate = running.dry_run_loaded(loaded, changes, base, note)
         _show_estimate(estimate, as_json, jobs or (None if loaded.sweep else 1))
         return
     try:
         with progress_bar(loaded.name) as progress:
-            result = running.run(
-                scenario,
-                base=base,
-                set=changes,
-                jobs=jobs,
-                cluster=cluster,
-                progress=progress,
-                tell=note,
-            )
+            result = running.run_loaded(loaded, changes, base, jobs, cluster, progress, note)
     except KeyboardInterrupt:
         resumes = " The same command plays the rest." if loaded.sweep else ""
         note(f"Stopped. The runs that had finished are stored.{resumes}")

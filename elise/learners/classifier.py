@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -15,8 +15,10 @@ from elise.learners.answers import ClassCodes, purged_ids, shaped_probabilities
 from elise.learners.capabilities import capabilities_of, has_method
 from elise.learners.protocol import Context
 from elise.learners.steps import COLD
-from elise.metrics.scoring import Scoring
 from elise.streams.stream import HeldOut
+
+# From the learner's answers, its probabilities and the rows' columns of costs, to decisions
+Decide: TypeAlias = Callable[[Ints, Floats, dict[str, Floats]], Ints]
 
 
 def start(part: Any, context: Context) -> None:
@@ -32,15 +34,10 @@ class Classifier:
     """The current classifier of a run. It speaks in codes, whatever form its learner takes."""
 
     def __init__(
-        self,
-        learner: Any,
-        context: Context,
-        base: LiveBase,
-        scoring: Scoring,
-        guesses: bool = False,
+        self, learner: Any, context: Context, base: LiveBase, guesses: bool = False
     ) -> None:
         self.learner, self.base = learner, base
-        self.threshold = None if scoring.threshold is None else scoring.decide
+        self._decide: Decide | None = None
         self.capabilities = capabilities = capabilities_of(learner)
         self.name, self.observes = capabilities.name, capabilities.observes
         self.gives_probabilities = capabilities.gives_probabilities
@@ -51,8 +48,12 @@ class Classifier:
         self.guesses = guesses
         self._cold_class = context.tie_order[0] if guesses else COLD
         self._accuracies: dict[HeldOut, float] = {}
-        if self.threshold and not self.gives_probabilities:
-            raise EliseError(f"metrics.threshold needs probabilities, and {self.name} gives none.")
+
+    def decide_by(self, rule: Decide, now: float) -> None:
+        """Let a rule choose each class from now on, in place of the learner's own answer."""
+        self.before_change(now)
+        self._decide = rule
+        self._accuracies.clear()
 
     def learn(self, labels: Labels, now: float) -> int:
         """Give the learner a batch, and return the number of examples that it purged."""
@@ -92,16 +93,18 @@ class Classifier:
     def features(self, codes: Array) -> Any:
         return sliceable_features(self.base.schema, codes, self.base.form)
 
-    def classify(self, features: Any, with_probabilities: bool) -> tuple[Ints, Floats | None]:
+    def classify(
+        self, features: Any, with_probabilities: bool, amounts: dict[str, Floats] | None = None
+    ) -> tuple[Ints, Floats | None]:
         """Return the predicted classes of some rows, and their probabilities if asked."""
         shape = (len(features), len(self.codes))
         if not self.is_warm():
             uniform = np.full(shape, 1 / shape[1]) if with_probabilities else None
             return np.full(shape[0], self._cold_class), uniform
-        answers, probabilities = self.ask(features, with_probabilities or bool(self.threshold))
+        answers, probabilities = self.ask(features, with_probabilities or bool(self._decide))
         predicted = self.codes.of(answers, shape[0])
-        if self.threshold and probabilities is not None:
-            predicted = self.threshold(predicted, probabilities)
+        if self._decide and probabilities is not None:
+            predicted = self._decide(predicted, probabilities, amounts or {})
         return predicted, probabilities
 
     def ask(self, features: Any, with_probabilities: bool) -> tuple[Any, Floats | None]:

@@ -13,7 +13,6 @@ from elise.learners.answers import purged_ids
 from elise.learners.capabilities import capabilities_of
 from elise.learners.classifier import Classifier, start
 from elise.learners.protocol import Context
-from elise.metrics.scoring import Scoring
 from elise.streams.schema import Attribute, Schema
 from elise.streams.stream import Stream
 
@@ -97,7 +96,7 @@ class Rehearsal:
             capabilities.uses_examples,
             capabilities.uses_sql,
         )
-        self.classifier = _Witness(learner, context, self._base, Scoring())
+        self.classifier = _Witness(learner, context, self._base)
 
     def play(self, ask: bool = False) -> Self:
         """Learn the training rows. With `ask`, also classify the rest after each episode."""

@@ -73,6 +73,9 @@ class Block:
             self._uniforms[role] = self._seeds.uniforms(role, self.start, self.start + self.size)
         return self._uniforms[role]
 
+    def amounts(self, rows: slice | Ints) -> dict[str, Floats]:
+        return {name: column[rows] for name, column in self.examples.columns.items()}
+
     @cached_property
     def first_revised(self) -> Ints:
         """Where each row's labels start in `examples.revised`, and where the last row's end."""

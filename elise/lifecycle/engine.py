@@ -19,15 +19,18 @@ from elise.base.running.live import LiveBase
 from elise.base.running.predictions import FirstPredictions
 from elise.base.running.retained import LearnerWindow
 from elise.base.storing.record import RunRecord
+from elise.core.arrays import Floats
 from elise.core.errors import plugin_failed
 from elise.learners.answers import check_probabilities
-from elise.learners.capabilities import capabilities_of
 from elise.learners.classifier import Classifier
 from elise.learners.steps import COLD
 from elise.lifecycle.block import Block
 from elise.lifecycle.clock import Clock, Handover, Process, Turn
+from elise.lifecycle.decisions.tuner import Tuner
 from elise.lifecycle.episodes import EpisodeProcess
 from elise.lifecycle.feedback import Feedback
+from elise.lifecycle.history.attributes import History, with_room_for_history
+from elise.lifecycle.history.batching import Dependence
 from elise.lifecycle.plan import Plan
 from elise.lifecycle.recording.recorder import Recorder
 from elise.lifecycle.reevaluation import Reevaluation
@@ -45,9 +48,7 @@ class LifeCycle:
         self._clock = clock = Clock(plan.first_at)
         self._base = _live_base(plan)
         self._base.predictions = self._predictions = FirstPredictions(len(plan.context.classes))
-        self.classifier = Classifier(
-            plan.learner, plan.context, self._base, plan.scoring, plan.guesses
-        )
+        self.classifier = Classifier(plan.learner, plan.context, self._base, plan.guesses)
         self.classifier.on_purge = plan.selector.purge if plan.selector else None
         self._reevaluation = Reevaluation(plan, self.classifier) if plan.n_bins else None
         self._recorder = Recorder(plan, self.classifier, self._reevaluation)
@@ -56,6 +57,13 @@ class LifeCycle:
         self._episodes = EpisodeProcess(
             plan, clock, self.classifier, self._recorder, self._settle_reviews
         )
+        self._rule, self._tuner = plan.rule, None
+        if plan.rule is not None:
+            self.classifier.decide_by(plan.rule, plan.first_at)
+            if plan.rule.tuning is not None:
+                self._tuner = Tuner(plan.rule, plan.row_times, self._base)
+        self._history = History(plan, self._base) if plan.stream.history else None
+        self._dependence = Dependence(plan) if self._history and not plan.sends_ahead else None
         self._stretches = None
         if plan.selector or self.classifier.observes or plan.on_every_label:
             self._stretches = Stretches(plan, self.classifier, self._recorder, self._reviewers)
@@ -92,11 +100,7 @@ class LifeCycle:
             while start < block.size:
                 now = float(block.times[start])
                 yield self._clock.at(now, Turn.ARRIVAL)
-                horizon = self._episodes.next_at
-                if plan.processes:
-                    horizon = min(horizon, self._clock.peek())
-                side = "left" if horizon > now else "right"
-                stop = int(block.times.searchsorted(horizon, side))  # type: ignore[call-overload]
+                stop = self._prepare_batch(block, start)
                 self._to_classify.put((block, slice(start, stop)))
                 start = stop
             yield self._clock.at(now, Turn.ARRIVAL)  # by when the last batch is through
@@ -109,17 +113,21 @@ class LifeCycle:
             block, rows = batch = yield self._to_classify.get()
             if self._stretches:  # the strategy decides here, one example at a time
                 self._settle_reviews(self._clock.now)
-                self._stretches.play(block, rows)
+                self._stretches.play(block, rows, self._rule)
             else:
                 codes = block.examples.codes[rows]
                 block.predicted[rows], probabilities = classifier.classify(
-                    classifier.features(codes)[:], classifier.gives_probabilities
+                    classifier.features(codes)[:],
+                    classifier.gives_probabilities,
+                    block.amounts(rows),
                 )
                 if block.probabilities is not None:
                     block.probabilities[rows] = probabilities
                 self._base.note_classified(
                     block.ids[rows], block.times[rows], codes, block.predicted[rows]
                 )
+            if self._tuner:
+                self._tuner.note_classified(block, rows)
             if not self._plan.sends_ahead:
                 self._to_filter.put(batch)
             if self._progress:
@@ -131,6 +139,8 @@ class LifeCycle:
         while True:
             batch = yield self._to_filter.get()
             self._feedback.filter(*batch)
+            if self._tuner:
+                self._tuner.note_filtered(*batch)
             self._to_verify.put(batch)
 
     def oracle(self) -> Process:
@@ -152,6 +162,25 @@ class LifeCycle:
                 self._settle_reviews(float(block.times[-1]))
                 self._base.line_up(until=float(block.times[-1]))
 
+    def _prepare_batch(self, block: Block, start: int) -> int:
+        """Bring the threshold and the history up to date, and return where the batch ends."""
+        now, horizon = float(block.times[start]), self._episodes.next_at
+        if self._plan.processes:
+            horizon = min(horizon, self._clock.peek())
+        if self._tuner or self._history:
+            self._settle_reviews(now)
+        if self._tuner:
+            if now >= self._tuner.next_at:
+                self._rule = self._tuner.tuned(now)
+                self.classifier.decide_by(self._rule, now)
+            horizon = min(horizon, self._tuner.next_at)
+        stop = int(block.times.searchsorted(horizon, "left" if horizon > now else "right"))
+        if self._dependence:
+            stop = min(stop, self._dependence.end_of_batch(block, start))
+        if self._history:
+            self._history.count(block, stop if self._dependence else block.size)
+        return stop
+
     def _record(self, block: Block) -> None:
         if block.probabilities is not None:
             check_probabilities(block.probabilities, self.classifier.name)
@@ -170,7 +199,7 @@ class LifeCycle:
             last = min(start + plan.block_size, len(plan.timetable)) - 1
             stop = bisect_right(plan.timetable, plan.timetable[last], last)
             row, times = plan.stream.n_initial + start, plan.timetable[start:stop]
-            block = Block(row, times, plan.stream.examples(row, times), plan.seeds)
+            block = _block(plan, row, times)
             self._feedback.offer(block)
             self._predictions.follow(block.predicted)
             if self._reevaluation:
@@ -190,7 +219,7 @@ class LifeCycle:
         for start in range(0, stream.n_initial, plan.block_size):
             stop = min(start + plan.block_size, stream.n_initial)
             times = np.zeros(stop - start) if stream.times is None else stream.times[start:stop]
-            block = Block(start, times, stream.examples(start, times), plan.seeds, initial=True)
+            block = _block(plan, start, times, initial=True)
             self._predictions.follow(block.predicted)
             rows, known = slice(0, block.size), block.examples.classes >= 0
             if stream.times is None:
@@ -202,6 +231,8 @@ class LifeCycle:
                 if plan.review and plan.review.only_path:  # they are in no queue to wait in
                     block.verified_at[known] = times[known]
                 self._base.send(feedback.administer(block, rows))
+            if self._history:
+                self._history.count(block, block.size)
             self._base.note_classified(block.ids, times, block.examples.codes, block.predicted)
             self._recorder.add(block)
 
@@ -221,15 +252,20 @@ def _settle_reviews(
         return np.inf
     reviewers.work_before(now)
     for block, rows in reviewers.settle():
-        base.in_flight.retract(block.ids[rows])
+        base.retract(block.ids[rows])
         base.send(feedback.administer(block, rows))
     return reviewers.next_at
 
 
+def _block(plan: Plan, start: int, times: Floats, initial: bool = False) -> Block:
+    examples = with_room_for_history(plan.stream.examples(start, times), plan.context.schema)
+    return Block(start, times, examples, plan.seeds, initial)
+
+
 def _live_base(plan: Plan) -> LiveBase:
-    learner, context = capabilities_of(plan.learner), plan.context
+    learner, context = plan.capabilities, plan.context
     times = np.asarray(plan.timetable[0:1])
-    sample = Block(0, times, plan.stream.examples(plan.stream.n_initial, times), plan.seeds)
+    sample = _block(plan, plan.stream.n_initial, times)
     nothing = slice(0, 0)
     return LiveBase(
         context.schema,

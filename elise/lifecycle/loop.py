@@ -11,10 +11,9 @@ from elise.active.protocol import SelectorSteps
 from elise.core.arrays import Floats, Ints, pick
 from elise.core.compiling import Compiled
 from elise.learners.steps import COLD, Steps
+from elise.lifecycle.decisions.rules import NO_THRESHOLD, Terms, by_least_cost, by_terms
 from elise.lifecycle.unforeseen import FunctionSteps, ReviewerSteps
 from elise.metrics.scoring import by_threshold
-
-NO_THRESHOLD = -1.0
 
 
 class TimeSteps(NamedTuple):
@@ -44,8 +43,6 @@ class Predictions(NamedTuple):
     classes: Ints
     probabilities: Floats
     path_of_class: Ints
-    positive: int
-    threshold: float
     cold: bool  # the learner has learned nothing before this stretch
     guesses: bool  # and yet its answers count
 
@@ -54,6 +51,7 @@ def _loop(
     steps: TimeSteps,
     labels: Candidates,
     predictions: Predictions,
+    terms: Terms,
     learner: Steps,
     selector: SelectorSteps | None,
     functions: FunctionSteps | None,
@@ -66,7 +64,8 @@ def _loop(
     """
     times, first_row, window_start, certain, n_due = steps
     due_at, classified_at, path_of_label, first_of_row, taken = labels
-    predicted, probabilities, path_of_class, positive, threshold, cold, guesses = predictions
+    predicted, probabilities, path_of_class, cold, guesses = predictions
+    decides = terms.threshold != NO_THRESHOLD or len(terms.costs) > 0
     # A heap. Labels are numbered by example, so those of one time come in classification order.
     in_flight = [(due_at[label], label) for label in range(first_of_row[0]) if due_at[label] < inf]
     heapify(in_flight)
@@ -94,10 +93,10 @@ def _loop(
         if cold and not guesses:
             for row in range(start, stop):
                 predicted[row] = COLD
-        elif threshold != NO_THRESHOLD and not cold and predicted[start] != COLD:
+        elif decides and not cold and predicted[start] != COLD:
             for row in range(start, stop):
-                chances = probabilities[row]
-                predicted[row] = by_threshold(predicted[row], chances, positive, threshold)
+                amounts = terms.amounts[row]
+                predicted[row] = by_terms(predicted[row], probabilities[row], amounts, terms)
 
         if not certain:
             for row in range(start, stop):
@@ -121,7 +120,7 @@ def _loop(
 
 
 def play_stretch(tables: tuple[Any, ...], parts: tuple[Any, ...], observes: bool) -> int:
-    """Run `_loop` on its three tables and its four parts, and return what it returns.
+    """Run `_loop` on its four tables and its four parts, and return what it returns.
 
     It runs compiled if its parts are (`elise.core.parts.Part`), and otherwise as Python.
     """
@@ -155,5 +154,6 @@ def _compiled_loop() -> Any:
 
         return picked
 
-    helper(by_threshold)
+    for rule in (by_threshold, by_least_cost, by_terms):
+        helper(rule)
     return allocating_kernel(_loop)

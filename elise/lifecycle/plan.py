@@ -11,10 +11,13 @@ from elise.active.protocol import Selector
 from elise.base.running.batch import Batch, Decoded
 from elise.base.running.labels import Labels
 from elise.base.running.live import LiveBase
+from elise.core.arrays import Floats
 from elise.core.seeds import Seeds
+from elise.learners.capabilities import Capabilities
 from elise.learners.detection.restarts import Restarts
 from elise.learners.detection.watch import Watch
 from elise.learners.protocol import Context
+from elise.lifecycle.decisions.rules import Rule
 from elise.lifecycle.feedback import Feedback
 from elise.lifecycle.review import ReviewPolicy
 from elise.lifecycle.schedules import Schedule
@@ -32,11 +35,13 @@ class Plan:
     timetable: Timetable  # up to `until`
     feedback: Feedback
     learner: Any  # started
+    capabilities: Capabilities  # of the learner
     context: Context
     scoring: Scoring
     schedule: Schedule  # of episodes or, with an episode on every label, of tests
     on_every_label: bool
     test_size: int  # 0: episodes are not tested
+    rule: Rule | None = None  # None leaves each decision to the learner
     checks: Schedule | None = None  # between periodic episodes: for a detector, or for tests
     watch: Watch | None = None  # a drift detector
     n_bins: int = 0  # of waiting time, in which examples are classified again
@@ -60,6 +65,25 @@ class Plan:
     @property
     def last_at(self) -> float:
         return float(self.timetable[len(self.timetable) - 1])
+
+    @cached_property
+    def row_times(self) -> Floats:
+        """The time of every row. Initial ones with no time of their own have time 0."""
+        stream = self.stream
+        if stream.times is not None:
+            return np.asarray(stream.times[: stream.n_initial + len(self.timetable)], float)
+        return np.concatenate([np.zeros(stream.n_initial), self.timetable[:]])
+
+    @property
+    def reads_labels(self) -> bool:
+        """Whether any label can change a prediction."""
+        return not self.capabilities.fixed or self.reads_labels_as_they_come
+
+    @property
+    def reads_labels_as_they_come(self) -> bool:
+        """Whether a history or a threshold takes labels, which waits for no episode."""
+        tuning = self.rule.tuning if self.rule else None
+        return bool(self.stream.history) or (tuning is not None and tuning.reads_labels)
 
     @cached_property
     def sends_ahead(self) -> bool:

@@ -111,7 +111,8 @@ class _Waiting:
         rows = self._rows[ended]
         if classifier.is_warm():  # after a reset it may not be, and its last answers stand
             features = classifier.features(self._block.examples.codes[rows])[:]
-            answers = classifier.classify(features, classifier.gives_probabilities)
+            amounts = self._block.amounts(rows)
+            answers = classifier.classify(features, classifier.gives_probabilities, amounts)
             self._answers.append((rows, self._n_filled[rows], *answers))
         ends = self._ends(rows)
         n_ended = (ends < now).sum(axis=1)
@@ -125,7 +126,7 @@ class _Waiting:
         predicted = block.predicted.copy()
         probabilities = None if block.probabilities is None else block.probabilities.copy()
         classes = block.examples.classes[counted]
-        amounts = {name: column[counted] for name, column in block.examples.columns.items()}
+        amounts = block.amounts(counted)
         rows, first_bin, again, chances = self._joined_answers()
         for bin_, tally in enumerate(tallies):
             new = first_bin == bin_

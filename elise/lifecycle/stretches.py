@@ -9,8 +9,9 @@ from elise.learners.protocol_steps import ProtocolSteps
 from elise.learners.steps import Steps, Stretch
 from elise.lifecycle.block import Block
 from elise.lifecycle.bookkeeping import Bookkeeper, learned_at
+from elise.lifecycle.decisions.rules import Rule, Terms
 from elise.lifecycle.foresight import Foresight, paths_of
-from elise.lifecycle.loop import NO_THRESHOLD, Candidates, Predictions, TimeSteps, play_stretch
+from elise.lifecycle.loop import Candidates, Predictions, TimeSteps, play_stretch
 from elise.lifecycle.plan import Plan
 from elise.lifecycle.recording.recorder import Recorder
 from elise.lifecycle.reevaluation import ReevaluatedSteps
@@ -36,7 +37,7 @@ class Stretches:
         )
         self._certain = plan.sends_ahead or not (plan.on_every_label or plan.selector)
 
-    def play(self, block: Block, rows: slice) -> None:
+    def play(self, block: Block, rows: slice, rule: Rule | None) -> None:
         """Fill in the predictions and the queries of some rows, and learn what falls due."""
         plan, classifier = self._plan, self._classifier
         if self._foresight is None or self._foresight.block is not block:
@@ -59,7 +60,8 @@ class Stretches:
                 self._reviewers, plan.feedback, block, stretch, foresight.block_on_path
             )
 
-        tables = self._time_steps(stretch), candidates, self._predictions(stretch)
+        terms = Terms() if rule is None else rule.terms(block.amounts(rows), len(stretch.times))
+        tables = self._time_steps(stretch), candidates, self._predictions(stretch), terms
         parts = learner, selector, functions, reviewers
         n_learned = play_stretch(tables, parts, classifier.observes)
 
@@ -96,7 +98,7 @@ class Stretches:
         labels = join([labels for labels, _ in parts])
         paths = np.concatenate([np.full(labels.size, path) for labels, path in parts])
         by_example = labels.ids.argsort(kind="stable")
-        return labels.take(by_example), paths[by_example]
+        return base.completed(labels.take(by_example)), paths[by_example]
 
     def _candidates(self, stretch: Stretch, paths: Ints) -> Candidates:
         labels, first_of_row = stretch.labels, np.zeros(1, np.int64)
@@ -122,13 +124,11 @@ class Stretches:
         return TimeSteps(step_times, first_row, window_start, self._certain, n_due)
 
     def _predictions(self, stretch: Stretch) -> Predictions:
-        scoring, probabilities = self._plan.scoring, stretch.probabilities
+        probabilities = stretch.probabilities
         return Predictions(
             classes=stretch.predicted,
             probabilities=np.empty((0, 0)) if probabilities is None else probabilities,
             path_of_class=self._path_of_class,
-            positive=int(scoring.positive or 0),
-            threshold=NO_THRESHOLD if scoring.threshold is None else float(scoring.threshold),
             cold=not self._classifier.is_warm(),
             guesses=self._plan.guesses,
         )

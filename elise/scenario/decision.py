@@ -1,6 +1,7 @@
 """The setting `decision`: how probabilities become decisions."""
 
 import re
+from dataclasses import replace
 from functools import partial
 from numbers import Real
 from typing import Annotated, Any, Self
@@ -10,11 +11,12 @@ from pydantic import PlainValidator, model_validator
 from elise.core.errors import EliseError
 from elise.lifecycle.decisions import thresholds
 from elise.lifecycle.decisions.rules import Rule, Tuning
-from elise.lifecycle.timetable import Ticks, Timetable
+from elise.lifecycle.timetable import Timetable
 from elise.metrics.scoring import Scoring
-from elise.scenario.episodes import Episodes
+from elise.scenario.episodes import round_ticks
 from elise.scenario.settings import Settings, Span, span
 
+_TUNINGS_BY_DEFAULT = 50
 _BY_COST = ("least-cost", "tuned")
 _BY_RATE = re.compile(r"(?P<kind>alerts|fpr) *[=:] *(?P<number>\d*\.?\d+(e-\d+)?) *(?P<percent>%?)")
 
@@ -59,7 +61,7 @@ class Decision(Settings):
     @model_validator(mode="after")
     def _check_keys(self) -> Self:
         unused = [] if self.reads_labels else ["wait"]
-        if self.kind in ("threshold", "least-cost"):
+        if not self.remembers:
             unused += ["every", "window"]
         for key in unused:
             if getattr(self, key) is not None:
@@ -76,6 +78,11 @@ class Decision(Settings):
     @property
     def rate(self) -> float | None:
         return _rate(found) if (found := _BY_RATE.fullmatch(str(self.rule))) else None
+
+    @property
+    def remembers(self) -> bool:
+        """Whether it goes by earlier predictions."""
+        return self.kind not in ("threshold", "least-cost")
 
     @property
     def reads_labels(self) -> bool:
@@ -119,10 +126,11 @@ class Decision(Settings):
         if 0 in (every, window):
             key = "every" if every == 0 else "window"
             raise EliseError(f"decision.{key} is 0. Give a longer span, or leave it out.")
-        every = every or Episodes().schedule(False, timetable, dated, None).gap
         threshold_from: Any = thresholds.of_least_cost
         if self.kind != "tuned":
             by_rate = {"alerts": thresholds.for_alerts, "fpr": thresholds.for_false_positives}
             threshold_from = partial(by_rate[self.kind], rate=self.rate)
-        schedule = Ticks(float(timetable[0]), every)
+        schedule = round_ticks(timetable, _TUNINGS_BY_DEFAULT, dated)
+        if every is not None:
+            schedule = replace(schedule, gap=every)
         return Tuning(threshold_from, schedule, self.reads_labels, window, wait)

@@ -11,7 +11,7 @@ from elise.core import limits
 from elise.core.errors import EliseError
 from elise.core.seeds import Seeds
 from elise.core.time import format_span
-from elise.learners.capabilities import Capabilities, capabilities_of, is_incremental
+from elise.learners.capabilities import capabilities_of, is_incremental
 from elise.learners.classifier import start
 from elise.learners.protocol import Context
 from elise.lifecycle.feedback import Assumption, Feedback
@@ -19,9 +19,10 @@ from elise.lifecycle.plan import Plan
 from elise.lifecycle.review import ReviewPolicy
 from elise.lifecycle.schedules import Once, Schedule
 from elise.lifecycle.timetable import Ticks, Timetable, length_of
+from elise.scenario.decision import Decision
 from elise.scenario.delays import Arrivals, Delay
 from elise.scenario.draws import seeds_for, tie_order
-from elise.scenario.plugins import resolve
+from elise.scenario.plugins import make_function
 from elise.scenario.scenario import Scenario
 from elise.scenario.settings import moment, span
 from elise.scenario.world import World
@@ -36,7 +37,9 @@ _CELLS_IN_A_BLOCK = 2**21
 
 def build_stream(scenario: Scenario, repeat: int = 0) -> Stream:
     if scenario.stream is None:
-        raise EliseError("The scenario has no [stream]. Give it universes, a file or synthetic.")
+        raise EliseError(
+            "The scenario has no [stream]. Give it a file, a generator, universes or synthetic."
+        )
     offered = None if scenario.active is None else scenario.active.offered
     flags = [offered] if isinstance(offered, str) else []
     columns = [*scenario.metrics.columns(), *flags]
@@ -66,7 +69,7 @@ def build_plan(scenario: Scenario, repeat: int = 0) -> Plan:
 
     corrected = scenario.learner.correct and not scenario.instant
     make = scenario.learner.make if corrected else scenario.learner.make_uncorrected
-    watch = scenario.detector.watch(seeds) if scenario.detector else None
+    watch = scenario.detector.watch(seeds, stream.dated) if scenario.detector else None
     learner = scenario.detector.learner(make, watch) if scenario.detector and watch else make()
     on_every_label = _on_every_label(scenario, learner)
     timezone = getattr(scenario.stream, "timezone", None)
@@ -80,15 +83,19 @@ def build_plan(scenario: Scenario, repeat: int = 0) -> Plan:
         # It keeps to the window itself, and learns the delays from labels of any age.
         context = replace(context, window=None, window_examples=None)
 
-    width = max(len(stream.schema.attributes), len(stream.schema.classes))
+    width = max(len(context.schema.attributes), len(context.classes))
+    scoring = scenario.metrics.build(stream.schema.classes, stream.dated, context.positive)
+    decision = _decision(scenario)
     plan = Plan(
         seeds=seeds,
         stream=stream,
         timetable=_up_to(until, timetable),
         feedback=feedback,
         learner=learner,
+        capabilities=capabilities,
         context=context,
-        scoring=scenario.metrics.build(stream.schema.classes, stream.dated, context.positive),
+        scoring=scoring,
+        rule=decision.build(scoring, timetable, stream.dated) if decision else None,
         schedule=schedule,
         on_every_label=on_every_label,
         test_size=_test_size(scenario, stream),
@@ -96,16 +103,20 @@ def build_plan(scenario: Scenario, repeat: int = 0) -> Plan:
         watch=watch,
         n_bins=scenario.metrics.reevaluate or 0,
         review=review,
-        processes=tuple(map(resolve, scenario.processes)),
+        processes=tuple(
+            make_function(process, f"processes.{n}") for n, process in enumerate(scenario.processes)
+        ),
         until=until,
         guesses=scenario.draws == "pham2021",
         records_examples=scenario.record != "summary",
         block_size=min(Plan.block_size, _CELLS_IN_A_BLOCK // width),
     )
-    plan = _with_strategy(plan, capabilities, scenario, foreseen)
-    _refuse_the_impossible(plan, capabilities)
+    plan = _with_strategy(plan, scenario, foreseen)
+    _refuse_the_impossible(plan)
+    if decision is not None:
+        _refuse_what_defeats_the_rule(plan, scenario, decision)
     _refuse_what_defeats_the_schedule(scenario, on_every_label)
-    _refuse_a_period_in_the_wrong_unit(plan, capabilities)
+    _refuse_a_period_in_the_wrong_unit(plan)
     return plan
 
 
@@ -130,6 +141,13 @@ def _on_every_label(scenario: Scenario, learner: Any) -> bool:
     return scenario.active is not None or is_incremental(learner)
 
 
+def _decision(scenario: Scenario) -> Decision | None:
+    threshold = scenario.metrics.threshold
+    if threshold is not None and scenario.decision is not None:
+        raise EliseError("Both decision and metrics.threshold say how to decide. Remove one.")
+    return scenario.decision if threshold is None else Decision(rule=threshold)
+
+
 def _checks(
     scenario: Scenario, timetable: Timetable, schedule: Schedule, dated: bool
 ) -> Schedule | None:
@@ -147,8 +165,9 @@ def _context(
     if window == 0:
         raise EliseError("learner.window is 0, so no label could be used. Give a longer window.")
     as_logged = feedback.verification is None and feedback.administration is None
+    names_a_class = scenario.decision is not None and scenario.decision.kind != "least-cost"
     return Context(
-        schema=stream.schema,
+        schema=stream.schema_with_history,
         rng=world.seeds.rng("learner"),
         tie_order=tie_order(world.seeds, len(stream.schema.classes)),
         window=window,
@@ -159,23 +178,24 @@ def _context(
         period=period,
         n_initial=stream.n_initial,
         corrections=feedback.provisional is not None or stream.revises,
-        positive=scenario.metrics.positive_of(stream),
+        positive=scenario.metrics.positive_of(stream, "decision" if names_a_class else None),
         score=stream.score,
         horizon=stream.horizon if as_logged else None,
         silent=stream.silent if as_logged else None,
     )
 
 
-def _with_strategy(
-    plan: Plan, capabilities: Capabilities, scenario: Scenario, foreseen: list[Any]
-) -> Plan:
+def _with_strategy(plan: Plan, scenario: Scenario, foreseen: list[Any]) -> Plan:
     """Add the selector. It is told a label's time only where that cannot give the class away."""
     if scenario.active is None:
         return plan
     tells_latency = bool(foreseen) and all(delay.hides_class for delay in foreseen)
     tells_latency &= plan.feedback.predictions is not None
     refits = Refits(
-        scenario.learner.make_uncorrected, capabilities, len(plan.timetable), plan.mean_retained
+        scenario.learner.make_uncorrected,
+        plan.capabilities,
+        len(plan.timetable),
+        plan.mean_retained,
     )
     selector = scenario.active.build(plan.context, plan.learner, refits, plan.seeds, tells_latency)
     return replace(plan, selector=selector, tells_latency=tells_latency)
@@ -289,8 +309,8 @@ def _test_size(scenario: Scenario, stream: Stream) -> int:
     return size
 
 
-def _refuse_the_impossible(plan: Plan, capabilities: Capabilities) -> None:
-    name = capabilities.name
+def _refuse_the_impossible(plan: Plan) -> None:
+    capabilities, name = plan.capabilities, plan.capabilities.name
     if (plan.feedback.mature_after or 0) > (plan.context.window or np.inf):
         wait = format_span(plan.feedback.mature_after or 0, plan.stream.dated)
         raise EliseError(
@@ -319,6 +339,24 @@ def _refuse_the_impossible(plan: Plan, capabilities: Capabilities) -> None:
             (end - plan.first_at) / plan.period,
             "The number of tested episodes",
             "Make the period under [episodes] longer, or set episodes.test = 0.",
+        )
+
+
+def _refuse_what_defeats_the_rule(plan: Plan, scenario: Scenario, decision: Decision) -> None:
+    name = "metrics.threshold" if scenario.decision is None else f"The decision {decision.rule!r}"
+    if not plan.capabilities.gives_probabilities:
+        raise EliseError(f"{name} needs probabilities, and {plan.capabilities.name} gives none.")
+    if decision.kind == "least-cost" and plan.scoring.cost_columns and plan.test_size:
+        raise EliseError(
+            f"{name} goes by each row's amounts, which held-out examples lack. "
+            "Set episodes.test = 0."
+        )
+    blocks = any(each.keep == 0 and each.when.predicted is not None for each in scenario.filters)
+    if decision.reads_labels and (blocks or not plan.knows_chance):
+        cause = "a filter with keep = 0" if blocks else "a strategy or reviewers"
+        raise EliseError(
+            f"{name} needs a fair sample of labels on both sides of its threshold, and {cause} "
+            "may leave none. Keep a share above 0 at random, or use 'least-cost' or 'alerts=1%'."
         )
 
 
@@ -364,10 +402,10 @@ def _refuse_what_defeats_the_correction(scenario: Scenario, on_every_label: bool
         )
 
 
-def _refuse_a_period_in_the_wrong_unit(plan: Plan, capabilities: Capabilities) -> None:
+def _refuse_a_period_in_the_wrong_unit(plan: Plan) -> None:
     """A period of 1 on Unix seconds gives each label its own refit, which can take hours."""
     n_examples = len(plan.timetable)
-    refits = capabilities.rereads_base and not capabilities.incremental
+    refits = plan.capabilities.rereads_base and not plan.capabilities.incremental
     if plan.on_every_label or not refits or n_examples <= limits.ACCIDENTAL_REFITS:
         return
     n_periods = length_of(plan.timetable) / plan.period

@@ -6,7 +6,7 @@ from math import inf
 from typing import NamedTuple
 
 from elise.core.arrays import Array, Floats, Ints
-from elise.streams.schema import Schema
+from elise.streams.schema import Attribute, Schema
 
 UNKNOWN = -1  # the class code of a row whose class is not known
 
@@ -20,6 +20,16 @@ class Revised(NamedTuple):
     rows: Ints  # among the examples that they come with
     times: Floats
     classes: Ints
+
+
+class KeyedSpan(NamedTuple):
+    """Attributes that count the labels back so far, among the recent rows with the same key."""
+
+    column: str
+    keys: Ints  # of all rows, counted from 0; negative where a row has none
+    span: float
+    classes: tuple[int, ...]  # the one that each attribute counts
+    names: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -69,6 +79,13 @@ class Stream(ABC):
     silent: int | None = None  # in a one-sided log, the class that no report by then means
     true_until: float = inf  # later rows are too young for the true reading
     speed: float = 1.0  # its labels come so many times sooner than they did
+    history: tuple[KeyedSpan, ...] = ()
+
+    @property
+    def schema_with_history(self) -> Schema:
+        """What a learner sees: the stream's attributes, and then those that a run makes."""
+        made = tuple(Attribute(name) for each in self.history for name in each.names)
+        return Schema(self.schema.attributes + made, self.schema.classes) if made else self.schema
 
     @abstractmethod
     def examples(self, start: int, times: Floats) -> Examples:

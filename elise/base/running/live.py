@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from elise.base.running.arrivals import Arrivals
 from elise.base.running.batch import Batch, Decoded
 from elise.base.running.in_flight import InFlight
 from elise.base.running.labels import Labels
@@ -42,6 +43,8 @@ class LiveBase:
         self.retained = Retained(no_labels, window, only_count=not uses_examples)
         self.past = Past(schema, n_initial) if uses_sql else None
         self.predictions: FirstPredictions | None = None  # where there is an engine to make any
+        self.complete: Callable[[Labels], None] | None = None  # fills in what a run makes
+        self._arrivals: list[Arrivals] = []
         self.now = -np.inf
         self._taken_until = -np.inf
         self.purges: list[tuple[Ints, float]] = []  # until the recorder takes them
@@ -55,9 +58,21 @@ class LiveBase:
     def view(self) -> _View:
         return _View(self)
 
+    def arrivals(self) -> Arrivals:
+        """Return a new line that gets every label as it arrives, mature or not."""
+        self._arrivals.append(Arrivals(self.no_labels))
+        return self._arrivals[-1]
+
     def send(self, labels: Labels) -> None:
         """Put labels in flight, but for those whose turn has been dealt with."""
         self.in_flight.add(labels.where(labels.due_at >= self._taken_until))
+        for arrivals in self._arrivals:
+            arrivals.send(labels)
+
+    def retract(self, ids: Ints) -> None:
+        """Forget the labels in flight of some examples, which are about to be sent anew."""
+        for line in (self, *self._arrivals):
+            line.in_flight.retract(ids)
 
     def line_up(self, until: float) -> None:
         """Note that every label due before a time is in flight by now, and will stay so."""
@@ -66,7 +81,12 @@ class LiveBase:
 
     def take_due(self, now: float) -> Labels:
         self.now, self._taken_until = now, max(now, self._taken_until)
-        return self.in_flight.take_due(now)
+        return self.completed(self.in_flight.take_due(now))
+
+    def completed(self, labels: Labels) -> Labels:
+        if self.complete is not None:
+            self.complete(labels)
+        return labels
 
     def note_classified(self, ids: Ints, times: Floats, codes: Array, predicted: Ints) -> None:
         if self.past is not None:

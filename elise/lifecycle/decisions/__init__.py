@@ -1,1 +1,1 @@
-"""Turning probabilities into decisions, during a run or after it."""
+"""Turning probabilities into decisions."""

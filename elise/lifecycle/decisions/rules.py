@@ -41,16 +41,22 @@ class Rule:
     """A fixed threshold, a tuned one or, with neither, the least expected cost."""
 
     scoring: Scoring
-    threshold: float | None = None
+    threshold: float | None = None  # in force; a tuned rule starts with none
     tuning: Tuning | None = None
 
-    def terms(self, threshold: float | None, amounts: dict[str, Floats], n_rows: int) -> Terms:
-        """Return the rule for some rows, given the threshold that is in force."""
+    def __call__(self, predicted: Ints, probabilities: Floats, amounts: dict[str, Floats]) -> Ints:
+        """Return the decisions that take the place of a learner's own answers."""
+        terms = self.terms(amounts, len(predicted))
+        return by_terms(predicted, probabilities.T, terms.amounts.T, terms)
+
+    def terms(self, amounts: dict[str, Floats], n_rows: int) -> Terms:
         scoring = self.scoring
-        if threshold is not None:
-            return Terms(int(scoring.positive or 0), float(threshold))
+        if self.threshold is not None:
+            return Terms(
+                int(scoring.positive or 0), float(self.threshold), amounts=np.empty((n_rows, 0))
+            )
         if self.tuning is not None or scoring.fixed_costs is None:
-            return Terms()
+            return Terms(amounts=np.empty((n_rows, 0)))
         column_of_cost = np.full(scoring.fixed_costs.shape, FIXED_COST)
         table = np.empty((n_rows, len(scoring.cost_columns)))
         for column, (cell, name) in enumerate(scoring.cost_columns.items()):

@@ -59,6 +59,11 @@ def rules_at(store: Store, run: RunRow, episode: int | None, now: float | None) 
             f"Run {run.id} used learner.correct, which averages two fits, so it has no one set of "
             "rules. Inspect a run without it."
         )
+    if "detector" in run.settings and run.setting("detector", "on_alarm") != "nothing":
+        raise EliseError(
+            f"Run {run.id} had a detector that acts on its alarms, and training again does not "
+            'repeat that. Inspect a run with detector.on_alarm = "nothing".'
+        )
     run.require_examples()
     lives = StoredLives(store, run.id)
     at = lives.episodes["at"]
@@ -130,9 +135,14 @@ class _Training:
         rows = slice(*bounds.clip(self._n_initial))
         if rows.start >= rows.stop or self.classifier.first_learned_at > since:
             return 0
-        predicted, _ = self.classifier.classify(self.classifier.features(self._codes[rows]), False)
+        features, lives = self.classifier.features(self._codes[rows]), self._lives
+        ruled = "decision" in lives.run.settings or lives.scoring.threshold is not None
+        predicted, probabilities = self.classifier.classify(features, ruled)
         self.n_checked += len(predicted)
-        return int(np.count_nonzero(predicted != self._lives["predicted_code"][rows]))
+        if probabilities is not None and lives.probabilities is not None:  # a rule chose the class
+            same = np.isclose(probabilities, lives.probabilities[rows]).all(axis=1)
+            return int(np.count_nonzero(~same))
+        return int(np.count_nonzero(predicted != lives["predicted_code"][rows]))
 
 
 def _classifier(run: RunRow, no_labels: Labels, corrections: bool) -> Classifier:
@@ -154,7 +164,7 @@ def _classifier(run: RunRow, no_labels: Labels, corrections: bool) -> Classifier
     learner = settings.make_uncorrected()
     start(learner, context)
     base = LiveBase(run.schema, no_labels, window, "codes", uses_examples=True, uses_sql=False)
-    return Classifier(learner, context, base, run.scoring)
+    return Classifier(learner, context, base)
 
 
 def _delivered(run: RunRow, lives: StoredLives, codes: Floats) -> Labels:

@@ -24,6 +24,7 @@ from elise.core.errors import EliseError
 from elise.core.seeds import Seeds
 from elise.core.time import parse_duration
 from elise.scenario.settings import FilePath, Moment, Share, Span, moment, resolve_path
+from elise.scenario.sources.history import Spans, keyed_spans
 from elise.scenario.sources.source import Source
 
 if TYPE_CHECKING:
@@ -128,6 +129,7 @@ class Data(Source):
     open: Annotated[list[str], BeforeValidator(_class_names)] = Field(default_factory=list)
     id: str | None = None
     score: str | None = None
+    history: Spans | None = None
     bad_rows: Share = 0.01
 
     ignore: Names = Field(default_factory=list)
@@ -193,6 +195,10 @@ class Data(Source):
                 "induced_drift reorders a static data set, so it does not go with time, "
                 "drift_points, initial_file or test_files"
             )
+        if self.history and self.score is not None:
+            raise ValueError("history makes attributes for a learner, and with score there is none")
+        if self.history and self.test_files:
+            raise ValueError("the rows of test_files have no times, so they can have no history")
         if self.seed is not None and not self.induced_drift:
             raise ValueError("this seed is only for induced_drift; a run's seed is a top-level key")
         return self
@@ -214,6 +220,7 @@ class Data(Source):
         if any(later <= earlier for earlier, later in pairwise(points)):
             raise EliseError(f"stream.drift_points is {self.drift_points}. List them in order.")
         stream.drift_points, stream.seed = tuple(points), self.seed
+        stream.history = keyed_spans(self.history, stream) if self.history else ()
         return stream
 
     def _layout(self, seeds: Seeds, columns: Sequence[str], flags: Sequence[str]) -> "Layout":
@@ -222,7 +229,7 @@ class Data(Source):
         seed = self.seed
         if self.induced_drift and seed is None:
             seed = int(seeds.rng("data").integers(2**32))
-        values = self._values_for(Layout)
+        values = self._values_for(Layout) | {"keys": tuple(self.history or ())}
         return Layout(**values, side_columns=tuple(columns), flags=tuple(flags), drift_seed=seed)
 
     def _options(self, columns: Sequence[str]) -> "Options":
@@ -234,7 +241,8 @@ class Data(Source):
             times += _given(self.label_time, self.positive_time)
         if self.labels is not None or self.positive_time is not None:
             values["class_"] = _NO_CLASS
-        needed = {*map(folded, _given(self.class_, self.label_delay, *times, *ids, *columns))}
+        used = (*times, *ids, *columns, *(self.history or ()))
+        needed = {*map(folded, _given(self.class_, self.label_delay, *used))}
         values["ignore"] = tuple(name for name in self.ignore if folded(name) not in needed)
         as_text = (*self.nominal, *self._spelled(times))
         return Options(**values, as_text=as_text, named=(*times, *ids), ids=ids)

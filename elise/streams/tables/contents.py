@@ -33,6 +33,7 @@ class Contents(Stream):
     label_times: Floats | None = None
     dated: bool = False
     side_columns: dict[str, Floats] = field(default_factory=dict)
+    keys: dict[str, Ints] = field(default_factory=dict)  # of `history`, by column
     tests: list[tuple[Rows, Ints]] = field(default_factory=list)  # rows and classes, by concept
     drift_points: tuple[float, ...] = ()
     drift: InducedDrift | None = None

@@ -54,6 +54,7 @@ def describe(stream: Contents) -> Reading:
         ],
         labels=origin.labels,
         score=origin.layout.score,
+        history=[name for each in stream.history for name in each.names],
         positive=positive,
         reported=None if stream.silent is None else positive,
         silent=None if stream.silent is None else names[stream.silent],

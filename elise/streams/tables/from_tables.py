@@ -18,6 +18,7 @@ from elise.streams.tables.attributes import code_attributes, find_score, require
 from elise.streams.tables.class_delays import delays_differ
 from elise.streams.tables.coding import Coded, side_column
 from elise.streams.tables.file_stream import FileStream
+from elise.streams.tables.ids import key_codes
 from elise.streams.tables.layout import Layout, resolve
 from elise.streams.tables.log import LoggedRows, read_log
 from elise.streams.tables.ordering import Rows, in_time_order, limited, part
@@ -61,8 +62,10 @@ def stream_from(
     attributes = code_attributes(table, layout, [rows, *test_rows], origin.left_out)
     attributes = _without_leaks(table, attributes, log, rows, times, origin)
     require_attributes(main, [initial, *tests] if initial else tests, attributes, origin)
+    _refuse_telling_keys(main, origin)
 
     sides = zip(asked.side_columns, layout.side_columns, strict=True)
+    keys = zip(asked.keys, layout.keys, strict=True)
     stream = FileStream(
         name=main.name,
         schema=Schema(tuple(coded.attribute for coded in attributes), outcomes.names),
@@ -75,6 +78,7 @@ def stream_from(
         label_times=None if log.settled is None else log.settled.times[rows],
         dated=timeline.dated,
         side_columns={key: side_column(table, name)[rows] for key, name in sides},
+        keys={key: key_codes(table.columns[name])[rows] for key, name in keys},
         drift=drift,
         tests=[_scored(*test) for test in zip(tests, test_rows, outcomes.of_tests, strict=True)],
         revised=outcomes.revised,
@@ -161,6 +165,23 @@ def _without_leaks(
             found |= leaks.find_all(suspects, *old, log.logged_times, timed[:n_old], dated, True)
     origin.left_out += [LeftOut(name, reason, leak=True) for name, reason in found.items()]
     return [coded for coded in attributes if coded.attribute.name not in found]
+
+
+def _refuse_telling_keys(table: Table, origin: Origin) -> None:
+    """A key that is only known with the label would pass the class on through its history."""
+    layout = origin.layout
+    for name in layout.keys:
+        if layout.on is None and name in (layout.class_, layout.label_column):
+            raise EliseError(
+                f"{table.name}: history names {name!r}, which comes with the label. "
+                "Name a column that is known at the event, such as a card or a customer."
+            )
+        for column in origin.left_out:
+            if column.leak and column.name == name:
+                raise EliseError(
+                    f"{table.name}: history names {name!r}, which looks like a leak: "
+                    f"{column.reason}. If it is known at the event, list it under keep or ignore."
+                )
 
 
 def _scored(test: Table, rows: Ints, classes: Ints) -> tuple[Rows, Ints]:

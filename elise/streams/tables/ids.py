@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from elise.core.arrays import Array, Ints
-from elise.streams.readers.columns import Column, Numbers, as_text, encode, matches
+from elise.streams.readers.columns import Column, Numbers, Text, as_text, encode, matches
 from elise.streams.readers.numbers import EXACT_BELOW
 from elise.streams.tables.ordering import Rows
 
@@ -27,6 +27,13 @@ def id_codes(ours: Column, theirs: Column) -> tuple[Ints, Ints]:
     own, wanted = np.split(both.codes.astype(np.int32, copy=False), [len(one.words)])
     matched = _with_other_spellings(wanted, both.words, n_own=int(own.max(initial=-1)) + 1)
     return one.spread(own, -1), other.spread(matched, -1)
+
+
+def key_codes(column: Column) -> Ints:
+    """Return a code for the value in each row, or -1 where there is none."""
+    if isinstance(column, Text):
+        return column.spread(encode(column.words).codes.astype(np.int32), -1)  # words may repeat
+    return _number_codes(column.values)
 
 
 def spelled(ids: Column, rows: Rows) -> Array:

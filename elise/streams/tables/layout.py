@@ -34,6 +34,7 @@ class Layout:
     numeric: tuple[str, ...] = ()
     side_columns: tuple[str, ...] = ()  # flags and costs that other settings use
     flags: tuple[str, ...] = ()  # those of them that are no attributes
+    keys: tuple[str, ...] = ()  # the columns of `history`
     date_format: str | None = None
     day_first: bool | None = None
     timezone: str | None = None
@@ -65,6 +66,7 @@ def resolve(layout: Layout, table: Table, labels: Table | None = None) -> Layout
     setting = "another table of the scenario"
     for key in ("side_columns", "flags"):
         changes[key] = tuple(table.find(name, setting) for name in getattr(layout, key))
+    changes["keys"] = tuple(table.find(name, "history") for name in layout.keys)
     resolved = replace(layout, **changes)
     resolved = replace(resolved, class_=_class(resolved, table, labels))
     _refuse_clashes(resolved, table.name, layout.class_ is None, joined=labels is not None)

@@ -2,13 +2,14 @@
 
 from collections.abc import Hashable, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeAlias
 
 import pandas as pd
 
+from elise.core.sharing import current_shelf
 from elise.streams.readers.columns import Column, Times
 from elise.streams.readers.dates import ISO
 from elise.streams.readers.formats import fingerprint, read_file
@@ -31,24 +32,32 @@ def load(
     tests: Sequence[FileOrFrame],
     labels: tuple[FileOrFrame, Options] | None,
 ) -> FileStream:
-    """Return a stream of its own for each call. A DataFrame may change, so it is never cached."""
+    """Return a stream of its own for each call.
+
+    A DataFrame may change, so it is only cached within one search.
+    """
     others = list(tests) if initial is None else [initial, *tests]
     sources = tuple(_TableInput.of(data, options) for data in (main, *others))
     outcomes = None if labels is None else _TableInput.of(*labels)
-    are_files = all(source.contents for source in (*sources, outcomes) if source)
-    make = _cached_stream if are_files else _stream
+    can_cache = all(source.identity for source in (*sources, outcomes) if source)
+    make = _cached_stream if can_cache else _stream
     return copy(make(sources, outcomes, initial is not None, layout))
 
 
 @dataclass(frozen=True)
 class _TableInput:
-    data: FileOrFrame
+    data: FileOrFrame = field(compare=False)
     options: Options
-    contents: Hashable  # changes with a file, and is None for a DataFrame
+    identity: Hashable  # None where the data may change unseen
+    contents: Hashable = None  # changes with a file
 
     @classmethod
     def of(cls, data: FileOrFrame, options: Options) -> "_TableInput":
-        return cls(data, options, fingerprint(data, options) if isinstance(data, Path) else None)
+        if isinstance(data, Path):
+            return cls(data, options, data, fingerprint(data, options))
+        # The cache holds on to the DataFrame, so no other can take its id.
+        shelf = current_shelf.get()
+        return cls(data, options, shelf and (shelf.folder, id(data)))
 
     def read(self, as_text: tuple[str, ...] = ()) -> Table:
         options = replace(self.options, as_text=self.options.as_text + as_text)
@@ -80,7 +89,8 @@ def _needed_as_text(table: Table, layout: Layout, has_labels: bool) -> tuple[str
         names = [name for key in filter(None, settings) for name in named(key, list(table.columns))]
         return [(name, table.columns[name]) for name in names]
 
-    needed = [name for name, column in columns(layout.on, layout.id) if loses_its_spelling(column)]
+    ids = columns(layout.on, layout.id, *layout.keys)
+    needed = [name for name, column in ids if loses_its_spelling(column)]
     for name, column in columns(layout.label_time, layout.positive_time) if has_labels else []:
         if isinstance(column, Times) and column.format == ISO and hides_bare_dates(column):
             needed.append(name)

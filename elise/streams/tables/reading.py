@@ -70,6 +70,7 @@ class Reading:
     notes: list[str]
     labels: str | None  # the second table
     score: str | None
+    history: list[str]  # the attributes that a run makes from its labels
     positive: str | None
     reported: str | None
     silent: str | None
@@ -179,6 +180,8 @@ class Reading:
             (kind, _listed([_with_counts(column) for column in attributes if column.type == kind]))
             for kind in ("numeric", "nominal", "date-time")
         ]
+        if self.history:
+            entries.append(("history", f"{_listed(self.history)}, from the labels back by then"))
         entries += [("id", self._named("id")), ("score", self.score or "")]
         entries += [("settings", self._named("setting")), ("ignored", self._named("ignored"))]
         for column in self.left_out:

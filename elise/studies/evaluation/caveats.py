@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from elise.core.time import format_moment
 from elise.core.words import counted
 from elise.metrics.tally import BOUNDS
-from elise.results.findings import findings
+from elise.results.findings import findings, why_unscored
 from elise.results.wording import percent
 from elise.streams.tables.reading import Reading
 from elise.studies.evaluation.answers import Answer
@@ -34,6 +34,7 @@ def too_few_rows(design: Design, answers: list[Answer]) -> Iterator[str]:
 
 
 def why_no_score(design: Design, answer: Answer) -> Iterator[str]:
+    """Give the causes that only the design shows. A run alone shows the others."""
     stream, outcome = design.stream, answer.outcome
     n_arrivals = stream.n_rows - stream.n_initial
     if stream.true_until == -math.inf:
@@ -61,11 +62,10 @@ def why_no_score(design: Design, answer: Answer) -> Iterator[str]:
         yield f"The {answer.measure} of {outcome.learner} is undefined, as {reason}."
     elif answer.failed_fits:
         yield f"{outcome.learner} could not be fitted in time: {answer.failed_fits[-1]!r}."
-    elif stream.reading.young == stream.n_rows:
-        horizon = the_horizon(stream.reading)
-        yield f"{outcome.learner} gets no score, as every row is younger than {horizon}."
-    elif design.start_up is None:
-        yield "No row that is old enough has a known class, so nothing can be said."
+    elif design.start_up is None or stream.reading.young == stream.n_rows:
+        yield why_unscored(outcome.runs, outcome.learner)
+        if stream.reading.young:
+            yield _too_young(stream.reading)
     else:
         yield (
             f"The log is too short to score {outcome.learner}: it had learned nothing for the "

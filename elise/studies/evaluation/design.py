@@ -10,7 +10,6 @@ import numpy as np
 
 from elise.core.errors import EliseError
 from elise.core.time import format_span
-from elise.learners.capabilities import capabilities_of
 from elise.lifecycle.plan import Plan
 from elise.scenario.learner import Learner
 from elise.scenario.loading import load_scenario
@@ -19,7 +18,7 @@ from elise.scenario.scenario import Scenario
 from elise.scenario.settings import moment_setting
 from elise.streams.tables.file_stream import FileStream
 from elise.streams.tables.strength import Strength, strongest_columns
-from elise.studies.evaluation.entries import Entry, with_companions
+from elise.studies.evaluation.entries import Entry, is_brief, with_companions
 from elise.studies.evaluation.maturity import Maturity, maturity
 from elise.studies.evaluation.scored_rows import ScoredRows
 from elise.studies.evaluation.start_up import StartUp
@@ -27,7 +26,7 @@ from elise.studies.evaluation.supply import Supply
 from elise.studies.requirements import Measurable, Measure, Requirement
 
 DEFAULT_LEARNER = "tree"  # the most accurate built-in on the real logs tried
-_STARVED = 0.05  # the share of a class's labels that a window lets through
+STARVED = 0.05  # the share of a class's labels that a window lets through
 
 
 @dataclass(frozen=True)
@@ -39,12 +38,17 @@ class Design:
     positive: str | None
     strongest: list[Strength]
     maturity: Maturity | None
+    wait_is_brief: bool  # waiting for a fair sample would hardly change an episode
     entries: list[Entry]
     start_up: StartUp | None  # None where no learner has to start
     rows: ScoredRows
     left_in_window: dict[str, dict[str, float]]  # by learner and class: the share of labels
     measure: Measure | None  # None leaves it to what matters
     requirements: list[Requirement]
+
+    @property
+    def has_rule(self) -> bool:
+        return self.scenario.decision is not None or self.scenario.metrics.threshold is not None
 
 
 def design(
@@ -54,24 +58,25 @@ def design(
     require: Sequence[str] = (),
 ) -> Design:
     """Read the data and check every run. `stream` is the [stream] table of a file."""
-    scenarios = _scenarios(stream, learners, changes or {})
+    scenarios = log_scenarios(stream, learners, changes or {})
     plans = [build_plan(scenario) for scenario in scenarios]
     first, data = plans[0], cast(FileStream, plans[0].stream)
-    names = _distinct([scenario.learner.label() for scenario in scenarios])
+    names = distinct_names([scenario.learner.label() for scenario in scenarios])
     entries = [
         Entry(name, "asked", "delayed" if _has_delays(scenario, data) else "instant", scenario)
         for name, scenario in zip(names, scenarios, strict=True)
     ]
 
-    found, start, in_window = None, None, {}
-    any_learns = not all(capabilities_of(plan.learner).fixed for plan in plans)
-    if any_learns:  # or else no other run could differ
+    found, start, in_window, fair_after = None, None, {}, None
+    if not all(plan.capabilities.fixed for plan in plans):  # or else no other run is worth playing
         supply = Supply.of(first)
         if entries[0].labels == "delayed" and data.silent is None:
             found = maturity(data, supply, _is_simulated(scenarios[0]))
         fair_after = found.mature_after if found else None
         entries, start = with_companions(entries, plans, supply, fair_after)
-        in_window = {n: _left_in_window(supply, p) for n, p in zip(names, plans, strict=True)}
+        for entry, plan in zip(entries, plans, strict=False):
+            if plan.context.window is not None:  # its plan may have been made to wait since
+                in_window[entry.learner] = _left_in_window(supply, build_plan(entry.scenario))
 
     since = start.ends_at if start else first.scoring.score_from
     rows = ScoredRows.of(first, data, since)
@@ -89,6 +94,7 @@ def design(
         positive=None if positive is None else data.schema.classes[positive],
         strongest=strongest_columns(data) if data.score is None else [],
         maturity=found,
+        wait_is_brief=fair_after is not None and is_brief(fair_after, first),
         entries=entries,
         start_up=start,
         rows=rows,
@@ -98,12 +104,11 @@ def design(
     )
 
 
-def _scenarios(
+def log_scenarios(
     stream: dict[str, Any], learners: Sequence[Any], changes: dict[str, Any]
 ) -> list[Scenario]:
     stem = stream["file"].name.partition(".")[0] if isinstance(stream["file"], Path) else ""
     table = {"name": stem or "evaluation", "seed": 1, "stream": stream}
-    default = "score" if "score" in stream or "stream.score" in changes else DEFAULT_LEARNER
     delay = changes.get("verification")
     if isinstance(delay, str) and delay.isidentifier() and delay not in ("never", "constant"):
         raise EliseError(
@@ -111,8 +116,8 @@ def _scenarios(
             "For a column of delays, use --label-delay with --delay-unit."
         )
     scenarios = [
-        load_scenario(table | {"learner": _learner_table(learner, default)}, changes)
-        for learner in learners or [default]
+        _with_a_learner(load_scenario(table | {"learner": learner_table(learner)}, changes))
+        for learner in learners or [{}]
     ]
     if scenarios[0].sweep or not hasattr(scenarios[0].stream, "file"):
         raise EliseError("evaluate takes one file and no sweep. Use `elise run` for those.")
@@ -121,10 +126,9 @@ def _scenarios(
 
 def _left_in_window(supply: Supply, plan: Plan) -> dict[str, float]:
     """Return the share of each class's labels that a learner gets. A starved one is refused."""
-    if plan.context.window is None:
-        return {}
+    assert plan.context.window is not None
     shares = {plan.context.classes[c]: share for c, share in supply.shares_in_window(plan).items()}
-    if starved := [repr(name) for name, share in shares.items() if share < _STARVED]:
+    if starved := [repr(name) for name, share in shares.items() if share < STARVED]:
         raise EliseError(
             f"learner.window is {format_span(plan.context.window, plan.stream.dated)}, and nearly "
             f"all labels of {' and '.join(starved)} reach an episode later than that. The learner "
@@ -133,16 +137,22 @@ def _left_in_window(supply: Supply, plan: Plan) -> dict[str, float]:
     return shares
 
 
-def _learner_table(learner: Any, default: str) -> dict[str, Any]:
+def learner_table(learner: Any) -> dict[str, Any]:
     if isinstance(learner, Learner):
-        learner = learner.as_table()
-    return {"name": default} | (learner if isinstance(learner, dict) else {"name": learner})
+        return learner.as_table()
+    return learner if isinstance(learner, dict) else {"name": learner}
 
 
-def _distinct(names: list[str]) -> list[str]:
+def _with_a_learner(scenario: Scenario) -> Scenario:
+    if "name" in scenario.learner.model_fields_set:
+        return scenario
+    return scenario.changed({"learner.name": DEFAULT_LEARNER})
+
+
+def distinct_names(names: list[str]) -> list[str]:
     """Number the learners that share a name.
 
-    >>> _distinct(["Pipeline", "cd3", "Pipeline"])
+    >>> distinct_names(["Pipeline", "cd3", "Pipeline"])
     ['Pipeline 1', 'cd3', 'Pipeline 2']
     """
     counts = Counter(names)

@@ -5,8 +5,8 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from elise.core.arrays import Floats
-from elise.learners.capabilities import capabilities_of
 from elise.lifecycle.plan import Plan
+from elise.lifecycle.schedules import Once
 from elise.scenario.planning import build_plan
 from elise.scenario.scenario import Scenario
 from elise.scenario.settings import span
@@ -45,10 +45,12 @@ def with_companions(
     times, twins, early = first.timetable[:], [], []
     asked, learned_at = list(asked), [supply.learned_at(plan) for plan in plans]
     for index, (entry, plan) in enumerate(zip(asked, plans, strict=True)):
-        if entry.labels == "instant" or capabilities_of(plan.learner).fixed:
+        if entry.labels == "instant" or not plan.reads_labels:
             continue
-        if fair_after and (
-            waiting := _waiting(entry, plan, learned_at[index], fair_after, supply, end)
+        if (
+            fair_after
+            and not plan.capabilities.fixed
+            and (waiting := _waiting(entry, plan, learned_at[index], fair_after, supply, end))
         ):
             early.append(entry._replace(role="early", labels="early"))
             asked[index], learned_at[index] = waiting
@@ -68,6 +70,12 @@ def with_companions(
     return [*asked, *twins, *baselines, *early], start
 
 
+def is_brief(wait: float | str, plan: Plan) -> bool:
+    """Tell whether a wait for labels would hardly change an episode."""
+    periodic = not (plan.on_every_label or isinstance(plan.schedule, Once))
+    return periodic and span(wait, plan.stream.dated, "mature_after") < plan.period / 2
+
+
 def _waiting(
     entry: Entry,
     plan: Plan,
@@ -81,10 +89,10 @@ def _waiting(
     None where waiting is pointless or starves it.
     """
     age = span(fair_after, plan.stream.dated, "mature_after")
-    brief = not plan.on_every_label and age < plan.period / 2  # it would hardly change an episode
-    starves = age + plan.period > (plan.context.window or np.inf)
+    staleness = 0 if isinstance(plan.schedule, Once) else plan.period
+    starves = age + staleness > (plan.context.window or np.inf)
     provided_for = plan.feedback.mature_after is not None or entry.scenario.learner.correct
-    if provided_for or brief or starves:
+    if provided_for or is_brief(fair_after, plan) or starves:
         return None
     waiting = entry.changed({"learner.mature_after": fair_after})
     learned_later = supply.learned_at(build_plan(waiting.scenario))
@@ -100,13 +108,15 @@ def _can_differ(entry: Entry, learned_at: Floats, twin: Entry, supply: Supply) -
         return True
     plan = build_plan(twin.scenario)
     same = np.array_equal(learned_at, supply.instant().learned_at(plan))
-    return plan.stream.revises or plan.selector is not None or not same
+    others_read = plan.selector is not None or plan.reads_labels_as_they_come
+    return others_read or plan.stream.revises or not same
 
 
 def _baselines(asked: Entry) -> list[Entry]:
     """Return the baselines in a learner's world, with nothing that tunes a learner."""
     scenario = asked.scenario
-    untuned = {"learner": {"name": "majority"}, "active": None, "metrics.threshold": None}
+    untuned = {"learner": {"name": "majority"}, "active": None}
+    untuned |= {"metrics.threshold": None, "decision": None}
     majority = scenario.changed(untuned | {"learner.mature_after": scenario.learner.mature_after})
     baselines = [Entry("majority", "baseline", asked.labels, majority)]
     if scenario.review is None:  # reviewers may go by probabilities, and it has none

@@ -26,8 +26,7 @@ class Supply:
     @classmethod
     def of(cls, plan: Plan) -> "Supply":
         stream, feedback, parts = plan.stream, plan.feedback, []
-        initial = np.zeros(stream.n_initial) if stream.times is None else stream.times
-        times = np.concatenate([initial[: stream.n_initial], plan.timetable[:]])
+        times = plan.row_times
         for start in range(0, len(times), plan.block_size):
             own = times[start : start + plan.block_size]
             block = Block(start, own, stream.examples(start, own), plan.seeds)

@@ -91,9 +91,11 @@ def _score(design: Design, answer: Answer) -> Iterator[str]:
 
     if metric == "roc_auc" and (low <= 0.5 or value <= 0.5):
         yield f"Its ranking is {'worse' if high < 0.5 else 'not clearly better'} than a guess."
-    elif metric != "accuracy" and design.scenario.metrics.threshold is None:
+    elif metric != "accuracy" and not design.has_rule and answer.outcome.value("roc_auc"):
         recall = answer.outcome.score("recall", "true", design.positive).value
-        if recall is not None and recall < _RARELY_NAMED and answer.outcome.value("roc_auc"):
+        if metric in FROM_COSTS:
+            yield "Its decisions take no account of the costs; --decision least-cost would."
+        elif recall is not None and recall < _RARELY_NAMED:
             yield "A --threshold below one half would flag more."
 
 
@@ -168,9 +170,7 @@ def _waiting(design: Design, answers: list[Answer]) -> Iterator[str]:
         yield f"{unfair}, and training corrects for that."
         return
     if not any(entry.role == "early" for entry in design.entries):
-        run = answers[0].outcome.runs.first
-        brief = (design.stream.horizon or math.inf) < (run["period"] or 0) / 2
-        if run["mature_after"] is None and not brief:
+        if answers[0].outcome.runs.first["mature_after"] is None and not design.wait_is_brief:
             yield f"{unfair}, but the log or the window is too short to wait until they are."
         return
     yield f"{unfair}, and a row is only learned once it is {design.maturity.mature_after} old."
