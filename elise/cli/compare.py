@@ -13,7 +13,7 @@ import typer
 from elise.cli.options import DEFAULT_BASE, BaseArgument, filters_from
 from elise.cli.terminal import JsonOption, note, say, say_json, say_notes, say_table
 from elise.core.errors import EliseError
-from elise.results.wording import percent
+from elise.results.wording import detection, metric_name, percent
 
 if TYPE_CHECKING:
     from elise.studies.statistics.comparison import Comparison
@@ -37,7 +37,11 @@ def command(
     base: BaseArgument = DEFAULT_BASE,
     by: Annotated[
         list[str] | None,
-        _option("--by", "SETTING", "What makes a method. By default, learners and strategies."),
+        _option(
+            "--by",
+            "SETTING",
+            "What makes a method. By default, learners, strategies and detectors.",
+        ),
     ] = None,
     metric: Annotated[
         str | None,
@@ -98,17 +102,17 @@ def command(
         return _show_table(whole, table_format, settings, spread)
     if not settings:
         return say_json(whole.as_dict()) if as_json else _show(whole, all_pairs)
-    parts = whole.per(*settings)
+    parts, remarks = whole.per(*settings), [*whole.remarks, *whole.caveats]
     if as_json:
         listed = [{"value": value, **part.as_dict()} for value, part in parts.items()]
         split = settings if len(settings) > 1 else settings[0]
-        return say_json({"per": split, "comparisons": listed, "notes": list(whole.remarks)})
+        return say_json({"per": split, "comparisons": listed, "notes": remarks})
     for key, part in parts.items():
         values = key if len(settings) > 1 else [key]
         say("== " + ", ".join(f"{s}: {v}" for s, v in zip(settings, values, strict=True)))
         _show(part, all_pairs)
         say()
-    return say_notes(whole.remarks)
+    return say_notes(remarks)
 
 
 def _names(given: list[str] | None) -> list[str]:
@@ -138,7 +142,34 @@ def _show(comparison: Comparison, all_pairs: bool) -> None:
     if len(comparison.pairs):
         say()
         _show_pairs(comparison, all_pairs)
+    _show_detections(comparison)
+    _show_reevaluations(comparison)
     say_notes(comparison.notes)
+
+
+def _show_detections(comparison: Comparison) -> None:
+    table = comparison.detections.dropna(axis=1, how="all")
+    if table.empty:
+        return
+    dated = bool(comparison.runs[0].row["dated"])
+    rows = (
+        [method, *(detection(name, value, dated) for name, value in row.items())]
+        for method, row in table.iterrows()
+    )
+    title = "\nMeans for a run. The delay is that of the drifts that were detected."
+    say_table([", ".join(comparison.by), *map(metric_name, table)], rows, title)
+
+
+def _show_reevaluations(comparison: Comparison) -> None:
+    table, number = comparison.reevaluations, _format_for(comparison, "")
+    if table.empty:
+        return
+    rows = ([bin_, *map(number, values)] for bin_, values in table.items())
+    title = (
+        f"\nThe {metric_name(comparison.metric)} during the wait for a label. Bin 0 is the first "
+        f"prediction, and bin {table.columns[-1]} the last."
+    )
+    say_table(["bin", *map(comparison.marked, map(str, table.index))], rows, title)
 
 
 def _show_ranks(comparison: Comparison) -> None:

@@ -31,9 +31,9 @@ def look_at(place: int) -> Look:
 def looks(runs: Sequence[StoredRun]) -> dict[int, Look]:
     """Return how each run of a base is drawn, by its id.
 
-    A method is a learner and a strategy with their settings. It keeps its look in a later scenario,
-    unless another method there has that too. Where a scenario has one method, it is the other
-    settings that are compared, so each set of them has a look. Baselines are grey.
+    A method is a learner, a strategy and a detector with their settings. It keeps its look in a
+    later scenario, unless another method there has that too. Where a scenario has one method, it is
+    the other settings that are compared, so each set of them has a look. Baselines are grey.
     """
     scenarios = defaultdict(list)
     for run in runs:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from elise.core.words import counted, listed
 from elise.report import tables
-from elise.report.figures import accuracy, active, batches, feedback, labels, ranks
+from elise.report.figures import accuracy, active, batches, feedback, labels, ranks, waiting
 from elise.report.figures.canvas import Plot
 from elise.report.figures.papers import paper_figures
 from elise.report.naming import joined, stream_name
@@ -78,14 +78,23 @@ def _sections(study: Study) -> Iterator[Section]:
     n_worlds = len(study.worlds)
     curves = [partial(accuracy.accuracy, world=world) for world in range(n_worlds)[:MOST_WORLDS]]
     figures: list[Callable[[Study], Plot | None]]
-    figures = [*curves, accuracy.observed, accuracy.readings, _costs_if_they_differ]
+    figures = [
+        *curves,
+        accuracy.observed,
+        waiting.reevaluation,
+        accuracy.readings,
+        _costs_if_they_differ,
+    ]
     if study.metric != "accuracy":
         figures.insert(0, _metric_over_time)
     yield Section(
         metric_title(study.metric),
         drawn(*figures),
         filled(
-            tables.variants_table(study), tables.drifts_table(study), *tables.metric_tables(study)
+            tables.variants_table(study),
+            tables.drifts_table(study),
+            tables.detectors_table(study),
+            *tables.metric_tables(study),
         ),
         f"The first {MOST_WORLDS} of {n_worlds:,} streams are drawn."
         if n_worlds > MOST_WORLDS

@@ -7,19 +7,18 @@ from dataclasses import replace
 from elise.core.time import format_span
 from elise.results.runs import ABSENT, StoredRun, Value, under
 from elise.results.wording import number
-from elise.studies.statistics.design import DATA_SET_KEYS, SPENDING, read_design
+from elise.studies.statistics.design import DATA_SET_KEYS, METHOD_PARTS, SPENDING, read_design
 from elise.studies.statistics.labels import given_labels
 
 
 def of_method(key: str) -> bool:
-    return under(key, ("learner", "active")) and key not in SPENDING
+    return under(key, METHOD_PARTS.values()) and key not in SPENDING
 
 
 def method_names(runs: Sequence[StoredRun]) -> Iterator[tuple[str, dict[str, Value]]]:
     """Yield each run's learner or strategy as a comparison names it, and its other settings."""
     keys = [key for key in varying([run.settings for run in runs]) if of_method(key)]
-    tables = {"learner": "learner", "strategy": "active"}
-    by = [name for name, table in tables.items() if any(under(key, [table]) for key in keys)]
+    by = [name for name, table in METHOD_PARTS.items() if any(under(key, [table]) for key in keys)]
     if by:
         unnamed = [replace(run, row={**run.row, "scenario": ""}) for run in runs]
         methods = read_design(unnamed, by).table["method"].tolist()

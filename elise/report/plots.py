@@ -8,7 +8,7 @@ from elise.base.store import Store
 from elise.core.errors import EliseError, suggest
 from elise.core.words import listed
 from elise.report.figures import accuracy as scores
-from elise.report.figures import active, feedback, labels, ranks
+from elise.report.figures import active, feedback, labels, ranks, waiting
 from elise.report.figures import batches as learning
 from elise.report.figures.canvas import Plot
 from elise.report.figures.papers import paper_figures
@@ -39,6 +39,7 @@ class Plots:
 
     accuracy = _method(scores.accuracy)
     observed = _method(scores.observed)
+    reevaluation = _method(waiting.reevaluation)
     readings = _method(scores.readings)
     costs = _method(scores.costs)
     metric_over_time = _method(scores.metric_over_time)
@@ -61,7 +62,7 @@ class Plots:
     cut = _method(learning.cut)
 
     def paper(self, figure: int, paper: str | None = None) -> list[Plot]:
-        """Return a figure of a reproduced paper by its number: one plot, or one for each budget."""
+        """Return the plots of a figure of a reproduced paper, by its number."""
         with self._store as store:
             found = {each.paper: each for each in findings_in(store, self._run_ids)}
             if not found:

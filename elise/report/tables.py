@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import pandas as pd
+
 from elise.core.arrays import Floats
 from elise.core.time import format_moment
 from elise.core.words import counted
@@ -21,6 +23,7 @@ from elise.results.wording import (
     NONE,
     SHARES,
     between,
+    detection,
     difference,
     figure,
     metric_name,
@@ -29,6 +32,7 @@ from elise.results.wording import (
     percent,
     points,
 )
+from elise.studies.statistics.detectors import mean_detections, read_detections
 
 MOST_ROWS = 100
 _MOST_UNFOLDED = 15
@@ -188,6 +192,30 @@ def drifts_table(study: Study) -> PageTable:
         rows(),
         "Means over repeats. The time is that of the repeats that recovered before the next drift "
         "or the end. Losses are in points of accuracy.",
+    )
+
+
+def detectors_table(study: Study) -> PageTable:
+    names = study.names_among(study.variants)
+    detections = read_detections(study.store, study.runs)
+    places = {run_id: place for place, v in enumerate(study.variants) for run_id in v.ids}
+    means = mean_detections(detections, pd.Series(places).reindex(detections.index)).sort_index()
+
+    def row(variant: StoredVariant, scores: dict[Any, float]) -> dict[str, str]:
+        dated = bool(variant.row["dated"])
+        cells = {
+            metric_title(name): detection(name, value, dated) for name, value in scores.items()
+        }
+        return {"Variant": names[variant]} | cells
+
+    return table(
+        "Drift detectors",
+        (
+            row(study.variants[place], scores)
+            for place, scores in zip(means.index, means.to_dict("records"), strict=True)
+        ),
+        "Means over repeats. The delay is that of the drifts that were detected, so read it "
+        "beside the misses.",
     )
 
 

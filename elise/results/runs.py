@@ -51,7 +51,8 @@ class StoredRun:
         """Whether every repeat has the same rows. The settings tell, also in format 1."""
         settings = self.settings
         shuffled = settings.get("stream.induced_drift") == "true"
-        return "stream.file" in settings and not shuffled and settings.get("draws") != "pham2021"
+        is_read = "stream.file" in settings or self.row["data"] is not None
+        return is_read and not shuffled and settings.get("draws") != "pham2021"
 
     def read_the_same_files(self, other: "StoredRun") -> bool:
         """A learner or a data file that was edited in between makes another world."""

@@ -2,6 +2,8 @@
 
 import math
 
+from elise.core.time import format_span
+from elise.metrics.detection import OF_DETECTORS
 from elise.metrics.tally import BOUNDS, FROM_COSTS, PER_CLASS
 
 NONE = "–"
@@ -64,7 +66,16 @@ def figure(metric: str, value: float | None) -> str:
     """
     if metric in SHARES or value is None or math.isnan(value):
         return percent(value)
+    if metric in OF_DETECTORS:
+        return number(value)
     return number(value) if metric in FROM_COSTS else f"{value:z.3f}"
+
+
+def detection(metric: str, value: float, dated: bool) -> str:
+    """Return a score of a drift detector: a length of time, or a count."""
+    if dated and metric == "detection_delay" and not math.isnan(value):
+        return format_span(value, dated)
+    return number(value)
 
 
 def between(metric: str, low: float, high: float) -> str:

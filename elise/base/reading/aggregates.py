@@ -60,6 +60,20 @@ def tested_episodes(store: Store, run_ids: Sequence[int]) -> list[Floats]:
     return np.split(table[1:], np.unique(table[0], return_index=True)[1], axis=1)[1:]
 
 
+def alarm_times(store: Store, run_ids: Sequence[int]) -> Floats:
+    query = f"SELECT at FROM alarms WHERE {_CHOSEN} ORDER BY at"
+    return numbers(store, query, (json.dumps(list(run_ids)),))[0]
+
+
+def reevaluated(
+    store: Store, run_ids: Sequence[int], metric: str, class_name: str | None
+) -> Floats:
+    """Return three rows: a run's id, a bin of the wait, and a metric's value there."""
+    query = f"""SELECT run_id, bin, value FROM reevaluations
+        WHERE {_CHOSEN} AND metric = ? AND class IS ? AND value IS NOT NULL"""
+    return numbers(store, query, (json.dumps(list(run_ids)), metric, class_name))
+
+
 def episode_note(store: Store, run_id: int, key: str) -> Floats:
     """Return two rows: the times of the episodes, and a number from their notes or NaN."""
     query = """SELECT at, CASE WHEN json_valid(notes) THEN

@@ -4,6 +4,8 @@ from itertools import cycle
 
 import numpy as np
 
+from elise.base.reading.aggregates import alarm_times
+from elise.core.arrays import Floats
 from elise.core.errors import EliseError, suggest
 from elise.core.time import format_moment
 from elise.metrics.tally import BOUNDS, METRICS, PER_CLASS
@@ -22,6 +24,7 @@ from elise.report.figures.canvas import (
 )
 from elise.report.figures.marks import (
     Entries,
+    draw_alarms,
     draw_course,
     draw_drifts,
     draw_in_rows,
@@ -87,6 +90,11 @@ def accuracy(study: Study, basis: str | None = None, world: int | str = 0) -> Pl
             clock(longest.at), longest.bayes_rate, ":", color=INK, lw=1.2
         )[0]
     entries |= draw_drifts(axes, clock, shown[0])
+    if alarms := _alarms(study, shown):
+        entries["alarm"] = draw_alarms(axes, clock, [(at, styles[v]) for v, at in alarms.items()])
+        plot.caption += (
+            " Ticks below are the alarms of all repeats, in a row for each line with a detector."
+        )
     if longest.at[-1] > shown[0].row["last_at"] + 0.05 * np.ptp(longest.at):
         end = format_moment(shown[0].row["last_at"], clock.dated)
         plot.caption += f" The stream ends at {end}; after that, only late labels come."
@@ -95,6 +103,11 @@ def accuracy(study: Study, basis: str | None = None, world: int | str = 0) -> Pl
     clock.label(axes.xaxis)
     legend(axes, entries)
     return plot
+
+
+def _alarms(study: Study, shown: list[StoredVariant]) -> dict[StoredVariant, Floats]:
+    found = {v: alarm_times(study.store, v.ids) for v in shown if v.has("detector")}
+    return found if any(map(len, found.values())) else {}
 
 
 def _chosen(study: Study, shown: list[StoredVariant], everyone: list[StoredVariant]) -> str:

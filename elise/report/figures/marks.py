@@ -10,6 +10,7 @@ from matplotlib import colormaps
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from elise.core.arrays import Array, Floats, Ints
@@ -23,6 +24,7 @@ from elise.studies.statistics.paired import mean_interval
 Entries = dict[str, Artist]
 _DASHES = ("-", (0, (1, 0.8)), (0, (4, 1, 1, 1)))
 _MOST_DRIFT_LINES = 12
+_MOST_ALARMS = 400
 MOST_BARS = 100
 
 
@@ -83,6 +85,23 @@ def draw_drifts(axes: Axes, clock: TimeAxis, variant: StoredVariant) -> Entries:
             clock(points), np.full(len(points), 0.02), "|", color=INK, transform=along_the_foot
         )[0]
     return entries
+
+
+def draw_alarms(
+    axes: Axes, clock: TimeAxis, rows: Sequence[tuple[Floats, Mapping[str, Any]]]
+) -> Artist:
+    """Mark times in rows below all that is drawn, each on a rule in the style of its line."""
+    low, high = axes.get_ylim()
+    step = 0.05 * (high - low)
+    for place, (times, style) in enumerate(rows, 1):
+        level = low - step * (place - 0.5)
+        axes.axhline(level, color=style["color"], ls=style["linestyle"], lw=0.6, alpha=0.6)
+        if len(times) > _MOST_ALARMS:  # no more can be told apart
+            width = np.ptp(times) / _MOST_ALARMS or 1.0
+            times = times[np.unique((times - times[0]) // width, return_index=True)[1]]
+        axes.plot(clock(times), np.full(len(times), level), "|", color=style["color"], ms=6)
+    axes.set_ylim(low - step * (len(rows) + 0.2), high)
+    return Line2D([], [], ls="", marker="|", color=INK, ms=6)
 
 
 def _widths(variant: StoredVariant, n_drifts: int) -> list[float]:

@@ -8,7 +8,6 @@ import pandas as pd
 
 from elise.core.words import counted
 from elise.report.figures.canvas import (
-    COLOURS,
     GREY,
     INK,
     PALE,
@@ -22,6 +21,7 @@ from elise.report.figures.canvas import (
     text,
 )
 from elise.report.figures.lines import lines_against, rank_lines
+from elise.report.figures.marks import draw_in_rows
 from elise.report.naming import varying
 from elise.report.study import MOST_LINES, NothingToShow, Study
 from elise.results.runs import under
@@ -41,7 +41,7 @@ def _comparison(study: Study, metric: str, by: Sequence[str] = ()) -> Comparison
 
 
 def _drawn(comparison: Comparison) -> list[str]:
-    """A few methods keep the order, and so the colours, that they have in other plots."""
+    """A few methods keep the order that they have in other plots."""
     few = len(comparison.methods) <= MOST_LINES
     return comparison.methods if few else list(comparison.ranks["method"][:MOST_METHODS])
 
@@ -54,8 +54,9 @@ def _best_of(comparison: Comparison) -> str:
 
 
 @styled()
-def means(study: Study, metric: str = "accuracy") -> Plot:
+def means(study: Study, metric: str | None = None) -> Plot:
     """Each method's mean score with its 95% interval, in the order of their ranks."""
+    metric = metric or study.metric
     comparison = _comparison(study, metric)
     table = comparison.ranks[:MOST_METHODS]
     intervals = table["low"].notna().any()
@@ -73,18 +74,20 @@ def means(study: Study, metric: str = "accuracy") -> Plot:
         _best_of(comparison),
         height=0.8,
     )
-    axes.hlines(table.index, table["low"], table["high"], color=COLOURS[0], lw=1.2)
-    axes.plot(table["mean"], table.index, "o", color=COLOURS[0], ms=5.5)
-    axes.margins(x=0.08)
-    name_rows(axes, list(table["method"]))
+    looks = study.method_looks(comparison)
+    draw_in_rows(
+        axes, table[["mean", "low", "high"]].to_numpy(), [looks[m] for m in table["method"]]
+    )
+    name_rows(axes, list(map(comparison.marked, table["method"])))
     (shares if comparison.is_share else counts)(axes.xaxis, text(metric_title(metric)))
     axes.locator_params(axis="x", nbins=4)
     return plot
 
 
 @styled()
-def rank_against(study: Study, setting: str | None = None, metric: str = "accuracy") -> Plot:
+def rank_against(study: Study, setting: str | None = None, metric: str | None = None) -> Plot:
     """Mean rank against a swept setting, or against "stream", with standard errors."""
+    metric = metric or study.metric
     comparison, setting, table, unit = _per_setting(study, setting, metric)
     return rank_lines(
         table,
@@ -94,12 +97,14 @@ def rank_against(study: Study, setting: str | None = None, metric: str = "accura
         f"Mean rank on {metric_name(metric)} among {len(comparison.methods):,} methods; 1 is best.",
         f"Bars are standard errors over {unit}s." if table["rank_error"].notna().any() else "",
         _best_of(comparison),
+        looks=study.method_looks(comparison),
     )
 
 
 @styled()
-def score_against(study: Study, setting: str | None = None, metric: str = "accuracy") -> Plot:
+def score_against(study: Study, setting: str | None = None, metric: str | None = None) -> Plot:
     """Mean score against a swept setting, or against "stream", with 95% intervals."""
+    metric = metric or study.metric
     comparison, setting, table, unit = _per_setting(study, setting, metric)
     name = metric_name(metric)
     plot = lines_against(
@@ -109,6 +114,7 @@ def score_against(study: Study, setting: str | None = None, metric: str = "accur
         f"Mean {name} against {setting}",
         f"Bars are 95% intervals over {unit}s." if table["low"].notna().any() else "",
         _best_of(comparison),
+        looks=study.method_looks(comparison),
     )
     for axes in plot.axes:
         (shares if comparison.is_share else counts)(axes.yaxis, text(name.capitalize()))
@@ -127,6 +133,7 @@ def _per_setting(
     setting = full_key(setting, study.runs, ["stream"])
     if setting in (own := _parts_of_the_method(study, comparison)) and len(own) > 1:
         comparison = _comparison(study, metric, [key for key in own if key != setting])
+    comparison = comparison.apart_from([setting])
     parts = {v: part for v, part in comparison.per(setting).items() if not part.units.empty}
     if not 1 < len(parts) <= MOST_VALUES:
         values = counted(len(parts), "value")
@@ -137,12 +144,15 @@ def _per_setting(
 
 def swept_settings(study: Study, comparison: Comparison) -> list[str]:
     """Return what varies besides the method. Of settings that change together, one is enough."""
-    columns = {group: group_column(group) for group in groups_of(study.runs)}
-    columns |= {key: key for key in comparison.conditions} | {"stream": "data_set"}
+    lists = dict.fromkeys([*groups_of(study.runs), *study.runs[0].labels])
+    columns = {name: group_column(name) for name in lists}
     scores = comparison.scores
+    columns = {name: column for name, column in columns.items() if column in scores}
+    for name, column in [*((key, key) for key in comparison.conditions), ("stream", "data_set")]:
+        columns.setdefault(name, column)
     splits: dict[bytes, str] = {}
     for name, column in columns.items():
-        if column in scores and scores.groupby("method")[column].nunique().max() > 1:
+        if scores.groupby("method")[column].nunique().max() > 1:
             splits.setdefault(scores[column].factorize()[0].tobytes(), name)
     own = _parts_of_the_method(study, comparison)
     if len(own) < 2:
@@ -160,13 +170,15 @@ def _parts_of_the_method(study: Study, comparison: Comparison) -> list[str]:
 
 
 @styled()
-def critical_difference(study: Study, metric: str = "accuracy") -> Plot:
+def critical_difference(study: Study, metric: str | None = None) -> Plot:
     """Demšar's (2006) diagram, turned on its side so that any number of names can be read."""
+    metric = metric or study.metric
     comparison = _comparison(study, metric)
     test = comparison.friedman
     if test.reason:
         raise NothingToShow(f"There is no critical difference: {test.reason}.")
-    table, found = comparison.ranks[:MOST_METHODS], test.p < comparison.alpha
+    table = comparison.ranks[:MOST_METHODS].sort_values("mean_rank", kind="stable")
+    table, found = table.reset_index(drop=True), test.p < comparison.alpha
     ranks = table["mean_rank"].to_numpy(float)
     groups = cliques(ranks, test.critical_difference if found else math.inf)
     p = "p < 0.001" if test.p < 0.001 else f"p = {test.p:.2g}"
@@ -185,10 +197,12 @@ def critical_difference(study: Study, metric: str = "accuracy") -> Plot:
     worst = max(math.ceil(ranks.max()), 1 + test.critical_difference)
     gap = (worst - 1) * min(0.05, 0.45 / max(1, len(groups)))
     axes.hlines(table.index, ranks, worst + gap * len(groups), color=PALE, lw=0.6)
-    axes.plot(ranks, table.index, "o", color=COLOURS[0], ms=5.5)
+    looks = study.method_looks(comparison)
+    for row, (colour, marker) in enumerate(map(looks.__getitem__, table["method"])):
+        axes.plot(ranks[row], row, marker, color=colour, ms=5.5)
     for place, (first, last) in enumerate(groups, 1):
         axes.vlines(worst + gap * place, first - 0.2, last + 0.2, color=INK, lw=2.5)
-    names = list(table["method"])
+    names = list(map(comparison.marked, table["method"]))
     name_rows(axes, [f"{name} ({rank:.2f})" for name, rank in zip(names, ranks, strict=True)], 28)
     axes.plot([1, 1 + test.critical_difference], [-1, -1], color=GREY, marker="|", ms=7)
     axes.annotate(

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+import pandas as pd
 
 from elise.core.errors import EliseError, suggest
 from elise.results.runs import ABSENT, StoredRun
 from elise.studies.statistics import formats, wording
 from elise.studies.statistics.design import group_column, read_design
+from elise.studies.statistics.detectors import mean_detections
 from elise.studies.statistics.standings import Standings
 from elise.studies.statistics.table import ScoreTable, score_table
 from elise.studies.stored_runs import full_key, groups_of
@@ -20,6 +23,8 @@ class Comparison(Standings):
     """The outcome of a comparison: `.ranks`, `.pairs`, `.friedman`, `.verdict` and `.notes`."""
 
     runs: Sequence[StoredRun] = ()
+    run_detections: pd.DataFrame = field(default_factory=pd.DataFrame)  # by run id
+    run_bins: pd.DataFrame = field(default_factory=pd.DataFrame)  # by run id, a column for each
 
     @property
     def verdict(self) -> str:
@@ -27,7 +32,29 @@ class Comparison(Standings):
 
     @property
     def notes(self) -> list[str]:
-        return [*self.remarks, *wording.notes(self)]
+        return [*self.remarks, *self.caveats, *wording.notes(self)]
+
+    @property
+    def detections(self) -> pd.DataFrame:
+        """By method, the mean alarms, detection_delay, missed_drifts and false_alarms of a run."""
+        own = self._of_used(self.run_detections)
+        return own if own.empty else mean_detections(own, self._method_by_run)
+
+    @property
+    def reevaluations(self) -> pd.DataFrame:
+        """By method, the mean of the metric in each bin of the wait for a label."""
+        own = self._of_used(self.run_bins)
+        own = own.dropna(axis=1, how="all")
+        if own.empty or own.isna().any(axis=None):  # their bins differ
+            return pd.DataFrame()
+        return own.groupby(self._method_by_run, sort=False).mean()
+
+    @property
+    def _method_by_run(self) -> pd.Series:
+        return self.used.set_index("run_id")["method"]
+
+    def _of_used(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table if table.empty else table[table.index.isin(self.used["run_id"])]
 
     def marked(self, method: str) -> str:
         """Return a method's name as it stands beside its score."""
@@ -56,7 +83,7 @@ class Comparison(Standings):
             scored = set(rows["method"][rows["score"].notna()])
             against = whole.against if whole.against in scored else None
             parts[key] = replace(
-                whole, scores=rows, conditions=conditions, against=against, remarks=()
+                whole, scores=rows, conditions=conditions, against=against, remarks=(), caveats=()
             )
         return parts
 
@@ -123,6 +150,8 @@ class Comparison(Standings):
             "ranks": self.ranks.to_dict("records"),
             "friedman": self.friedman._asdict(),
             "pairs": self.pairs.to_dict("records"),
+            "detections": self.detections.to_dict("index"),
+            "reevaluations": {name: list(row) for name, row in self.reevaluations.iterrows()},
             "missing": self.missing.to_dict("records"),
             "notes": self.notes,
         }

@@ -9,10 +9,12 @@ from pathlib import PurePath
 import pandas as pd
 
 from elise.results.runs import ABSENT, StoredRun, under
+from elise.scenario.plugins import short_name
 from elise.studies.statistics.labels import NAMING_KEYS, given_labels
 from elise.studies.stored_runs import full_key, groups_of
 
-DATA_SET_KEYS = ("stream.file", "stream.synthetic", "stream.universes")
+DATA_SET_KEYS = ("stream.file", "stream.synthetic", "stream.universes", "stream.generator")
+METHOD_PARTS = {"learner": "learner", "strategy": "active", "detector": "detector"}  # with tables
 SPENDING = ("active.budget", "active.offered")  # an algorithm is compared at equal spending
 _NAMED_BY_COLUMN = ("learner", "strategy", "stream", "scenario")
 
@@ -100,7 +102,8 @@ def data_set_of(run: StoredRun) -> tuple[str, str]:
     Streams that share their source share examples, however they are cut, seeded or drifted.
     """
     if "stream.universes" not in run.settings:
-        return run.row["stream"], str(run.settings.get("stream.file", ""))
+        source = run.settings.get("stream.file") or run.settings.get("stream.generator", "")
+        return run.row["stream"], str(source)
     first = run.row["stream"].partition(", ")[0]
     triple = run.settings.get("stream.triple")
     return (first if triple is None else f"triple {triple}"), ""
@@ -111,7 +114,7 @@ def _data_set_names(variants: Sequence[StoredRun]) -> dict[Hashable, str]:
     sources = defaultdict(set)
     for name, source in map(data_set_of, variants):
         sources[name].add(source)
-    labels = _swept_labels(variants, data_set_of, ["stream", "stream.file"])
+    labels = _swept_labels(variants, data_set_of, ["stream", "stream.file", "stream.generator"])
     names = {}
     for run in variants:
         name, source = data_set_of(run)
@@ -151,9 +154,9 @@ def _covers(by: Iterable[str], key: str) -> bool:
 
 
 def _default_by(variants: Sequence[StoredRun], varying: list[str]) -> list[str]:
-    """Learners and strategies if they vary; otherwise all that varies on one data set."""
+    """Learners, strategies and detectors if they vary, or else all that varies on a data set."""
     within = _varying(variants, varying, data_set_of)
-    if by := [name for name in ("learner", "strategy") if any(_covers([name], k) for k in within)]:
+    if by := [name for name in METHOD_PARTS if any(_covers([name], k) for k in within)]:
         return by
     tables = defaultdict(list)
     for key in [key for key in within if not under(key, ["stream"])] or within:
@@ -171,7 +174,8 @@ def _swept_labels(
         labels = dict(pairs)
         one_to_one = 1 < len(pairs) == len(labels) == len(set(labels.values()))
         if one_to_one and all(isinstance(label, str) for label in labels.values()):
-            return {method: str(label) for method, label in labels.items()}
+            absent = {"none": "no detector"} if key == "detector" else {}
+            return {method: absent.get(str(label), str(label)) for method, label in labels.items()}
     return {}
 
 
@@ -184,6 +188,8 @@ def _heads(
         column = "strategy" if name == "active" else name
         if column in _NAMED_BY_COLUMN:
             heads[method(run), name].add(run.row[column] or "none")
+        elif column == "detector" and "detector.name" not in run.settings:
+            heads[method(run), name].add("no detector")
         elif column in groups:
             heads[method(run), name].add(str(run.labels.get(column, "")))
     shared = {}
@@ -246,7 +252,7 @@ def _words(run: StoredRun, keys: Sequence[str], name: str) -> Iterable[str]:
             continue
         value, short = run.settings[key], key.removeprefix(f"{name}.").removeprefix("active.")
         if key.rpartition(".")[2] in NAMING_KEYS:
-            yield PurePath(str(value)).name
+            yield short_name(PurePath(str(value)).name)
         elif value == "true":
             yield short
         else:

@@ -6,7 +6,16 @@ from elise.results.runs import StoredRun, under
 from elise.studies.stored_runs import groups_of
 
 # Keys whose value needs no name in front of it
-NAMING_KEYS = ("name", "strategy", "distribution", "synthetic", "file", "universes", "kind")
+NAMING_KEYS = (
+    "name",
+    "strategy",
+    "distribution",
+    "synthetic",
+    "file",
+    "universes",
+    "kind",
+    "generator",
+)
 _ASSIGNMENT = re.compile(r"(?<!\S)([\w.]+)=(?:\[.*?\]+|\S+)")
 _WORD = re.compile(r'[^\s:,"<>\[\]]+')
 

@@ -12,6 +12,7 @@ from elise.base.reading.tables import table_rows
 from elise.base.store import Store
 from elise.core.errors import EliseError, suggest
 from elise.core.words import counted, listed
+from elise.metrics.detection import OF_DETECTORS
 from elise.metrics.formulas import RANKED
 from elise.metrics.tally import LOWER_IS_BETTER, METRICS, PER_CLASS
 from elise.results.drift import accuracy_lost, drift_measures
@@ -19,13 +20,16 @@ from elise.results.readings import ESTIMATED, reading_and_metric
 from elise.results.runs import StoredRun
 from elise.results.twins import runs_and_twins
 from elise.studies.statistics.block_sums import BlockSums, digests, lost_to, read_block_sums
+from elise.studies.statistics.detectors import delays_with_misses
 
 _USAGE = ("cpu_seconds", "peak_memory")
 _OF_RUNS = ("accuracy", "test_accuracy", "spent", *_USAGE)
 _LOSSES = ("lost_to_twin", "lost_to_bayes")
 _OF_DRIFTS = ("lowest_accuracy", "recovery_time")
-_NAMES = dict.fromkeys([*METRICS, *_OF_RUNS, "mean_test_accuracy", *_OF_DRIFTS, *_LOSSES])
-_LOWER_IS_BETTER = (*LOWER_IS_BETTER, *_LOSSES, "recovery_time", "spent", *_USAGE)
+_NAMES = dict.fromkeys(
+    [*METRICS, *_OF_RUNS, "mean_test_accuracy", *_OF_DRIFTS, *_LOSSES, *OF_DETECTORS]
+)
+_LOWER_IS_BETTER = (*LOWER_IS_BETTER, *_LOSSES, "recovery_time", "spent", *_USAGE, *OF_DETECTORS)
 
 _UNTESTED = "It needs held-out examples: see episodes.test."
 _NO_DRIFT = "It needs drift points within the stream."
@@ -34,6 +38,7 @@ _WHY_ABSENT = {
     "mean_test_accuracy": _UNTESTED,
     "lowest_accuracy": _NO_DRIFT,
     "recovery_time": _NO_DRIFT,
+    **dict.fromkeys(OF_DETECTORS, "It needs a [detector], and drift points to judge it by."),
     "lost_to_twin": "Run the scenario again on this base with instant = true.",
     "lost_to_bayes": "The Bayes rate of this stream is not known.",
     "cost": "Give costs under [metrics].",
@@ -76,6 +81,8 @@ def read_scores(store: Store, runs: Sequence[StoredRun], metric: str) -> Scores:
         values = drift_measures(store, ids).groupby("run_id")["lowest"].min()
     elif name == "recovery_time":
         values, remarks = _recovery_times(drift_measures(store, ids))
+    elif name == "detection_delay":
+        values, remarks = delays_with_misses(store, runs)
     else:
         rows = study_queries.metric_values(store, ids, reading, name)
         values = _of_class(rows, name, class_name)
@@ -105,7 +112,9 @@ def _block_sums(
     store: Store, runs: Sequence[StoredRun], metric: str, class_name: str, values: pd.Series
 ) -> dict[int, BlockSums]:
     ids = [run.id for run in runs]
-    found = read_block_sums(store, ids, metric, class_name or None)
+    found = (
+        {} if metric in OF_DETECTORS else read_block_sums(store, ids, metric, class_name or None)
+    )
     if metric == "lost_to_twin" and runs:
         twins = {run.id: twin.id for run, twin in runs_and_twins(store, ids)[1].items()}
         right = read_block_sums(store, [*twins, *twins.values()], "accuracy")

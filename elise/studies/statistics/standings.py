@@ -57,6 +57,7 @@ class Standings:
     against: str | None = None  # compare each method with this one alone
     alpha: float = 0.05
     remarks: Sequence[str] = ()  # on how the runs were chosen
+    caveats: Sequence[str] = ()  # on what the scores mean
     positive: str | None = None  # the class that the metric is about, if its name does not say
     lineages: Mapping[str, Lineage] = field(default_factory=dict)  # by data_set, for those read
     fixed: Mapping[int, BlockSums] = field(default_factory=dict)  # by run_id, for fixed rows

@@ -4,13 +4,18 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import pandas as pd
+
+from elise.base.reading.aggregates import reevaluated
 from elise.base.reading.study_queries import unrepaired_failures
 from elise.base.store import Store
 from elise.core.errors import EliseError
 from elise.core.words import counted, listed
+from elise.metrics.tally import PER_CLASS
 from elise.results.runs import StoredRun, current, stored_runs
 from elise.studies.statistics.comparison import Comparison
 from elise.studies.statistics.design import Factors, data_set_of, read_design
+from elise.studies.statistics.detectors import read_detections
 from elise.studies.statistics.headline import headline, shared_metric
 from elise.studies.statistics.pairing import Pairing
 from elise.studies.statistics.scores import read_scores
@@ -45,13 +50,26 @@ def compare_runs(
         lower_is_better=scores.lower_is_better,
         against=None if against is None else str(against),
         alpha=alpha,
-        remarks=[*remarks, *pairing.remarks, *scores.remarks],
+        remarks=[*remarks, *pairing.remarks],
+        caveats=scores.remarks,
         positive=scores.positive,
         lineages=pairing.lineages(table),
         fixed=pairing.fixed,
         unpaired=pairing.unpaired(table),
         runs=runs,
+        run_detections=read_detections(store, runs),
+        run_bins=_bins(store, runs, metric, scores.positive),
     )
+
+
+def _bins(
+    store: Store, runs: Sequence[StoredRun], metric: str, positive: str | None
+) -> pd.DataFrame:
+    name, _, class_name = metric.partition(":")
+    of_class = (class_name or positive) if name in PER_CLASS else None
+    ids, bins, values = reevaluated(store, [run.id for run in runs], name, of_class)
+    table = pd.DataFrame({"run_id": ids.astype(int), "bin": bins.astype(int), "value": values})
+    return table.pivot(index="run_id", columns="bin", values="value")
 
 
 def choose_runs(

@@ -221,6 +221,7 @@ def _caption(
     whole: Standings, parts: Sequence[Standings], figures: pd.DataFrame, spread: str
 ) -> Iterator[str]:
     yield _what_is_shown(whole, parts, figures, spread)
+    yield from whole.caveats
     pooled = [c for part in parts for c in part.conditions if part.cells.index.unique(c).size > 1]
     if pooled:
         yield f"Scores are averaged over {listed(dict.fromkeys(pooled))}."
