@@ -1,5 +1,7 @@
 """The names of the metrics, and what a name tells. docs/metrics.md defines each."""
 
+import re
+
 OVERALL = ("accuracy", "balanced_accuracy", "g_mean", "kappa", "kappa_temporal", "kappa_m", "mcc")
 PER_CLASS = ("precision", "recall", "f1")
 BOUNDS = ("accuracy_low", "accuracy_high")
@@ -13,12 +15,12 @@ WITH_CLASS = (*PER_CLASS, *(FADED_PREFIX + metric for metric in PER_CLASS))
 METRICS = (*OVERALL, *BOUNDS, *PER_CLASS, *RANKED, "log_loss", *FROM_COSTS, *FADED)
 
 # As in scikit-learn. A base holds only the name of a user's metric, so that has to tell.
-GAIN_ENDING, LOSS_ENDINGS = "_score", ("_loss", "_error")
+_OWN = re.compile(r"(?!(observed|estimated|faded)_)[a-z][a-z0-9_]*_(score|loss|error)")
 
 
 def is_own(metric: str) -> bool:
     """Return whether a name is one that a user's own metric may have."""
-    return metric.endswith((GAIN_ENDING, *LOSS_ENDINGS)) and metric not in METRICS
+    return bool(_OWN.fullmatch(metric)) and metric not in METRICS
 
 
 def is_metric(name: str) -> bool:
@@ -31,7 +33,7 @@ def direction(metric: str) -> int:
     >>> direction("accuracy"), direction("cost"), direction("log_loss"), direction("brier_loss")
     (1, -1, -1, -1)
     """
-    return -1 if metric in FROM_COSTS or metric.endswith(LOSS_ENDINGS) else 1
+    return -1 if metric in FROM_COSTS or metric.endswith(("_loss", "_error")) else 1
 
 
 def unfaded(metric: str) -> str:

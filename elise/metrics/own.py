@@ -133,23 +133,3 @@ class OwnMetric:
                 if math.isclose(self.value(folded, class_names), value):
                     return folded
         return rows
-
-
-def from_river(metric: Any) -> Callable[..., float]:
-    """Return a function that feeds a fresh copy of one of River's metrics."""
-
-    def of_classes(true: Array, predicted: Any, sample_weight: Floats | None = None) -> float:
-        fresh = metric.clone()
-        weights = [1.0] * len(true) if sample_weight is None else sample_weight.tolist()
-        for row in zip(true.tolist(), list(predicted), weights, strict=True):
-            fresh.update(*row)
-        return fresh.get()
-
-    def of_probabilities(
-        true: Array, predicted: Array, probabilities: dict, sample_weight: Floats | None = None
-    ) -> float:
-        rows = zip(*probabilities.values(), strict=True)
-        chances = [dict(zip(probabilities, row, strict=True)) for row in rows]
-        return of_classes(true, chances, sample_weight)
-
-    return of_classes if metric.requires_labels else of_probabilities

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from elise.core.arrays import Floats, Ints, pick
+from elise.metrics.tally import NO_EXTRAS, Extras
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Scoring:
     fixed_costs: Floats | None = None  # [true, predicted]
     cost_columns: dict[tuple[int, int], str] = field(default_factory=dict)  # cells that vary by row
     estimate: bool | None = None  # the reading `estimated`; None leaves it to what it would cost
+    extras: Extras = NO_EXTRAS
 
     def costs(self, classes: Ints, predicted: Ints, columns: dict[str, Floats]) -> Floats | None:
         """Return each row's cost, which is NaN where its class or its amount is not known.

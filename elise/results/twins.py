@@ -85,7 +85,7 @@ def _gap_on_shared_rows(store: Store, run: StoredRun, twin: StoredRun, metric: s
     pair = [StoredLives(store, each.id) for each in (run, twin)]
     values = []
     for lives in pair:
-        tally = Tally(lives.run.classes, lives.scoring.positive)
+        tally = Tally(lives.run.classes, lives.scoring.positive, extras=lives.scoring.extras)
         evidence = readings.true(lives, math.inf)
         readings.add_to(
             tally, lives, evidence._replace(counted=pair[0].in_cohort & pair[1].in_cohort)

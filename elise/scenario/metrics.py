@@ -1,15 +1,19 @@
-"""The [metrics] table: the positive class, a threshold, the time from which to score, and costs."""
+"""The [metrics] table: the positive class, a threshold, costs, and the metrics given on request."""
 
 import math
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from elise.core.errors import EliseError, suggest
+from elise.metrics.names import METRICS, is_own
+from elise.metrics.own import OwnMetric
 from elise.metrics.scoring import Scoring
+from elise.metrics.tally import Extras
 from elise.scenario.conditions import code_of
 from elise.scenario.costs import Costs, cost_columns, cost_table
-from elise.scenario.settings import Moment, Settings, Share, moment
+from elise.scenario.plugins import make_function
+from elise.scenario.settings import Moment, Plugin, Settings, Share, moment
 from elise.streams.stream import Stream
 
 _AFFIRMATIVE = {"1", "1.0", "+1", "+", "true", "t", "yes", "y", "positive", "pos", "p"}
@@ -29,6 +33,9 @@ class Metrics(Settings):
     costs: Costs | None = None
     estimate: bool | None = None  # the reading `estimated`; by default, where it is cheap
     reevaluate: Annotated[int, Field(ge=1, le=1000)] | None = None  # bins of waiting time
+    fading: Annotated[float, Field(gt=0, le=1)] | None = None
+    false_positive_rate: Annotated[float, Field(gt=0, lt=1)] | None = None
+    own: dict[str, Plugin] | None = None  # by the name that each is stored under
 
     def columns(self) -> list[str]:
         """Return the columns of the stream that hold costs."""
@@ -39,7 +46,8 @@ class Metrics(Settings):
         if self.score_from is not None:
             score_from = moment(self.score_from, dated, "metrics.score_from")
         fixed, by_row = cost_table(self.costs, classes, positive)
-        return Scoring(positive, self.threshold, score_from, fixed, by_row, self.estimate)
+        extras = Extras(self.fading, self.false_positive_rate, own_metrics(self.own or {}))
+        return Scoring(positive, self.threshold, score_from, fixed, by_row, self.estimate, extras)
 
     def positive_of(self, stream: Stream, needed_by: str | None = None) -> int | None:
         """Return the positive class: as set, the one reported, as the names tell, or the rarer."""
@@ -66,6 +74,23 @@ class Metrics(Settings):
                 f"Set metrics.positive. {suggest('', classes)}"
             )
         return 1 if len(classes) == 2 else None
+
+
+def own_metrics(plugins: dict[str, Any]) -> tuple[OwnMetric, ...]:
+    found = []
+    for name, plugin in plugins.items():
+        key = f"metrics.own.{name}"
+        if name in METRICS:
+            raise EliseError(f"{key}: {name} is a built-in metric. Give yours another name.")
+        if not is_own(name):
+            raise EliseError(
+                f"{key}: the name must end in _score if more is better, or in _loss or _error if "
+                "less is. Write it in small letters, digits and _, as in f2_score or brier_loss, "
+                "and do not begin it with observed_, estimated_ or faded_."
+            )
+        function = make_function(plugin, key, keywords=("probabilities", "sample_weight"))
+        found.append(OwnMetric(name, function))
+    return tuple(found)
 
 
 def affirmative(classes: tuple[str, ...]) -> str | None:

@@ -5,8 +5,8 @@ import re
 from typing import NamedTuple
 
 from elise.core.errors import EliseError, suggest
+from elise.metrics.names import AT_RATE, FADED, FROM_COSTS, METRICS, WITH_CLASS, is_own
 from elise.metrics.scoring import Scoring
-from elise.metrics.tally import FROM_COSTS, METRICS, PER_CLASS
 from elise.results.wording import figure, metric_name
 from elise.scenario.conditions import code_of
 
@@ -21,7 +21,11 @@ class Measurable(NamedTuple):
 
     classes: tuple[str, ...]
     scoring: Scoring
-    metrics: tuple[str, ...] = METRICS
+    metrics: tuple[str, ...] | None = None  # by default, all that a run stores
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.metrics or (*METRICS, *(own.name for own in self.scoring.extras.own))
 
 
 class Measure(NamedTuple):
@@ -35,13 +39,19 @@ class Measure(NamedTuple):
         """Read "kappa" or "recall:fraud". Without a class, recall is that of the positive one."""
         metric, _, name = text.strip().partition(":")
         metric, classes = metric.lower(), among.classes
-        if metric not in among.metrics:
+        if metric not in among.names:
             here = " here" if metric in METRICS else ""
-            hint = suggest(metric, among.metrics)
+            hint = suggest(metric, among.names)
             raise EliseError(f"There is no metric {metric!r:.60}{here}. {hint}")
         if metric in FROM_COSTS and among.scoring.fixed_costs is None:
             raise EliseError(f"The metric {metric} needs costs. Set metrics.costs.")
-        if metric not in PER_CLASS:
+        if metric in FADED and among.scoring.extras.fading is None:
+            raise EliseError(f"The metric {metric} needs a factor. Set metrics.fading, say to 0.99.")
+        if metric == AT_RATE and among.scoring.extras.false_positive_rate is None:
+            raise EliseError(
+                f"The metric {metric} needs a rate. Set metrics.false_positive_rate, say to 0.01."
+            )
+        if metric not in WITH_CLASS:
             if name:
                 raise EliseError(f"{metric} is not measured for each class. Leave out ':{name}'.")
             return cls(metric)
@@ -73,7 +83,7 @@ class Requirement(NamedTuple):
         measure, bound = Measure.named(test["metric"], among), float(test["bound"])
         if test["unit"]:
             bound = float(f"{bound / 100:.15g}")
-        if bound > 1 and measure.metric not in _UNBOUNDED:
+        if bound > 1 and measure.metric not in _UNBOUNDED and not is_own(measure.metric):
             raise EliseError(
                 f"require is {text!r}, but {measure.metric} is never above 1. "
                 f"Write {bound / 100:g} or {bound:g}%."

@@ -8,7 +8,7 @@ from sklearn import metrics as sk
 from elise.core.errors import PluginError
 from elise.metrics.formulas import part_and_whole
 from elise.metrics.over_time import over_time
-from elise.metrics.own import OwnMetric, from_river
+from elise.metrics.own import OwnMetric
 from elise.metrics.tally import Extras, Tally
 
 NAMES = np.array(["a", "b"])
@@ -126,14 +126,6 @@ def test_an_own_metric_that_cannot_be_given_says_why():
     ]
     with pytest.raises(PluginError, match=r"my_score returned .* one number"):
         last(lambda true, said: true == said, classes, predicted)
-
-
-def test_rivers_metrics_serve_as_own_ones():
-    classes, predicted, chances = rows()
-    macro = last(from_river(river.MacroF1()), classes, predicted).value
-    entropy = last(from_river(river.CrossEntropy()), classes, predicted, chances).value
-    assert macro == pytest.approx(sk.f1_score(classes, predicted, average="macro"))
-    assert entropy == pytest.approx(sk.log_loss(classes, chances))
 
 
 @pytest.mark.parametrize(

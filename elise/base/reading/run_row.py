@@ -15,6 +15,7 @@ from elise.core.arrays import Floats, Mask
 from elise.core.errors import EliseError
 from elise.core.time import parse_stored_duration
 from elise.metrics.scoring import Scoring
+from elise.metrics.tally import Extras
 from elise.streams.schema import Attribute, Schema
 
 _FIRST_OF_LATEST_STUDY = """SELECT min(run_id) AS run_id FROM runs
@@ -52,7 +53,11 @@ class RunRow:
     def scoring(self) -> Scoring:
         score_from = -np.inf if self["score_from"] is None else self["score_from"]
         costs = (None, {}) if self["costs"] is None else costs_from_json(self["costs"])
-        return Scoring(self.positive, self.setting("metrics", "threshold"), score_from, *costs)
+        # A user's own metrics are left out, since reading a base runs no code.
+        threshold, fading, rate = (
+            self.setting("metrics", key) for key in ("threshold", "fading", "false_positive_rate")
+        )
+        return Scoring(self.positive, threshold, score_from, *costs, extras=Extras(fading, rate))
 
     def setting(self, table: str, key: str) -> Any:
         return self.settings.get(table, {}).get(key)

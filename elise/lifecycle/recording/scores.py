@@ -35,6 +35,7 @@ class Tallies:
                 plan.context.classes,
                 plan.scoring.positive,
                 n_blocks=n_blocks if reading in BY_BLOCK else 1,
+                extras=plan.scoring.extras,
             )
             for reading in readings_of(bool(filtered))
         }
