@@ -27,6 +27,11 @@ def is_metric(name: str) -> bool:
     return name in METRICS or is_own(name)
 
 
+def is_asked_for(metric: str) -> bool:
+    """Return whether a metric is there because of a setting, so that a summary should show it."""
+    return is_own(metric) or metric in (AT_RATE, "faded_accuracy")
+
+
 def direction(metric: str) -> int:
     """Return 1 if more of a metric is better, and -1 if less is.
 
