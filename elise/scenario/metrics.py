@@ -1,6 +1,7 @@
 """The [metrics] table: the positive class, a threshold, costs, and the metrics given on request."""
 
 import math
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -76,7 +77,7 @@ class Metrics(Settings):
         return 1 if len(classes) == 2 else None
 
 
-def own_metrics(plugins: dict[str, Any]) -> tuple[OwnMetric, ...]:
+def own_metrics(plugins: Mapping[str, Any]) -> tuple[OwnMetric, ...]:
     found = []
     for name, plugin in plugins.items():
         key = f"metrics.own.{name}"

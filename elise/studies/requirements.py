@@ -46,7 +46,9 @@ class Measure(NamedTuple):
         if metric in FROM_COSTS and among.scoring.fixed_costs is None:
             raise EliseError(f"The metric {metric} needs costs. Set metrics.costs.")
         if metric in FADED and among.scoring.extras.fading is None:
-            raise EliseError(f"The metric {metric} needs a factor. Set metrics.fading, say to 0.99.")
+            raise EliseError(
+                f"The metric {metric} needs a factor. Set metrics.fading, say to 0.99."
+            )
         if metric == AT_RATE and among.scoring.extras.false_positive_rate is None:
             raise EliseError(
                 f"The metric {metric} needs a rate. Set metrics.false_positive_rate, say to 0.01."
