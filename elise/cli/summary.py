@@ -11,9 +11,10 @@ from elise.base.reading.tables import table_rows
 from elise.base.storing.record import FATES
 from elise.cli.terminal import say, say_json, say_notes, say_table
 from elise.core.time import format_moment
+from elise.metrics.names import is_asked_for
 from elise.results.findings import answer, findings, why_unscored
 from elise.results.repeats import Repeats
-from elise.results.wording import count, difference, figure, percent
+from elise.results.wording import count, difference, figure, metric_title, percent
 from elise.studies.sweeping.sweep import describe
 
 Rows: TypeAlias = list[dict[str, Any]]
@@ -68,6 +69,8 @@ def _show_one_variant(result: Result, ids: list[int]) -> None:
             lines["Cost"] = f"{shown('cost')} an example"
         lines["Accuracy"] = f"{shown('accuracy')} of {count(whole.mean('scored'))} examples"
         lines["Balanced"] = shown("balanced_accuracy")
+        for metric in filter(is_asked_for, whole.metrics):
+            lines[metric_title(metric)] = shown(metric)
     if back := whole.coverage("observed"):
         end = "`until`" if "until" in json.loads(first["settings"]) else "the last example"
         seen = shown("accuracy", "observed")
@@ -88,7 +91,8 @@ def _show_one_variant(result: Result, ids: list[int]) -> None:
         spent, offered = (count(whole.mean(name)) for name in ("spent", "offered"))
         lines["Spent"] = f"{spent} of {offered} offered: {_spent(runs)}"
     for name, text in lines.items():
-        say(f"{name:<13}{text}".replace("\n", "\n" + " " * 13))
+        width = max(13, *(len(each) + 1 for each in lines))
+        say(f"{name:<{width}}{text}".replace("\n", "\n" + " " * width))
     say_notes([answer(whole, learner), *findings(whole)])
 
 

@@ -32,7 +32,7 @@ class Rows(NamedTuple):
         return cls._make(None if each[0] is None else np.concatenate(each) for each in columns)
 
     def only(self, keep: Mask) -> "Rows":
-        return self._make(only(keep, *self))
+        return Rows(*only(keep, *self))
 
     def folded(self) -> "Rows":
         """Return a weighted row for each block, true class and predicted class."""
@@ -117,8 +117,9 @@ class OwnMetric:
             warnings.simplefilter("ignore")  # they would be about rows that nobody asked for
             rows = self._fewest(rows, class_names, value)
             for block in sizes.nonzero()[0]:
+                others = np.not_equal(rows.blocks, block)
                 try:
-                    without[block] = self.value(rows.only(rows.blocks != block), class_names)
+                    without[block] = self.value(rows.only(others), class_names)
                 except PluginError:  # as where one block holds all of a class
                     return None
         pulls = (sizes.sum() - sizes) * (value - without)

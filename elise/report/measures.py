@@ -7,7 +7,7 @@ import numpy as np
 
 from elise.base.store import Store
 from elise.core.arrays import Floats
-from elise.metrics.tally import FROM_COSTS, LOWER_IS_BETTER
+from elise.metrics.names import FROM_COSTS, direction
 from elise.report.variant import StoredVariant
 from elise.results.drift import drift_measures
 from elise.results.runs import StoredRun
@@ -88,7 +88,7 @@ def _mean_loss(
     if not next(iter(twins)).has_fixed_rows:
         return Uncertain(*mean_interval(values), over_time=False)
     late, instant = ([run.id for run in runs] for runs in (twins, twins.values()))
-    first, second = (late, instant) if metric in LOWER_IS_BETTER else (instant, late)
+    first, second = (late, instant) if direction(metric) < 0 else (instant, late)
     gap = block_interval(store, first, metric, minus=second)
     mean = float(values.mean()) if math.isnan(gap.low) else gap.value
     return Uncertain(mean, gap.low, gap.high, over_time=True)

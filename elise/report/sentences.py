@@ -8,7 +8,7 @@ import numpy as np
 from elise.core.arrays import Floats
 from elise.core.time import format_moment
 from elise.core.words import counted, listed
-from elise.metrics.tally import LOWER_IS_BETTER
+from elise.metrics.names import direction
 from elise.report.courses import held_out
 from elise.report.measures import LatencyCost, Recovery, Uncertain
 from elise.report.naming import joined, length
@@ -150,7 +150,7 @@ def _cost_in_words(study: Study, variant: StoredVariant, cost: LatencyCost) -> s
         cost.lost,
     )
     late = Repeats(study.store, [run.id for run in cost.twins]).value(metric) or 0.0
-    instant = late - lost.mean if metric in LOWER_IS_BETTER else late + lost.mean
+    instant = late + direction(metric) * lost.mean
     if figure(metric, late) == figure(metric, instant):
         ending = ""
         if math.isnan(lost.low):

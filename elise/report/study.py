@@ -16,7 +16,7 @@ from elise.base.reading.tables import table_rows
 from elise.base.store import Store
 from elise.core.arrays import Floats
 from elise.core.errors import EliseError
-from elise.metrics.tally import LOWER_IS_BETTER, PER_CLASS
+from elise.metrics.names import PER_CLASS, direction
 from elise.report.colours import Look, looks
 from elise.report.measures import (
     LatencyCost,
@@ -278,7 +278,7 @@ class Study:
     def _badness(self, variant: StoredVariant) -> float:
         if variant not in self.values:
             return np.inf
-        return (1 if self.metric in LOWER_IS_BETTER else -1) * float(self.values[variant].mean())
+        return -direction(self.metric) * float(self.values[variant].mean())
 
     @cached_property
     def _by_interest(self) -> list[StoredVariant]:

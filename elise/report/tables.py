@@ -14,7 +14,7 @@ import pandas as pd
 from elise.core.arrays import Floats
 from elise.core.time import format_moment
 from elise.core.words import counted
-from elise.metrics.tally import METRICS, PER_CLASS
+from elise.metrics.names import PER_CLASS
 from elise.report.naming import length
 from elise.report.study import Study
 from elise.report.variant import StoredVariant
@@ -127,7 +127,7 @@ def metric_tables(study: Study) -> Iterator[PageTable]:
 
     overall = (
         {"Metric": metric_name(metric)} | {r.title(): cell(metric, None, r) for r in EVERY_READING}
-        for metric in METRICS
+        for metric in runs.metrics
         if any(runs.value(metric, reading) is not None for reading in EVERY_READING)
     )
     has_interval = runs.interval("accuracy") is not None

@@ -9,6 +9,7 @@ from typing import Any
 
 from elise.base.reading.tables import labels_still_out, table_rows
 from elise.base.store import Store
+from elise.metrics.names import METRICS, is_own
 from elise.results.measures import metric_that_matters
 from elise.results.readings import ESTIMATED
 
@@ -65,6 +66,12 @@ class Repeats:
         if self.value(asked.lower()) is not None:
             return asked.lower()
         return metric_that_matters(lambda name: self.value(name) is not None, self.positive_share)
+
+    @cached_property
+    def metrics(self) -> list[str]:
+        """The names of the stored metrics, the user's own last."""
+        stored = dict.fromkeys(metric for metric, _, _ in self._scores)
+        return [name for name in METRICS if name in stored] + list(filter(is_own, stored))
 
     @cached_property
     def still_out(self) -> float:

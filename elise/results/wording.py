@@ -4,12 +4,32 @@ import math
 
 from elise.core.time import format_span
 from elise.metrics.detection import OF_DETECTORS
-from elise.metrics.tally import BOUNDS, FROM_COSTS, PER_CLASS
+from elise.metrics.names import (
+    AT_RATE,
+    BOUNDS,
+    FADED,
+    FADED_PREFIX,
+    FROM_COSTS,
+    PER_CLASS,
+    is_own,
+    unfaded,
+)
 
 NONE = "–"
-SHARES = ("accuracy", "balanced_accuracy", "positive_rate", *PER_CLASS, *BOUNDS)  # in per cent
+_FADING_SHARES = ("accuracy", "balanced_accuracy", "g_mean", *PER_CLASS)
+SHARES = (  # in per cent
+    *_FADING_SHARES,
+    *(FADED_PREFIX + metric for metric in _FADING_SHARES),
+    *BOUNDS,
+    AT_RATE,
+    "positive_rate",
+)
 _METRICS = {
     "roc_auc": "ROC AUC",
+    "mcc": "MCC",
+    "g_mean": "G-mean",
+    "kappa_m": "Kappa-M",
+    AT_RATE: "recall at the set FPR",
     "accuracy_low": "accuracy if all unknown are wrong",
     "accuracy_high": "accuracy if all unknown are right",
     "cost": "cost per example",
@@ -19,6 +39,8 @@ _METRICS = {
 
 
 def metric_name(metric: str) -> str:
+    if metric in FADED:
+        return f"faded {metric_name(unfaded(metric))}"
     return _METRICS.get(metric, metric.replace("_", " "))
 
 
@@ -68,7 +90,7 @@ def figure(metric: str, value: float | None) -> str:
         return percent(value)
     if metric in OF_DETECTORS:
         return number(value)
-    return number(value) if metric in FROM_COSTS else f"{value:z.3f}"
+    return number(value) if metric in FROM_COSTS or is_own(metric) else f"{value:z.3f}"
 
 
 def detection(metric: str, value: float, dated: bool) -> str:

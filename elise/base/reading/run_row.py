@@ -52,12 +52,14 @@ class RunRow:
     @cached_property
     def scoring(self) -> Scoring:
         score_from = -np.inf if self["score_from"] is None else self["score_from"]
-        costs = (None, {}) if self["costs"] is None else costs_from_json(self["costs"])
+        fixed, by_row = (None, {}) if self["costs"] is None else costs_from_json(self["costs"])
         # A user's own metrics are left out, since reading a base runs no code.
         threshold, fading, rate = (
             self.setting("metrics", key) for key in ("threshold", "fading", "false_positive_rate")
         )
-        return Scoring(self.positive, threshold, score_from, *costs, extras=Extras(fading, rate))
+        return Scoring(
+            self.positive, threshold, score_from, fixed, by_row, None, Extras(fading, rate)
+        )
 
     def setting(self, table: str, key: str) -> Any:
         return self.settings.get(table, {}).get(key)

@@ -8,7 +8,7 @@ from elise.base.reading.aggregates import alarm_times
 from elise.core.arrays import Floats
 from elise.core.errors import EliseError, suggest
 from elise.core.time import format_moment
-from elise.metrics.tally import BOUNDS, METRICS, PER_CLASS
+from elise.metrics.names import BOUNDS, METRICS, WITH_CLASS, is_own
 from elise.report import courses
 from elise.report.figures.canvas import (
     COLOURS,
@@ -223,8 +223,8 @@ def metric_over_time(study: Study, metric: str = "cost", windows: int | None = N
 
     By default there are 20 windows, or fewer where the positive class is scarce.
     """
-    overall = [name for name in METRICS if name not in (*PER_CLASS, *BOUNDS)]
-    if metric not in overall:
+    overall = [name for name in METRICS if name not in (*WITH_CLASS, *BOUNDS)]
+    if metric not in overall and not is_own(metric):
         raise EliseError(f"There is no overall metric {metric!r}. {suggest(metric, overall)}")
     name, title = metric_name(metric), metric_title(metric)
     variant, lives = study.lives(

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from elise.base.reading import inspecting
 from elise.base.reading.run_row import RunRow
 from elise.base.store import Store
-from elise.metrics.tally import METRICS, Score, Tally
+from elise.metrics.names import METRICS
+from elise.metrics.tally import Score, Tally
 from elise.results.readings import add_to, observed
 from elise.results.stored_lives import StoredLives
 
@@ -31,7 +32,7 @@ def observed_metrics(lives: StoredLives, now: float) -> list[MetricReadings]:
     """Score the predictions against the labels that could be used by `now`."""
     if not lives.scored.any():
         return []
-    tally = Tally(lives.run.classes, lives.scoring.positive)
+    tally = Tally(lives.run.classes, lives.scoring.positive, extras=lives.scoring.extras)
     add_to(tally, lives, observed(lives, now))
     return _side_by_side([("observed", score) for score in tally.scores()])
 

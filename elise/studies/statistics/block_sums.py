@@ -10,7 +10,8 @@ import numpy as np
 from elise.base.reading import study_queries
 from elise.base.store import Store
 from elise.core.arrays import Floats, Ints, Mask
-from elise.metrics.formulas import RANKED, part_and_whole, rows_behind
+from elise.metrics.formulas import part_and_whole, rows_behind
+from elise.metrics.names import RANKED
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,7 @@ from elise.core.arrays import Floats, Mask
 from elise.core.errors import EliseError
 from elise.core.time import format_span
 from elise.core.words import counted
-from elise.metrics.tally import METRICS
+from elise.metrics.names import FADED, METRICS, is_own
 from elise.studies.statistics.block_sums import BlockSums, on_shared_rows, read_block_sums
 
 Method: TypeAlias = Sequence[Sequence[BlockSums]]  # its repeats under each condition
@@ -35,7 +35,9 @@ _NO_SPREAD = "the figure is the same in every block of time"
 _UNBOUNDED = (-math.inf, math.inf)
 _RANGES = {
     "kappa": (-1, 1),
+    "mcc": (-1, 1),
     "kappa_temporal": (-math.inf, 1),
+    "kappa_m": (-math.inf, 1),
     "log_loss": (0, math.inf),
     "lost_to_twin": (-1, 1),
     "cost": _UNBOUNDED,
@@ -121,7 +123,9 @@ class Jackknife:
         error = _standard_error(without)
         margin = error * float(stdtrit(n_telling - 1, (1 + confidence) / 2))
         p = 2 * float(stdtr(n_telling - 1, -abs(value) / error))
-        least, most = _RANGES.get(self._runs[0].metric, (0, 1)) if len(signs) == 1 else _UNBOUNDED
+        metric = self._runs[0].metric
+        bounded = len(signs) == 1 and not is_own(metric)
+        least, most = _RANGES.get(metric, (0, 1)) if bounded else _UNBOUNDED
         low, high = max(value - margin, float(least)), min(value + margin, float(most))
         return BlockInterval(value, low, high, n_blocks, None, p)
 
@@ -151,6 +155,8 @@ def _why_unpaired(methods: Sequence[Method]) -> str | None:
         return DIFFERENT_DATA
     if not all(run.recorded for run in runs):
         metric = runs[0].metric
+        if metric.removeprefix("observed_") in FADED:
+            return "a faded metric speaks of the last rows alone"
         by_block = metric.removeprefix("observed_") in (*METRICS, "lost_to_twin")
         return _NO_BLOCKS if by_block else f"{metric} is not measured for blocks of time"
     rows = [{run.n_scored.tobytes() for run in own} for own in of_methods]

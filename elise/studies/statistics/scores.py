@@ -13,8 +13,7 @@ from elise.base.store import Store
 from elise.core.errors import EliseError, suggest
 from elise.core.words import counted, listed
 from elise.metrics.detection import OF_DETECTORS
-from elise.metrics.formulas import RANKED
-from elise.metrics.tally import LOWER_IS_BETTER, METRICS, PER_CLASS
+from elise.metrics.names import AT_RATE, FADED, METRICS, RANKED, WITH_CLASS, direction, is_metric
 from elise.results.drift import accuracy_lost, drift_measures
 from elise.results.readings import ESTIMATED, reading_and_metric
 from elise.results.runs import StoredRun
@@ -29,7 +28,7 @@ _OF_DRIFTS = ("lowest_accuracy", "recovery_time")
 _NAMES = dict.fromkeys(
     [*METRICS, *_OF_RUNS, "mean_test_accuracy", *_OF_DRIFTS, *_LOSSES, *OF_DETECTORS]
 )
-_LOWER_IS_BETTER = (*LOWER_IS_BETTER, *_LOSSES, "recovery_time", "spent", *_USAGE, *OF_DETECTORS)
+_LOWER_IS_BETTER = (*_LOSSES, "recovery_time", "spent", *_USAGE, *OF_DETECTORS)
 
 _UNTESTED = "It needs held-out examples: see episodes.test."
 _NO_DRIFT = "It needs drift points within the stream."
@@ -43,6 +42,8 @@ _WHY_ABSENT = {
     "lost_to_bayes": "The Bayes rate of this stream is not known.",
     "cost": "Give costs under [metrics].",
     "total_cost": "Give costs under [metrics].",
+    AT_RATE: "Set metrics.false_positive_rate.",
+    **dict.fromkeys(FADED, "Set metrics.fading."),
 }
 
 
@@ -59,16 +60,16 @@ def read_scores(store: Store, runs: Sequence[StoredRun], metric: str) -> Scores:
     """Read a metric such as "kappa", "recall:fraud" or "observed_accuracy"."""
     full_name, _, class_name = metric.partition(":")
     reading, name = reading_and_metric(full_name)
-    if name not in (_NAMES if name == full_name else METRICS):
+    if not (is_metric(name) or full_name in _NAMES):
         raise EliseError(f"There is no metric {full_name!r}. {suggest(name, _NAMES)}")
-    if class_name and name not in PER_CLASS:
+    if class_name and name not in WITH_CLASS:
         raise EliseError(f"{name} is not measured for each class. Leave out ':{class_name}'.")
     ids, why = [run.id for run in runs], _WHY_ABSENT.get(name, "")
     positive = None
     remarks: list[str] = []
-    if name in RANKED or (name in PER_CLASS and not class_name):
+    if name in RANKED or (name in WITH_CLASS and not class_name):
         positive, remarks = _positive_class(runs, name)
-        if name in PER_CLASS:
+        if name in WITH_CLASS:
             class_name = positive or ""
     if full_name in _OF_RUNS:
         found = {row["run_id"]: row[name] for row in table_rows(store, "runs", ids)}
@@ -95,8 +96,15 @@ def read_scores(store: Store, runs: Sequence[StoredRun], metric: str) -> Scores:
     fixed = _block_sums(
         store, [run for run in runs if run.has_fixed_rows], full_name, class_name, values
     )
-    of_scored_rows = name in METRICS or name in _LOSSES
-    return Scores(values, name in _LOWER_IS_BETTER, remarks, positive, fixed, of_scored_rows)
+    of_scored_rows = is_metric(name) or name in _LOSSES
+    return Scores(
+        values,
+        name in _LOWER_IS_BETTER or direction(name) < 0,
+        remarks,
+        positive,
+        fixed,
+        of_scored_rows,
+    )
 
 
 def _why_not_estimated(store: Store, ids: list[int], metric: str) -> str | None:
@@ -145,7 +153,7 @@ def _positive_class(runs: Sequence[StoredRun], metric: str) -> tuple[str | None,
 
 def _of_class(rows: list[dict], name: str, class_name: str) -> pd.Series:
     classes = dict.fromkeys(row["class"] for row in rows)
-    if name in PER_CLASS and rows and class_name not in classes:
+    if name in WITH_CLASS and rows and class_name not in classes:
         raise EliseError(
             f"{name} needs one of the classes, as in {name}:{next(iter(classes))}. "
             + suggest(class_name, classes)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from elise.core.words import counted, listed
-from elise.metrics.tally import PER_CLASS
+from elise.metrics.names import WITH_CLASS
 from elise.results.wording import percent
 from elise.studies.statistics.blocks import DIFFERENT_DATA
 from elise.studies.statistics.paired import FEWEST_FOR_TEST, fewest_for_holm
@@ -166,7 +166,7 @@ def _blocks(standings: Standings) -> Iterator[str]:
             "Intervals and tests come from blocks of time, each at least as long as a refit and "
             "the wait for labels. They speak of other stretches of time like these."
         )
-        if standings.metric.removeprefix("observed_").partition(":")[0] in PER_CLASS:
+        if standings.metric.removeprefix("observed_").partition(":")[0] in WITH_CLASS:
             yield (
                 "The luck of early labels can tilt a learner towards one class in every block. So "
                 "for a metric of one class, the result holds only for learners with this history."
