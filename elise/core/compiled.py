@@ -20,12 +20,14 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
-from llvmlite.binding import get_host_cpu_name
-from numba.extending import register_jitable
 
-from elise.core.compiling import Compiled, watch
+from elise.core.compiling import Compiled, loading, watch
+
+with loading():
+    import numba
+    from llvmlite.binding import get_host_cpu_name
+    from numba.extending import register_jitable
 
 watch()
 
@@ -56,7 +58,8 @@ class Kernel:
 
     def compiled_for(self, signature: tuple[Any, ...]) -> Any:
         if signature not in self._by_signature:
-            self._by_signature[signature] = _compile(self.function, signature, self.options)
+            with loading():
+                self._by_signature[signature] = _compile(self.function, signature, self.options)
         return self._by_signature[signature]
 
 

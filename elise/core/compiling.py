@@ -1,11 +1,13 @@
 """What is compiled, and when Numba is compiling, for code that must not import Numba to ask."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 _waiting: list[Callable[[], None]] = []
+seconds_of_loading = 0.0  # of processor time
 
 
 class Compiled:
@@ -22,6 +24,17 @@ def announced(tell: Callable[[], None]) -> Iterator[None]:
         yield
     finally:
         _waiting.clear()
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """Count the time of work that a process does only once, so that no run is charged for it."""
+    global seconds_of_loading
+    before, started_at = seconds_of_loading, time.process_time()
+    try:
+        yield
+    finally:
+        seconds_of_loading = before + time.process_time() - started_at
 
 
 @cache

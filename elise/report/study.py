@@ -16,7 +16,7 @@ from elise.base.reading.tables import table_rows
 from elise.base.store import Store
 from elise.core.arrays import Floats
 from elise.core.errors import EliseError
-from elise.metrics.names import PER_CLASS, direction
+from elise.metrics.names import WITH_CLASS, direction
 from elise.report.colours import Look, looks
 from elise.report.measures import (
     LatencyCost,
@@ -143,7 +143,7 @@ class Study:
         asked = headline(self.runs)
         if (
             asked
-            and asked not in PER_CLASS
+            and asked not in WITH_CLASS
             and any(map(len, self.scores(self.variants, "true", asked)))
         ):
             return asked

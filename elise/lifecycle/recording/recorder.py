@@ -1,8 +1,6 @@
 """Collects what happens in a run into a record for the base."""
 
 import json
-import sys
-import time
 from collections import Counter, deque
 from typing import Any
 
@@ -21,6 +19,7 @@ from elise.lifecycle.recording.block_lives import BlockLives
 from elise.lifecycle.recording.curve import Curve
 from elise.lifecycle.recording.examples import example_rows
 from elise.lifecycle.recording.scores import Tallies
+from elise.lifecycle.recording.usage import Usage
 from elise.lifecycle.reevaluation import Reevaluation
 from elise.metrics.detection import detection_scores
 
@@ -41,7 +40,7 @@ class Recorder:
         self._counts: Counter[str] = Counter()
         self._test_accuracy: float | None = None
         self._last_notes: str | None = None
-        self._started_at = time.process_time()
+        self._usage = Usage()
 
     def add(self, block: Block) -> None:
         """Take a block that has been through every stage. Reviewers may still change it."""
@@ -49,6 +48,7 @@ class Recorder:
         while self._open and not self._open[0].awaits_review.any():
             self._close(self._open.popleft())
         self._flush_purges()
+        self._usage.look()
 
     def episode(self, *values: Any) -> None:
         """Note an episode, by the values that `_EPISODE` names."""
@@ -107,11 +107,7 @@ class Recorder:
             "classes": json.dumps(plan.context.classes),
             "drift_points": json.dumps(drifts),
         }
-        record.run |= self._terms_of_scoring()
-        record.run |= {
-            "cpu_seconds": time.process_time() - self._started_at,
-            "peak_memory": _peak_memory(),
-        }
+        record.run |= self._terms_of_scoring() | self._usage.finish()
         return record
 
     def _add_alarms(self, watch: Watch, drifts: list[float], n_scores: int) -> None:
@@ -190,13 +186,3 @@ class Recorder:
             rows = {"example_id": purged[order], "purged_at": purged_at[order]}
             self._record.rows.add("purges", rows)
         purges.clear()
-
-
-def _peak_memory() -> int | None:
-    """Return the most bytes that this process has held so far."""
-    if sys.platform == "win32":
-        return None
-    import resource
-
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
