@@ -37,10 +37,13 @@ class Answers(NamedTuple):
 
 
 def play(scenario, learner):
-    if learner.get("window_examples") == "a tenth":
-        n_rows = len(play(scenario, BASELINES["majority"]).classes)
-        learner = learner | {"window_examples": max(500, n_rows // 10)}
     changes = {"record": "examples"}
+    if learner["name"] == LIGHTGBM["name"]:
+        n_rows = len(play(scenario, BASELINES["majority"]).classes)
+        if "window_examples" in learner:
+            learner = learner | {"window_examples": max(500, n_rows // 10)}
+        if "verification" in scenario:  # or it would be refitted until the last label is back
+            changes["until"] = n_rows
     if learner["name"] == "majority":
         changes["episodes.every"] = "label"
     started = time.process_time()
