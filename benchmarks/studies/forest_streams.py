@@ -106,8 +106,6 @@ def settings(names):
             continue
         for latency, delay in LATENCIES.items():
             scenario = {"stream": STREAMS[name](), "verification": delay, "seed": 1}
-            if (
-                name == "power-supply"
-            ):  # its 24 classes would take the peers as long as all the rest
+            if name == "power-supply":  # its 24 classes make the peers very slow
                 scenario["until"] = 10_000
             yield name, latency, scenario

@@ -1,6 +1,7 @@
 """The learners that come with ELISE. Each is imported only when it is used."""
 
 BUILT_IN = {
+    "forest": "elise.learners.forest.learner:Forest",
     "cd3": "elise.learners.trees.cd3:CD3",
     "cd3-latency": "elise.learners.trees.cd3:CD3WithLatency",
     "cut-tree": "elise.learners.trees.cut_tree:CutTree",
