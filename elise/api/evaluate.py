@@ -13,7 +13,7 @@ from elise.api.logs import stream_table
 from elise.api.result import Result
 from elise.api.running import DEFAULT_BASE
 from elise.base.store import Store
-from elise.metrics.tally import METRICS, PER_CLASS
+from elise.metrics.names import METRICS, WITH_CLASS, is_own
 from elise.studies.evaluation.answers import answers, unmet
 from elise.studies.evaluation.design import Design, design
 from elise.studies.evaluation.outcome import outcomes
@@ -47,7 +47,8 @@ class Evaluation(Result):
         import pandas as pd
 
         stored = {score.metric for outcome in self.outcomes for score in outcome.scores["true"]}
-        metrics = [metric for metric in METRICS if metric in stored and metric not in PER_CLASS]
+        names = (*METRICS, *sorted(filter(is_own, stored)))
+        metrics = [metric for metric in names if metric in stored and metric not in WITH_CLASS]
         rows = [
             {"learner": outcome.learner, "labels": outcome.labels, "run_id": outcome.run_ids[0]}
             | {metric: outcome.value(metric) for metric in metrics}

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from elise.api.evaluate import Evaluation
 from elise.cli.terminal import say, say_paragraphs, say_table
-from elise.metrics.tally import PER_CLASS, Score
+from elise.metrics.names import PER_CLASS, is_asked_for
+from elise.metrics.tally import Score
 from elise.results.readings import ESTIMATED
-from elise.results.wording import between, figure, percent
+from elise.results.wording import SHARES, between, figure, percent
 from elise.studies.evaluation.design import Design
 from elise.studies.evaluation.outcome import Outcome
 
@@ -71,12 +72,13 @@ def _is_late(outcome: Outcome) -> bool:
 def _show_scores(outcomes: list[Outcome], reading: str, title: str, undefined: dict) -> None:
     stored = {score.metric for score in outcomes[0].scores["true"]}
     metrics = [metric for metric in _HEADINGS if metric in stored]
+    metrics += sorted(filter(is_asked_for, stored))
     rows = []
     for outcome in outcomes:
         coverage = outcome.score("accuracy", reading).coverage
         cells = [_cell(outcome.score(metric, reading), coverage, undefined) for metric in metrics]
         rows.append([outcome.learner, outcome.labels, *cells, percent(coverage)])
-    say_table(["learner", "labels", *map(_HEADINGS.get, metrics), "covers"], rows, title)
+    say_table(["learner", "labels", *map(_HEADINGS.get, metrics, metrics), "covers"], rows, title)
     say()
 
 
@@ -118,6 +120,6 @@ def _cell(score: Score, coverage: float | None, undefined: dict) -> str:
     if score.value is None:
         undefined[score.reason][_HEADINGS.get(score.metric, score.metric)] = None
         return "-"
-    is_share = score.metric in ("accuracy", "balanced_accuracy", *PER_CLASS)
+    is_share = score.metric in SHARES
     text = percent(score.value) if is_share else f"{round(score.value, 3) + 0.0:,.3f}"
     return text if coverage in (None, score.coverage) else f"{text} ({score.coverage:.0%})"

@@ -29,7 +29,7 @@ from elise.lifecycle.clock import Clock, Handover, Process, Turn
 from elise.lifecycle.decisions.tuner import Tuner
 from elise.lifecycle.episodes import EpisodeProcess
 from elise.lifecycle.feedback import Feedback
-from elise.lifecycle.history.attributes import History, with_room_for_history
+from elise.lifecycle.history.attributes import LabelHistory, with_room_for_history
 from elise.lifecycle.history.batching import Dependence
 from elise.lifecycle.plan import Plan
 from elise.lifecycle.recording.recorder import Recorder
@@ -62,7 +62,7 @@ class LifeCycle:
             self.classifier.decide_by(plan.rule, plan.first_at)
             if plan.rule.tuning is not None:
                 self._tuner = Tuner(plan.rule, plan.row_times, self._base)
-        self._history = History(plan, self._base) if plan.stream.history else None
+        self._history = LabelHistory(plan, self._base) if plan.stream.history else None
         self._dependence = Dependence(plan) if self._history and not plan.sends_ahead else None
         self._stretches = None
         if plan.selector or self.classifier.observes or plan.on_every_label:

@@ -45,7 +45,7 @@ class Decision(Settings):
     """A rule for choosing a class from the probabilities. See docs/decisions.md.
 
     >>> Decision(rule="alerts=1%", every="7d").label()
-    'a threshold that flags 1% of the rows'
+    'a threshold set to flag 1% of the rows'
     """
 
     rule: Annotated[float | str, PlainValidator(_check_rule)]
@@ -92,7 +92,7 @@ class Decision(Settings):
         """Return the rule in words."""
         if self.rate is not None:
             rows = "rows" if self.kind == "alerts" else "negative rows"
-            return f"a threshold that flags {100 * self.rate:g}% of the {rows}"
+            return f"a threshold set to flag {100 * self.rate:g}% of the {rows}"
         if self.kind == "threshold":
             return f"a threshold of {self.rule:g}"
         return "a threshold tuned on past labels" if self.kind == "tuned" else "least expected cost"

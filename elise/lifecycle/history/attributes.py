@@ -22,7 +22,7 @@ def with_room_for_history(examples: Examples, schema: Schema) -> Examples:
     return replace(examples, codes=codes)
 
 
-class History:
+class LabelHistory:
     """Fills in the last columns of the codes, which the stream leaves to the run."""
 
     def __init__(self, plan: Plan, base: LiveBase) -> None:

@@ -7,14 +7,12 @@ from typing import Any
 
 from elise.base.reading.aggregates import noted_texts
 from elise.base.store import Store
-from elise.metrics.tally import LOWER_IS_BETTER
+from elise.metrics.names import RANKED, direction
 from elise.results.measures import metric_that_matters
 from elise.studies.evaluation.design import Design
 from elise.studies.evaluation.outcome import Outcome
 from elise.studies.requirements import Measure, Requirement
 from elise.studies.statistics.blocks import BlockInterval, block_interval
-
-RANKING = ("roc_auc", "average_precision")  # their baseline is a guess, and no run
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,8 @@ def answers(store: Store, design: Design, outcomes: list[Outcome]) -> list[Answe
     found = []
     for outcome in asked:
         own = [other for other in outcomes if other.learner == outcome.learner]
-        baselines = [o for o in outcomes if o.role == "baseline" and measure.metric not in RANKING]
+        # The baseline of a ranking metric is a guess, and no run.
+        baselines = [o for o in outcomes if o.role == "baseline" and measure.metric not in RANKED]
         rivals = (
             [other for other in own if other.role == "twin"],
             baselines,
@@ -107,7 +106,7 @@ def _all_have(outcomes: list[Outcome], metric: str) -> bool:
 
 def _gap(store: Store, measure: Measure, outcome: Outcome, others: list[Outcome]) -> Gap | None:
     """Return the gap to the best of some other runs."""
-    sign = -1 if measure.metric in LOWER_IS_BETTER else 1
+    sign = direction(measure.metric)
     values = [
         (other.score(measure.metric, "true", measure.class_name).value, other) for other in others
     ]

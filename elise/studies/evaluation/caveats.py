@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from elise.core.time import format_moment
 from elise.core.words import counted
-from elise.metrics.tally import BOUNDS
+from elise.metrics.names import BOUNDS
 from elise.results.findings import findings, why_unscored
 from elise.results.wording import percent
 from elise.streams.tables.reading import Reading

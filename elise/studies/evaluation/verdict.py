@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from elise.core.words import counted
-from elise.metrics.tally import FROM_COSTS, LOWER_IS_BETTER
+from elise.metrics.names import FROM_COSTS, direction
 from elise.results import findings
 from elise.results.wording import SHARES, difference, figure, percent
 from elise.studies.evaluation.answers import Answer, Gap
@@ -34,7 +34,7 @@ def verdict(design: Design, answers: list[Answer]) -> list[str]:
 def _winner(answers: list[Answer]) -> Iterator[str]:
     if len(answers) < 2:
         return
-    sign = -1 if answers[0].measure.metric in LOWER_IS_BETTER else 1
+    sign = direction(answers[0].measure.metric)
     first = max(answers, key=lambda answer: sign * answer.score.value)
     if first.best is None:
         return
@@ -52,6 +52,7 @@ def _winner(answers: list[Answer]) -> Iterator[str]:
 
 def _about(design: Design, answer: Answer) -> Iterator[str]:
     yield from _score(design, answer)
+    yield from _the_rule(design, answer)
     if answer.twin is not None:
         yield _cost_of_delay(
             answer, answer.twin, bool(design.start_up and design.start_up.worn_off)
@@ -97,6 +98,24 @@ def _score(design: Design, answer: Answer) -> Iterator[str]:
             yield "Its decisions take no account of the costs; --decision least-cost would."
         elif recall is not None and recall < _RARELY_NAMED:
             yield "A --threshold below one half would flag more."
+
+
+def _the_rule(design: Design, answer: Answer) -> Iterator[str]:
+    """Name the decision rule. A rate is set on past rows, so say what came of it."""
+    decision, outcome = design.scenario.decision, answer.outcome
+    if decision is None:
+        return
+    sentence = f"It decided by {decision.label()}"
+    precision, recall = (
+        outcome.score(metric, "true", design.positive).value for metric in ("precision", "recall")
+    )
+    share = outcome.runs.positive_share
+    if decision.rate is None or share is None or not (precision and recall) or share == 1:
+        yield f"{sentence}."
+        return
+    flagged = share * recall / precision
+    rate = flagged if decision.kind == "alerts" else flagged * (1 - precision) / (1 - share)
+    yield f"{sentence}, which came to {100 * rate:.2g}% on those scored."
 
 
 def _cost_of_delay(answer: Answer, twin: Gap, started: bool) -> str:
