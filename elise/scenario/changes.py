@@ -1,20 +1,24 @@
 """Changing settings by dotted keys, as `--set` and sweeps do."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from elise.core.errors import EliseError
 from elise.core.plugins import plugin_file
 from elise.core.toml import MOST_NESTING, parse_toml
-from elise.scenario.delays import delay_table
+from elise.scenario.delays import Delay, delay_table
+from elise.scenario.detector import Detector
 from elise.scenario.learner import Learner
 from elise.scenario.settings import Settings
+from elise.scenario.sources.given import SOURCES
 
 _DEEPEST_KEY = 20
+_PLUGINS = ("strategy", "budget_manager", "wrapper", "distribution", "keep", "generator")
+# Tables in which a plug-in's parameters stand beside ELISE's own keys
+_OPEN_TABLES: dict[str, type[Settings]] = {"learner": Learner, "detector": Detector}
 # What a bare value stands for, where a table can be written as one
-_PLUGINS = ("strategy", "budget_manager", "wrapper", "distribution", "keep")
 _SHORTHAND = {"stream": "file", "decision": "rule"}
-_SHORTHAND |= dict.fromkeys(("learner", "detector", *_PLUGINS), "name")
+_SHORTHAND |= dict.fromkeys((*_OPEN_TABLES, *_PLUGINS), "name")
 _LISTS_OF_PLUGINS = ("processes", "own")
 _DELAYS = ("verification", "administration", "arrivals", "service")
 
@@ -52,10 +56,8 @@ def apply_changes(table: dict[str, Any], changes: dict[str, Any]) -> dict[str, A
         ]
         if len(parts) > _DEEPEST_KEY or not all(parts):
             raise EliseError(f"{key!r:.80} is no key. Join names by dots, as in verification.mean.")
-        if parts[-1] in ("name", "generator") and parts[0] != "sweep":
-            for stale in _parameters_of_another(table, parts, value):
-                if ".".join(stale) not in changes:
-                    table = _changed(table, stale, 0, None)
+        if parts[0] in _OPEN_TABLES and parts[1:] == ["name"]:
+            table = _without_parameters(table, parts[0], value, changes)
         table = _changed(table, parts, 0, value)
     return table
 
@@ -67,10 +69,15 @@ def is_parameter(parts: list[str]) -> bool:
     >>> [is_parameter(key.split(".")) for key in keys]
     [True, True, True, False]
     """
-    for depth, part in enumerate(parts):
-        if _holds_plugin(parts[:depth]) and part not in _own_keys(parts[:depth]):
-            return True
-    return False
+    table, *inside = parts
+    if table in _OPEN_TABLES:
+        return bool(inside) and inside[0] not in _OPEN_TABLES[table].model_fields
+    if any(_holds_plugin(parts[:depth]) for depth in range(len(parts))):
+        return True
+    # A generator's parameters, and those of a delay's function, are the keys that are not ours.
+    kinds = SOURCES.values() if table == "stream" else [Delay] if table in _DELAYS else []
+    own = {field.alias or key for kind in kinds for key, field in kind.model_fields.items()}
+    return bool(kinds and inside) and (inside[0] not in own or "concepts" in inside[:-2])
 
 
 def _holds_plugin(parts: list[str]) -> bool:
@@ -80,24 +87,14 @@ def _holds_plugin(parts: list[str]) -> bool:
     return bool(parts) and _SHORTHAND.get(parts[-1]) == "name"
 
 
-def _own_keys(parts: list[str]) -> Collection[str]:
-    """Return the keys of a plug-in's table that ELISE reads itself."""
-    if parts == ["learner"]:
-        return Learner.model_fields
-    return ("name", "on_alarm") if parts == ["detector"] else ("name",)
-
-
-def _parameters_of_another(table: Any, parts: list[str], name: Any) -> list[list[str]]:
-    """Return the parameters of a plug-in that is being replaced. A window and the like stay."""
-    *holder, naming_key = parts
-    for part in holder:
-        if isinstance(table, list):
-            table = {str(number): item for number, item in enumerate(table)}
-        table = table.get(part) if isinstance(table, dict) else None
-        table = table.as_table() if isinstance(table, Settings) else table
-    if not isinstance(table, dict) or table.get(naming_key, name) == name:
-        return []
-    return [[*holder, key] for key in table if is_parameter([*holder, key])]
+def _without_parameters(table: dict[str, Any], key: str, name: Any, kept: Any) -> dict[str, Any]:
+    """Drop those of a learner or detector that is being replaced. A window and the like stay."""
+    old = table.get(key)
+    old = old.as_table() if isinstance(old, Settings) else old
+    if not isinstance(old, dict) or old.get("name", name) == name:
+        return table
+    stays = [each for each in old if not is_parameter([key, each]) or f"{key}.{each}" in kept]
+    return table | {key: {each: old[each] for each in stays}}
 
 
 def _changed(holder: Any, parts: list[str], depth: int, value: Any) -> Any:

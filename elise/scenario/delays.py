@@ -13,7 +13,7 @@ from elise.lifecycle.distributions import Distribution
 from elise.lifecycle.functions import UserFunction
 from elise.lifecycle.timetable import Ticks, Timetable
 from elise.scenario.conditions import When
-from elise.scenario.plugins import resolve
+from elise.scenario.plugins import resolve, split
 from elise.scenario.settings import Moment, Plugin, Settings, Span, moment, span
 from elise.scenario.world import World
 
@@ -47,9 +47,25 @@ class Drawn(Settings):
     @model_validator(mode="before")
     @classmethod
     def _expand_shorthand(cls, value: Any) -> Any:
-        if isinstance(value, dict | Drawn):
-            return value.as_table() if isinstance(value, Drawn) else value
-        return delay_table(value)
+        if isinstance(value, Drawn):
+            return value.as_table()
+        return cls._with_parameters(value) if isinstance(value, dict) else delay_table(value)
+
+    @classmethod
+    def _with_parameters(cls, table: dict[str, Any]) -> dict[str, Any]:
+        """Put the keys that are for a user's function into one table with its name."""
+        if "name" in table and "distribution" not in table:
+            table = {"distribution" if key == "name" else key: table[key] for key in table}
+        given = table.get("distribution")
+        plugin = given if isinstance(given, dict) else {"name": given}
+        name = plugin.get("name")
+        if not (callable(name) or (isinstance(name, str) and ":" in name)):
+            is_ours = isinstance(given, dict) and name is not None
+            return split(plugin)[1] | table | {"distribution": name} if is_ours else table
+        theirs = {k: v for k, v in table.items() if k in _PARAMETERS or k not in cls.model_fields}
+        theirs = {key: value for key, value in theirs.items() if value is not None}
+        ours = {key: value for key, value in table.items() if key not in theirs}
+        return ours | {"distribution": plugin | theirs}
 
     @model_validator(mode="after")
     def _check_keys(self) -> Self:
@@ -66,7 +82,7 @@ class Drawn(Settings):
         return self
 
     def _keys(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        name = self.distribution
+        name, _ = split(self.distribution)
         if not isinstance(name, str) or ":" in name:
             if not (isinstance(name, str) or callable(name) or hasattr(name, "mean")):
                 raise ValueError(f"distribution should be a name or a function; found {name!r}")
@@ -104,10 +120,16 @@ class Drawn(Settings):
                 return distributions.uniform(length("low"), length("high"))
             case str(name) if ":" not in name:
                 return self._from_scipy(name, stream.dated, key)
-        given = resolve(self.distribution)
-        if hasattr(given, "mean"):
-            return distributions.from_scipy(given)
-        return world.function(given, key)
+        name, parameters = split(self.distribution)
+        given = resolve(name)
+        if isinstance(given, type) or not hasattr(given, "mean"):
+            return world.function(self.distribution, key, "distribution")
+        if parameters:
+            raise EliseError(
+                f"{key}.{next(iter(parameters))} cannot be given to a distribution that is "
+                "already made. Set it there, or name one of scipy.stats."
+            )
+        return distributions.from_scipy(given)
 
     def _from_scipy(self, name: str, dated: bool, key: str) -> Distribution:
         shapes, others = self._keys()

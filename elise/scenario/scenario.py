@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     PlainValidator,
     PrivateAttr,
     ValidationError,
-    ValidationInfo,
     model_validator,
 )
 
@@ -24,24 +24,8 @@ from elise.scenario.feedback import Filter, Noise, Provisional, Review
 from elise.scenario.learner import Learner
 from elise.scenario.metrics import Metrics
 from elise.scenario.settings import Moment, Plugin, Settings, explain
-from elise.scenario.sources.data import Data
+from elise.scenario.sources.given import check_source, with_iterators_read
 from elise.scenario.sources.source import Source
-from elise.scenario.sources.synthetic import Synthetic
-from elise.scenario.sources.universes import Universes
-
-SOURCES: dict[str, type[Source]] = {"universes": Universes, "file": Data, "synthetic": Synthetic}
-
-
-def _check_source(value: Any, info: ValidationInfo) -> Source:
-    if isinstance(value, Source):
-        return value
-    table = value if isinstance(value, dict) else {"file": value}
-    kinds = [kind for kind in SOURCES if kind in table]
-    if len(kinds) != 1:
-        found = ", ".join(kinds or map(str, table)) or "none"
-        raise ValueError(f"needs one of the keys universes, file and synthetic; found {found}")
-    return SOURCES[kinds[0]].model_validate(table, context=info.context)
-
 
 _ONE_OR_MANY = BeforeValidator(
     lambda value: list(value) if type(value) in (list, tuple) else [value]
@@ -59,7 +43,7 @@ class Scenario(Settings):
     draws: Literal["elise", "pham2021"] = "elise"
     instant: bool = False  # the same world, but every label comes back at once
 
-    stream: Annotated[Source, PlainValidator(_check_source)] | None = None
+    stream: Annotated[Source, PlainValidator(check_source)] | None = None
     arrivals: Arrivals | None = None
     verification: Delay | None = None
     administration: Delay | None = None
@@ -74,7 +58,9 @@ class Scenario(Settings):
     detector: Detector | None = None
     decision: Decision | None = None
     metrics: Metrics = Field(default_factory=Metrics)
-    sweep: dict[str, Any] = Field(default_factory=dict)
+    sweep: Annotated[dict[str, Any], AfterValidator(with_iterators_read)] = Field(
+        default_factory=dict
+    )
 
     _file: Path | None = PrivateAttr(None)
 

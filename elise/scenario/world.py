@@ -17,9 +17,7 @@ class World:
     seeds: Seeds
     has_processes: bool = False  # of the user's own
 
-    def function(
-        self, plugin: Any, key: str, setting: str = "distribution", most: float = np.inf
-    ) -> UserFunction:
+    def function(self, plugin: Any, key: str, setting: str, most: float = np.inf) -> UserFunction:
         """Return the user's function that `setting` names in the table `key`."""
         function = make_function(plugin, f"{key}.{setting}", keywords=["predicted_class"])
         rng = self.seeds.rng(f"function for {key}")

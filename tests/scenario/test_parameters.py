@@ -7,7 +7,6 @@ import pytest
 
 import elise
 from elise.core.errors import EliseError
-from elise.scenario.changes import apply_changes
 
 CODE = """
 class Level:
@@ -29,6 +28,15 @@ class Every:
 
 def multiples(example, rng, of=1):
     return example.id % of == 0
+
+
+def late(example, rng, mean):
+    return 2.0 * mean
+
+
+def stop(env, base, after):
+    yield env.timeout(after)
+    raise ValueError(f"at {after}")
 """
 SCENARIO = {
     "stream": {"synthetic": "d0", "examples": 60},
@@ -73,14 +81,34 @@ def test_a_parameter_of_a_bare_name_is_swept_and_only_a_new_value_is_played_agai
     assert utilities.u.tolist() == [-1, -2, -3]
 
 
-def test_another_name_drops_the_parameters_of_the_one_before():
-    table = {"active": {"strategy": LEVEL, "budget": 0.2}, "processes": ["mine.py:strike"]}
-    changes = {"active.strategy.name": "pal", "processes.0.days": 3}
+@pytest.mark.parametrize(
+    "delay",
+    [
+        {"name": "mine.py:late", "mean": 3},
+        {"distribution": "mine.py:late", "mean": 3},
+        {"distribution": {"name": "mine.py:late", "mean": 9}, "mean": 3},
+    ],
+)
+def test_a_delay_takes_parameters_beside_its_name_or_with_it(delay):
+    result = elise.run(SCENARIO | {"verification": delay})
 
-    assert apply_changes(table, changes) == {
-        "active": {"strategy": {"name": "pal"}, "budget": 0.2},
-        "processes": [{"name": "mine.py:strike", "days": 3}],
-    }
+    waits = result.sql("SELECT DISTINCT verified_at - classified_at AS wait FROM examples")
+    assert waits.wait.tolist() == [6]
+
+
+def test_a_process_takes_parameters():
+    scenario = SCENARIO | {"processes": ["mine.py:stop"]}
+
+    with pytest.raises(EliseError, match="The process stop raised ValueError: at 7"):
+        elise.run(scenario, set={"processes.0.after": 7})
+
+
+def test_a_swept_false_is_the_value_of_a_parameter():
+    sweep = {"active.strategy.negated": [True, False]}
+    result = elise.run(SCENARIO | {"active": {"strategy": LEVEL}, "sweep": sweep})
+
+    utilities = result.sql("SELECT MAX(utility) AS u FROM examples GROUP BY run_id ORDER BY u")
+    assert utilities.u.tolist() == [-2, 2]
 
 
 @pytest.mark.parametrize(
