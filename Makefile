@@ -3,6 +3,8 @@ BIN := .venv/bin
 LOWEST := .venv-lowest
 LOWEST_TESTS := tests/streams/readers tests/base/test_released_formats.py tests/cli/test_compare.py \
 	tests/core/test_parts.py tests/active/test_reference.py tests/studies/test_evaluation.py
+# Its own list of dependencies would hold pandas back; the extra capymoa-needs has the rest.
+INSTALL_CAPYMOA := $(BIN)/python -m pip install --quiet --no-deps 'capymoa>=0.15'
 
 .PHONY: setup demo test test-lowest lint benchmarks
 
@@ -15,6 +17,7 @@ setup: .venv/installed
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(INSTALL_CAPYMOA)
 	touch $@
 
 $(LOWEST)/installed: pyproject.toml
@@ -45,6 +48,5 @@ lint: .venv/installed-dev
 
 benchmarks: .venv/installed
 	$(BIN)/python -m pip install --quiet --editable '.[benchmarks]'
-	@# CapyMOA asks for an older pandas than ELISE does, and works with ours.
-	$(BIN)/python -m pip install --quiet --no-deps capymoa
+	$(INSTALL_CAPYMOA)
 	$(BIN)/python -m benchmarks

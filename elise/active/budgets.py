@@ -70,9 +70,12 @@ class BudgetManager(Part):
     draws: Draws
 
     def __init__(self, kind: int, budget: float, draws: Draws) -> None:
-        self.kind, self.budget, self.draws = kind, budget, draws
+        self.kind, self.draws = kind, draws
         self.threshold, self.quantiles = 1.0, Quantiles()
-        self.tolerance = max(int(_TOLERANCE * budget), 1)
+        self.set_budget(budget)
+
+    def set_budget(self, budget: float) -> None:
+        self.budget, self.tolerance = budget, max(int(_TOLERANCE * budget), 1)
 
     @kernel
     def decide(self, utility: float, credit: float, allowed: bool) -> bool:

@@ -3,6 +3,7 @@
 from typing import Protocol
 
 from elise.base.running.labels import Labels
+from elise.base.running.live import LiveBase
 from elise.core.arrays import Ints
 from elise.learners.steps import Stretch
 
@@ -19,6 +20,9 @@ class SelectorSteps(Protocol):
 
 class Selector(Protocol):
     """A utility, its wrappers and a budget manager, for one run."""
+
+    def attach(self, base: LiveBase) -> None:
+        """Meet the base of the run, before anything else."""
 
     def learn(self, labels: Labels, now: float) -> None:
         """Note the labels of an episode between two stretches, initial examples included."""

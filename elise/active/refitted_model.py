@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from elise.active.density import Density
 from elise.active.outlook import Outlook
 from elise.active.refits import Fitted, Refits
 from elise.base.running.labels import Labels
@@ -37,6 +38,9 @@ class RefittedModel:
         self._current = Fitted(None, self._capabilities, context)
         self._state: Any = None  # what the training set depends on
         self._fitted: Fitted | None = None
+        # Without counts of its own, a learner's probabilities are weighed by the labels nearby.
+        self._density = None if self._capabilities.gives_counts else Density(context)
+        self._nearby: Fitted | None = None
         self._answers: dict[str, tuple[int, Floats]] = {}  # the first row, and a block from there
 
     def prepare(self, labels: Labels) -> None:
@@ -74,7 +78,7 @@ class RefittedModel:
             outlook.pending.ids[coming].tobytes(),
         )  # fmt: skip
         if state != self._state:
-            self._state, self._fitted = state, None
+            self._state, self._fitted, self._nearby = state, None, None
             self._answers.clear()
             if len(coming):
                 self._guesses = self._guess(outlook.pending.codes(coming))
@@ -94,7 +98,12 @@ class RefittedModel:
         return self._kept.labels(self._first)
 
     def counts_from(self, labels: Labels, codes: Array) -> Floats:
-        return self._ask(self._refit(labels), "counts", codes)
+        if self._density is None:
+            return self._ask(self._refit(labels), "counts", codes)
+        most = self._density.most or labels.size
+        latest = labels.take(np.sort(labels.classified_at.argsort(kind="stable")[-most:]))
+        nearby = self._ask(self._density.fit(latest, self._outlook.now), "counts", codes)
+        return self.probabilities_from(labels, codes) * nearby.sum(axis=1, keepdims=True)
 
     def probabilities_from(self, labels: Labels, codes: Array) -> Floats:
         return self._ask(self._refit(labels), "probabilities", codes)
@@ -112,12 +121,10 @@ class RefittedModel:
         return counts / counts.sum(axis=1, keepdims=True)
 
     def _here(self, method: str) -> Floats:
-        """Return an answer for the current example.
-
-        A call costs most learners far more than a row does. So while the training set stays
-        the same, ever longer blocks of the examples ahead are asked for.
-        """
-        outlook, row = self._outlook, self._outlook.row
+        """Return an answer for the current example."""
+        if method == "counts" and self._density is not None:
+            return self._here("probabilities") * self._n_nearby(self._density)
+        outlook = self._outlook
         if outlook.bagging and outlook.n_simulated:
             self._fitted = None
             self._answers.clear()
@@ -127,12 +134,30 @@ class RefittedModel:
             self._fitted = self._current if training is None else self._refit(training)
         classified = outlook.stretch.probabilities
         if self._fitted is self._current and method == "probabilities" and len(classified):
-            return classified[row]
+            return classified[outlook.row]
+        return self._from_block(self._fitted, method)
+
+    def _n_nearby(self, density: Density) -> float:
+        """All bags have the same examples, so they share one density."""
+        if self._nearby is None:
+            kept = self._kept
+            first = max(self._first, kept.stop - (density.most or kept.stop))
+            labels = self._outlook.with_simulated(kept.labels(first))
+            self._nearby = density.fit(labels, self._outlook.now)
+        return self._from_block(self._nearby, "counts").sum()
+
+    def _from_block(self, fitted: Fitted, method: str) -> Floats:
+        """A call costs most learners far more than a row does.
+
+        So while the training set stays the same, ever longer blocks of the examples ahead are
+        asked for.
+        """
+        row = self._outlook.row
         first, block = self._answers.get(method, (row, np.empty(0)))
         if row - first >= len(block):
             size = 1 if self._capabilities.observes else min(max(4 * len(block), 4), _LONGEST_BLOCK)
-            codes = outlook.stretch.codes[row : row + size]
-            first, block = self._answers[method] = row, self._ask(self._fitted, method, codes)
+            codes = self._outlook.stretch.codes[row : row + size]
+            first, block = self._answers[method] = row, self._ask(fitted, method, codes)
         return block[row - first]
 
     def _ask(self, fitted: Fitted, method: str, codes: Array) -> Floats:

@@ -7,6 +7,7 @@ from elise.active.outlook import Outlook
 from elise.active.parzen_model import ParzenModel
 from elise.active.utilities import Utility
 from elise.base.running.labels import Labels
+from elise.base.running.live import LiveBase
 from elise.core.arrays import Ints
 from elise.core.compiled import kernel
 from elise.core.parts import Part
@@ -74,6 +75,9 @@ class ActiveSelector:
 
     def __init__(self, strategy: Strategy) -> None:
         self.strategy = strategy
+
+    def attach(self, base: LiveBase) -> None:
+        """A strategy keeps what it needs of the labels itself."""
 
     def learn(self, labels: Labels, now: float) -> None:
         self.strategy.outlook.labels.hold(labels)

@@ -43,6 +43,12 @@ def load(name: str) -> Any:
         raise EliseError(f"{source} has no {member!r}. {suggest(member, public)}") from None
 
 
+def is_from(library: str, thing: Any) -> bool:
+    """Tell, with no import, whether a class or an object is a library's, or inherits from it."""
+    kinds = (thing if isinstance(thing, type) else type(thing)).__mro__
+    return any(kind.__module__.partition(".")[0] == library for kind in kinds)
+
+
 @contextmanager
 def no_exit(who: str) -> Iterator[None]:
     """A user's `sys.exit()` would end the command as if all had gone well."""

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import Field, ValidationInfo, field_validator
 
 from elise.core.errors import EliseError, suggest
+from elise.core.parameters import parameters_of
+from elise.core.plugins import is_from
 from elise.core.seeds import Seeds
-from elise.scenario.plugins import make_object, short_name, split
+from elise.scenario.plugins import make_object, resolve, short_name, split
 from elise.scenario.settings import Plugin, Settings, Share, Span, span
 
 if TYPE_CHECKING:
@@ -19,11 +21,11 @@ if TYPE_CHECKING:
 
 MOST_BAGS = 1_000
 
-# For each part, its built-in names and the method that a user's must have
+# For each part, its built-in names, and the methods of which a user's must have one
 _PARTS = {
-    "strategy": (("random", "var-uncertainty", "split", "pal"), "utility"),
-    "budget_manager": (("biqf", "var-uncertainty", "split"), "query"),
-    "wrapper": ((), "wrap"),
+    "strategy": (("random", "var-uncertainty", "split", "pal"), ("utility", "query")),
+    "budget_manager": (("biqf", "var-uncertainty", "split"), ("query",)),
+    "wrapper": ((), ("wrap",)),
 }
 _SIMULATION_NAMES = {"none": "", "bagging": "S.B", "fuzzy": "S.F"}
 _LATENCY_MODES = ("told", "estimated")
@@ -61,14 +63,16 @@ class Active(Settings):
     @field_validator(*_PARTS)
     @classmethod
     def _check_name(cls, part: Any, info: ValidationInfo) -> Any:
-        names, method = _PARTS[info.field_name or ""]
+        names, methods = _PARTS[info.field_name or ""]
         name, parameters = split(part)
         if not isinstance(name, str):
-            optional = name is None and method != "utility"
+            optional = name is None and info.field_name != "strategy"
             is_function = callable(name) and not isinstance(name, type)
-            if not (optional or is_function or hasattr(name, method)):
+            if not (
+                optional or is_function or _has_any(name, methods) or is_from("skactiveml", name)
+            ):
                 raise ValueError(
-                    f"should be a name, or a class or object with the method `{method}`"
+                    f"should be a name, or a class or object with the method `{methods[0]}`"
                 )
         elif name not in names and ":" not in name:
             choices = suggest(name, names) if names else "Use `forget` and `simulate` for F and S."
@@ -145,13 +149,25 @@ class Active(Settings):
 
     def _part(self, key: str) -> Any:
         """Return a built-in name, or a user's part in a state that no other run has touched."""
-        part, (names, method) = getattr(self, key), _PARTS[key]
+        part, (names, methods) = getattr(self, key), _PARTS[key]
         if part is None or (isinstance(part, str) and part in names):
             return part
+        name, parameters = split(part)
+        maker = resolve(name)
+        if is_from("skactiveml", maker) and callable(maker) and "classes" in parameters_of(maker):
+            part = {"name": name, "classes": None} | parameters  # its adapter fills them in
         found = make_object(part, f"active.{key}")
-        if not hasattr(found, method):
-            raise EliseError(f"active.{key} is {_name(part)}, which has no method `{method}`.")
+        if is_from("skactiveml", found):
+            from elise.active.activeml import adapted
+
+            return adapted(found, key)
+        if not _has_any(found, methods):
+            raise EliseError(f"active.{key} is {_name(part)}, which has no method `{methods[0]}`.")
         return found
+
+
+def _has_any(part: Any, methods: tuple[str, ...]) -> bool:
+    return any(hasattr(part, method) for method in methods)
 
 
 def _name(part: Any) -> str:

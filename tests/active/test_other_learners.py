@@ -119,7 +119,7 @@ def test_random_needs_nothing_of_a_learner(play, blobs):
 @pytest.mark.parametrize(
     ("learner", "active", "reason"),
     [
-        (Unweighted, {"strategy": "pal"}, "Unweighted has no method `counts`"),
+        (Bare, {"strategy": "pal"}, "needs class probabilities or counts, and Bare gives neither"),
         (Bare, {"strategy": "split"}, "needs class probabilities, and Bare gives none"),
         (Kernel, {"forget": True}, "Kernel has no window"),
         (Unweighted, {"strategy": "split", "simulate": "fuzzy"}, "does not use batch.weights"),

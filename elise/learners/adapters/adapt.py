@@ -1,11 +1,13 @@
 """Making a fresh learner out of whatever the user brought."""
 
 import copy
+import inspect
 from collections.abc import Callable, Collection
 from typing import Any
 
 from elise.core.errors import EliseError
 from elise.core.parameters import made, parameters_of
+from elise.core.plugins import is_from
 from elise.learners.adapters.options import refuse_unknown
 
 _ADAPTER_OPTIONS = ("encode", "partial_fit", "frozen_classes")
@@ -18,6 +20,10 @@ def adapt(thing: Any, options: dict[str, Any]) -> Any:
     parameters to set on a scikit-learn or River instance.
     """
     name = getattr(thing, "__name__", type(thing).__name__)
+    if is_from("capymoa", thing) or _wants_schema(thing, options):
+        from elise.learners.adapters.capymoa import capymoa_learner
+
+        return capymoa_learner(thing, name, options)
     is_maker = isinstance(thing, type) or (callable(thing) and _library(thing) is None)
     parameters = parameters_of(thing) if is_maker else {}
     ours = {key: options[key] for key in _ADAPTER_OPTIONS if key in options.keys() - parameters}
@@ -45,6 +51,11 @@ def adapt(thing: Any, options: dict[str, Any]) -> Any:
     from elise.learners.adapters.sklearn.learner import sklearn_learner
 
     return sklearn_learner(model, {} if is_maker else theirs, **ours)
+
+
+def _wants_schema(thing: Any, options: dict[str, Any]) -> bool:
+    """A function that returns a CapyMOA classifier needs the stream's schema to make it."""
+    return inspect.isfunction(thing) and "schema" in parameters_of(thing).keys() - options
 
 
 def _library(model: Any) -> str | None:
@@ -88,5 +99,5 @@ def _not_a_learner(name: str, model: Any) -> str:
         found = "it gives None"
     return (
         f"{name} is not a learner: {found}. Give something with the methods learn and classify, "
-        "a scikit-learn classifier, a River classifier, or a function that returns one of these."
+        "a classifier of scikit-learn, River or CapyMOA, or a function that returns one of these."
     )

@@ -7,7 +7,8 @@ import numpy as np
 
 from elise.core.errors import EliseError
 from elise.core.parameters import made, parameters_of
-from elise.streams.generators.pairs import PairReader, is_from
+from elise.core.plugins import is_from
+from elise.streams.generators.pairs import PairReader
 
 _HIGHEST_SEED = 2**30  # Java's seeds have 31 bits, and each concept adds one
 _EXAMPLES_TRIED_TWICE = 20

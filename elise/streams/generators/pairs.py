@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from elise.core.errors import EliseError, plugin_failed
+from elise.core.plugins import is_from
 from elise.core.words import counted
 
 MOST_UNASKED = 1_000_000  # pairs that are read in the hope of an end
@@ -117,11 +118,6 @@ class PairReader:
         self._endless = type(source).__module__ == "capymoa.stream.generator"
         source.restart()
         return ((instance.x, instance.y_index) for instance in _instances(source))
-
-
-def is_from(library: str, thing: Any) -> bool:
-    """Tell whether an object's class is a library's, or inherits from one, with no import."""
-    return any(kind.__module__.partition(".")[0] == library for kind in type(thing).__mro__)
 
 
 def _instances(stream: Any) -> Iterator[Any]:
