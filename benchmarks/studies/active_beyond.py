@@ -1,10 +1,11 @@
-"""Do the closing suggestions of Pham et al. (2021) beat their FS.B+pal and FS.F+pal?
+"""Do three of the closing suggestions of Pham et al. (2021) beat their FS.B+pal and FS.F+pal?
 
     ELISE_DATA=folder python -m benchmarks.studies.active_beyond develop   # D0 to D5, all variants
     ELISE_DATA=folder python -m benchmarks.studies.active_beyond judge     # D6 to D10, the chosen
 
 The setting is that of the paper's Figure 9: latency uniform from 50 to 300, budget 8%, ten
 repetitions. Each variant is ranked with the two FS algorithms alone, from 1 (best) to 3.
+Change detection is tried without F, whereas the paper would give F an estimated change point.
 """
 
 import os

@@ -1,8 +1,9 @@
 """Giving a static data set a drift, as Pham, Kottke, Krempl and Sick (2021) do.
 
 The rows are split at the median of one attribute, which is then hidden, and the stream passes
-from the lower half to the upper one. The draws are those of the authors' program. Beyond it, a
-nominal attribute is split by the order of its values, and a missing value counts as low.
+from the lower half to the upper one, as in Shaker and Hüllermeier (2013). The draws are those of
+Pham et al.'s program. Beyond it, a nominal attribute is split by the order of its values, and a
+missing value counts as low.
 """
 
 from collections.abc import Sequence

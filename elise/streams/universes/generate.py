@@ -1,7 +1,7 @@
 """Random universes of a given shape.
 
-Marrs, Hickey and Black (2010) give the sizes and rates of their universes, but not how they were
-built. The construction here is our own; docs/universes.md describes it.
+Their parts follow AutoUniv (Hickey 2007), with which Marrs, Hickey and Black (2010) made theirs.
+The construction here is our own; docs/universes.md describes it.
 """
 
 import math

@@ -28,5 +28,8 @@ def answers(old: Universe, new: Universe) -> Floats:
 
 
 def xcr(old: Universe, new: Universe) -> float:
-    """Return the cross-classification rate: the accuracy in `new` of the best rules for `old`."""
+    """Return the cross-classification rate: the accuracy in `new` of the best rules for `old`.
+
+    The measure is from Black and Hickey (1999).
+    """
     return float((answers(old, new) * new.outcomes).sum())

@@ -36,7 +36,7 @@ class Factor:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Universe:
-    """A concept after Marrs, Hickey and Black (2010). Equal universes may differ in name.
+    """A concept after AutoUniv (Hickey 2007). Equal universes may differ in name.
 
     Every attribute is in one of the `factors`, and every description is covered by one rule.
     Rule r allows value v of attribute a where `allowed[a][r, v]`, and gives class c with the
