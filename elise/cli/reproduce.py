@@ -9,14 +9,15 @@ import typer
 
 from elise.cli.options import DEFAULT_BASE, BaseOption, SetOption, changes_from
 from elise.cli.run import ClusterOption, JobsOption
-from elise.cli.terminal import JsonOption, note, percent, say, say_json, say_notes, say_table
+from elise.cli.terminal import JsonOption, note, say, say_json, say_notes, say_table
+from elise.results.wording import percent
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from elise.studies.papers.findings import Findings
 
-_TIMES_SHOWN = (1, 3001, 4501, 5501, 6001, 7001, 9001, 13001, 17001, 22001)
+_TIMES_SHOWN = (1, 3001, 4501, 5001, 5501, 6001, 6501, 7001, 9001, 17001, 22001)
 _DATA_SETS_ACROSS = 7
 
 
@@ -93,22 +94,24 @@ def _show_quantities(table: pd.DataFrame) -> None:
 
 
 def _show_beside_published(table: pd.DataFrame) -> None:
-    cells = table["mean_rank"].map("{:.2f}".format) + table["published"].map(" ({:.2f})".format)
+    published = table["published"].map(" ({:.2f})".format).where(table["published"].notna(), "")
+    cells = table["mean_rank"].map("{:.2f}".format) + published
     data_sets = table["data_set"].unique()
     for start in range(0, len(data_sets), _DATA_SETS_ACROSS):
         shown = table["data_set"].isin(data_sets[start : start + _DATA_SETS_ACROSS])
         _show_grid("ours (published)", table["algorithm"], table["data_set"], cells[shown])
     gaps = (table["mean_rank"] - table["published"]).abs()
-    say(f"The largest difference is {gaps.max():.2f}, on {table['data_set'][gaps.idxmax()]}.")
+    largest = gaps.groupby(table["data_set"], sort=False).max().dropna()
+    say(f"Largest differences: {', '.join(f'{name} {gap:.2f}' for name, gap in largest.items())}.")
 
 
 def _show_ranks_by_latency(table: pd.DataFrame) -> None:
-    """The CSV file has every budget. The middle one stands for them here."""
-    budgets = sorted(table["budget"].unique())
-    budget = budgets[len(budgets) // 2]
-    cells = table["mean_rank"][table["budget"] == budget].map("{:.2f}".format)
-    latencies = table["latency"].map("{:g}".format)
-    _show_grid(f"budget {100 * budget:g}%, latency", table["algorithm"], latencies, cells)
+    for budget, rows in table.groupby("budget"):
+        cells, latencies = (
+            rows["mean_rank"].map("{:.2f}".format),
+            rows["latency"].map("{:g}".format),
+        )
+        _show_grid(f"budget {100 * budget:g}%, latency", rows["algorithm"], latencies, cells)
 
 
 def _show_accuracy_over_time(table: pd.DataFrame) -> None:

@@ -135,7 +135,8 @@ def test_runs_with_little_in_them_still_give_a_report(play, changes):
 def test_figure_7_stands_with_its_paper_for_each_strategy():
     html = elise.run("pham2021-line", base=":memory:", jobs=1).report(None).html
     assert "<h1>Pham, Kottke, Krempl and Sick (2021)</h1>" in html
-    assert re.findall(r"<h4>Figure 7: the labels that (\S+) bought", html) == ["pal", "FS.F+pal"]
+    drawn = re.findall(r"<h4>Figure 7: the labels that (\S+) bought at latency (\d+)", html)
+    assert drawn == [("pal", "0"), ("pal", "200"), ("FS.B+pal", "200")]
 
 
 def test_a_reproduced_paper_gets_its_figures_and_the_published_values():
@@ -149,4 +150,8 @@ def test_a_reproduced_paper_gets_its_figures_and_the_published_values():
     assert drawn.get_ydata()[-1] == hardest["test_accuracy"].iloc[-1]
     claims, exhibits = paper_chapter(*findings_in(result.store)).sections
     assert [plot.heading[:8] for plot in exhibits.plots] == ["Figure 2", "Figure 3", "Figure 4"]
-    assert [row[2] for row in claims.tables[0].rows if "levels off" in row[0]] == ["54.0%"]
+    assert [text.get_text() for text in exhibits.plots[0].axes[0].get_legend().texts] == [
+        "zero",
+        "Bayes rate",
+    ]
+    assert [row[2] for row in claims.tables[0].rows if row[2] != "-"] == ["54 near 17000"]

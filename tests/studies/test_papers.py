@@ -1,7 +1,6 @@
 import json
 import shutil
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -11,7 +10,6 @@ from elise.core.errors import EliseError
 from elise.scenario.planning import build_stream
 from elise.studies.papers import marrs2010, pham2021
 from elise.studies.papers.catalogue import findings_in
-from elise.studies.papers.pham2021_hypotheses import VARIABLE, _difference, _verdict, judge
 from elise.studies.papers.pham2021_published import RANKS
 
 ON_D0 = {"stream.synthetic": "d0"}
@@ -24,11 +22,11 @@ def reproduce(paper, **options):
 
 def largest_gaps(findings, figure):
     table = findings.exhibits[f"figure-{figure}"].table
-    return (table["mean_rank"] - table["published"]).abs().groupby(table["data_set"]).max()
+    return (table["mean_rank"] - table["published"]).abs().groupby(table["data_set"]).max().dropna()
 
 
 def test_the_published_ranks_are_typed_in_correctly(shared):
-    published = pd.read_csv(shared / "reference/fs/published-ranks.csv").drop(columns="average")
+    published = pd.read_csv(shared / "reference/fs/published-ranks.csv")
     names = {"rand": "random", "var_uncer": "var-uncertainty"}
     cells = published.replace(names, regex=True).melt(["figure", "algorithm"]).to_numpy()
 
@@ -40,11 +38,15 @@ def test_the_grids_are_the_papers():
     def n_runs(variants):
         return sum(variant.scenario.repeats for variant in variants)
 
-    *grid, _, line = pham2021.variants([], None, {})
+    every = pham2021.variants([], None, {})
+    grid = [each for each in every if each.scenario.name != "pham2021-line"]
 
     assert n_runs(marrs2010.variants([], None, {})) == 210
     assert n_runs(grid) == (47_880 + 3_600) // 4  # three of the twelve data sets
-    assert line.scenario.name == "pham2021-line"
+    assert [each.values for each in marrs2010.variants([2], None, {})] == [
+        {"drifts": "no drift", "latency": "zero"}
+    ]
+    assert len(every) - len(grid) == 3
     assert all(each.values["active"] == each.scenario.active.label() for each in grid)
     assert n_runs(pham2021.variants([4], None, {})) == 3 * 7 * 3 * 4 * 10
 
@@ -66,7 +68,7 @@ def test_figure_6_is_met_on_a_static_set_and_a_real_stream(shared, tmp_path):
     )
 
     gaps = largest_gaps(done.findings, 6)
-    assert list(gaps.index) == ["D1", "D4", "D9", "average"]
+    assert list(gaps.index) == ["D1", "D4", "D9"]  # the paper prints no average of these
     assert (gaps <= 0.4).all()
 
 
@@ -119,31 +121,34 @@ def test_runs_with_other_settings_are_named_and_never_mixed_in():
     )
 
 
-def test_one_large_gain_among_losses_does_not_support_a_claim():
-    gains = np.array([*(-0.001 * np.arange(1, 12)), 0.5])
-    difference = _difference(gains)
+def test_figure_8_ranks_the_six_versions_of_each_strategy_apart():
+    changes = SHORT | ON_D0 | {"sweep.verification.mean": [0, 50], "repeats": 1}
 
-    assert difference.mean > 0
-    assert _verdict(difference, 0.034) == "not shown (p 0.034)"
+    done = reproduce("pham2021", figures=[8], set=changes, base=":memory:")
+
+    runs = done.result.runs
+    late = runs[runs["variant"].str.contains('"verification.mean": ?50')].set_index("strategy")
+    expected = late.groupby(lambda name: name.rpartition("+")[2])["accuracy"].rank(ascending=False)
+    table = done.findings.exhibits["figure-8"].table.set_index(["latency", "algorithm"])
+    assert table["mean_rank"][50].to_dict() == expected.to_dict()
+    assert table["mean_rank"][0].tolist() == [3.5] * 18
+    assert [len(plot.axes[0].lines) for plot in done.result.plot.paper(8)] == [6, 6, 6]
 
 
-def test_a_hypothesis_is_judged_over_data_sets():
-    levels = [[f"D{n}" for n in range(10)], [0.08], [VARIABLE], [0, 1]]
-    index = pd.MultiIndex.from_product(levels, names=["data_set", "budget", "latency", "repeat"])
-    accuracies = pd.DataFrame(0.5, index, pham2021.ALGORITHMS[8])
-    accuracies["FS.B+pal"] += np.linspace(0.01, 0.03, 20)
-    accuracies["FS.F+pal"] -= np.linspace(0.01, 0.03, 20)
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"until": 1001},
+        {"sweep.drifts": [{"stream": {"universes": ["u1", "u2"], "drift_points": [4001]}}]},
+    ],
+)
+def test_marrs_claims_are_judged_on_the_papers_experiments_alone(changes):
+    quick = {"repeats": 1, "episodes.test": 100, "learner": "majority"}
 
-    claims, [sentence] = judge(accuracies)
+    findings = reproduce("marrs2010", set=quick | changes, base=":memory:").findings
 
-    # Ten wins in ten give p = 2 / 1024, and there are six claims.
-    assert claims["verdict"].tolist()[3:] == [
-        "no test: tied in every data set",
-        "supported (p 0.012)",
-        "contradicted (p 0.012)",
-    ]
-    assert claims["ours"][4] == "on 10 of 10, by +2.0%"
-    assert sentence.startswith("H4")
+    assert findings.claims.empty
+    assert any(note.startswith("No claim is judged") for note in findings.notes)
 
 
 def test_the_command_prints_and_saves_marrs_tables_and_then_resumes(capsys, tmp_path):
@@ -168,6 +173,7 @@ def test_the_command_prints_and_saves_marrs_tables_and_then_resumes(capsys, tmp_
     assert saved.loc[("zero", 3001), ["concept", "bayes_rate"]].tolist() == pytest.approx(
         [2, 0.805], abs=1e-3
     )
+    assert saved["published"].dropna().to_dict() == {("exponential 2000", 17001): 0.54}
     assert "Figure 4" in (tmp_path / "reproduced/marrs2010.html").read_text()
 
 

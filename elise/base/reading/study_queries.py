@@ -83,5 +83,11 @@ def arrivals_by_concept(
     return {row["concept"]: row["count"] for row in rows}
 
 
+def pending_labels(store: Store, run_ids: Sequence[int]) -> list[int]:
+    """Return how many labels each run still had out when it ended."""
+    rows = store.rows(f"SELECT pending FROM runs WHERE {_CHOSEN}", _chosen(run_ids))
+    return [row["pending"] for row in rows]
+
+
 def scenario_names(store: Store) -> list[str]:
     return [row["scenario"] for row in store.rows("SELECT DISTINCT scenario FROM runs")]

@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.lines import Line2D
 
+from elise.report.colours import Look, look_at
 from elise.report.courses import OVER_REPEATS, MeanCurve, held_until
 from elise.report.figures.active import lives_of_labels
 from elise.report.figures.canvas import (
     COLOURS,
     GREY,
     INK,
+    PALE,
     Plot,
     TimeAxis,
     legend,
@@ -25,7 +27,10 @@ from elise.report.figures.lines import rank_lines
 from elise.report.figures.marks import Entries, draw_course
 from elise.report.study import Study
 from elise.studies.papers.findings import Exhibit, Findings
+from elise.studies.papers.pham2021_hypotheses import STRATEGIES, WRAPPERS
+from elise.studies.papers.pham2021_published import AVERAGE
 
+_RING = "The ring is the one measured accuracy that the paper's text gives."
 _LATENCY_COLOURS = {
     "zero": INK,
     "constant": COLOURS[0],
@@ -43,7 +48,9 @@ def paper_figures(
             yield from _plots(exhibit)
         elif (findings.paper, number) == ("pham2021", 7) and line is not None:
             for plot, variant in lives_of_labels(line):
-                plot.heading = f"Figure 7: the labels that {variant.method} bought"
+                strategy = variant.row["strategy"]
+                latency = variant.settings.get("verification.mean", 0)
+                plot.heading = f"Figure 7: the labels that {strategy} bought at latency {latency}"
                 yield plot
 
 
@@ -51,6 +58,9 @@ def _plots(exhibit: Exhibit) -> Iterator[Plot]:
     title, table = exhibit
     if "bayes_rate" in table:
         yield _test_accuracy(title, table)
+    elif "strategy" in table:
+        for (strategy, budget), rows in table.groupby(["strategy", "budget"], sort=False):
+            yield _rank_against_latency(f"{title}: {strategy}, at budget {100 * budget:g}%", rows)
     elif "budget" in table:
         for budget, rows in table.groupby("budget"):
             yield _rank_against_latency(f"{title}, at budget {100 * budget:g}%", rows)
@@ -70,7 +80,7 @@ def _test_accuracy(title: str, table: pd.DataFrame) -> Plot:
         title,
         "Accuracy on held-out examples after each episode.",
         banded,
-        "Rings mark the values that the paper's text names." if "published" in table else "",
+        _RING if table["published"].notna().any() else "",
         height=0.5 + 2.0 * len(means),
         rows=len(means),
     )
@@ -88,7 +98,7 @@ def _test_accuracy(title: str, table: pd.DataFrame) -> Plot:
                 entries[kind] = draw_course(axes, clock, _course(rows), color=colour, lw=width)
         best = _course(longest)
         (entries["Bayes rate"],) = axes.plot(best.at, best.bayes_rate, ":", color=GREY)
-        claimed = table.reindex(columns=["latency", "at", "published"]).dropna()
+        claimed = table[["latency", "at", "published"]].dropna()
         claimed = claimed[[name.partition(" ")[2] in (mean, "") for name in claimed["latency"]]]
         for name, at, share in claimed.itertuples(index=False):
             colour = _LATENCY_COLOURS.get(name.partition(" ")[0], COLOURS[3])
@@ -114,33 +124,39 @@ def _rank_against_latency(title: str, rows: pd.DataFrame) -> Plot:
     methods = list(rows["algorithm"].unique())
     table = rows.rename(columns={"algorithm": "method", "latency": "value"})
     caption = f"Mean rank among {len(methods)} algorithms; 1 is the best. Bars are standard errors."
-    return rank_lines(table, methods, "Latency", title, caption)
+    looks = {method: _look(method, methods) for method in methods}
+    return rank_lines(table, methods, "Latency", title, caption, looks=looks)
+
+
+def _look(algorithm: str, algorithms: list[str]) -> Look:
+    """A panel holds either the versions of one strategy, or the plain strategies."""
+    if algorithm == "random":
+        return Look(INK, "o")
+    wrapper = algorithm.rpartition("+")[0]
+    if wrapper:
+        return look_at(1 + WRAPPERS.index(wrapper))
+    has_versions = any(other.endswith(f"+{algorithm}") for other in algorithms)
+    return look_at(0 if has_versions else STRATEGIES.index(algorithm))
 
 
 @styled()
 def _ranks_beside_published(title: str, table: pd.DataFrame) -> Plot:
-    """Figures 6 and 9 of Pham et al. Their average is over other data sets, unless we have all."""
-    table = table[table["data_set"] != "average"]
-    both = table.dropna(subset="published")
-    data_sets = ", ".join(table["data_set"].unique())
-    means = (
-        (both if len(both) else table)
-        .groupby("algorithm", sort=False)[["mean_rank", "published"]]
-        .mean()
-    )
+    """Figures 6 and 9 of Pham et al.: each data set's rank, ours and the published one."""
+    table = table[table["data_set"] != AVERAGE]
+    algorithms, data_sets = (list(table[key].unique()) for key in ("algorithm", "data_set"))
     plot, (axes,) = new_plot(
         title,
-        f"Mean rank over {data_sets}, ours and the paper's on the same data sets; 1 is the best.",
-        height=0.8,
+        f"In each row, from the top: {', '.join(data_sets)}. Rank 1 is the best.",
+        height=0.8 + 0.25 * (len(data_sets) - 1),
     )
-    rows = np.arange(len(means))
-    entries: Entries = {"ours": axes.plot(means["mean_rank"], rows, "o", color=COLOURS[0], ms=5)[0]}
-    if len(both):
-        (entries["published"],) = axes.plot(
-            means["published"], rows, "o", mfc="none", color=COLOURS[1], ms=9.5
-        )
-    axes.set_xlim(0.7, len(means) + 0.3)
-    name_rows(axes, list(means.index))
-    axes.set(xticks=rank_ticks(len(means)), xlabel="Mean rank")
-    legend(axes, entries)
+    offsets = (table["data_set"].map(data_sets.index) + 0.5) / len(data_sets) - 0.5
+    rows = table["algorithm"].map(algorithms.index) + 0.8 * offsets
+    (ours,) = axes.plot(table["mean_rank"], rows, "o", color=COLOURS[0], ms=2.5)
+    (published,) = axes.plot(table["published"], rows, "o", mfc="none", color=COLOURS[1], ms=6)
+    for row in range(1, len(algorithms)):
+        axes.axhline(row - 0.5, color=PALE, lw=0.6)
+    axes.set_xlim(0.7, len(algorithms) + 0.3)
+    name_rows(axes, algorithms)
+    axes.set(xticks=rank_ticks(len(algorithms)), xlabel="Mean rank")
+    legend(axes, {"ours": ours, "published": published})
     return plot

@@ -1,6 +1,6 @@
 """What comes of reproducing a paper."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -11,7 +11,40 @@ from elise.results.runs import Flat, StoredRun, current, flatten, under
 from elise.scenario.loading import load_scenario
 from elise.studies.sweeping.axes import read_axes
 
-CLAIM_COLUMNS = ["claim", "ours", "published", "verdict"]
+REPRODUCED, NOT_REPRODUCED = "reproduced", "not reproduced"
+
+
+class Claim(NamedTuple):
+    """A paper's claim in our words. `published` holds nothing but numbers that the paper prints."""
+
+    claim: str
+    ours: str
+    published: str
+    verdict: str
+
+
+def claims_table(claims: Sequence[Claim]) -> pd.DataFrame:
+    return pd.DataFrame(claims, columns=list(Claim._fields))
+
+
+def verdict(holds: Mapping[str, bool] | bool) -> str:
+    """Judge a claim, which may have named cases.
+
+    >>> verdict(True), verdict({"2%": False, "8%": False}), verdict({"2%": False, "8%": True})
+    ('reproduced', 'not reproduced', 'in part: not at 2%')
+    """
+    cases = holds if isinstance(holds, Mapping) else {"": holds}
+    failed = [name for name, held in cases.items() if not held]
+    if len(failed) == len(cases):
+        return NOT_REPRODUCED
+    return f"in part: not at {' or '.join(failed)}" if failed else REPRODUCED
+
+
+def tally(claims: Sequence[Claim]) -> str:
+    n_whole = sum(claim.verdict == REPRODUCED for claim in claims)
+    n_failed = sum(claim.verdict.startswith(NOT_REPRODUCED) for claim in claims)
+    n_partly = len(claims) - n_whole - n_failed
+    return f"Claims reproduced: {n_whole} in full, {n_partly} in part, and {n_failed} not at all."
 
 
 class Exhibit(NamedTuple):

@@ -1,5 +1,6 @@
 """Pham, Kottke, Krempl and Sick (2021): active learning under latency. See docs/pham2021.md."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
@@ -8,14 +9,15 @@ from typing import Any
 import pandas as pd
 
 from elise.base.store import Store
+from elise.core.words import counted
 from elise.results.runs import StoredRun
 from elise.scenario.active import Active
 from elise.scenario.loading import load_scenario
 from elise.studies.papers import pham2021_hypotheses
-from elise.studies.papers.findings import CLAIM_COLUMNS, Exhibit, Findings, of_one_setup
+from elise.studies.papers.findings import Exhibit, Findings, claims_table, of_one_setup, tally
 from elise.studies.papers.pham2021_data import LABELS, REAL, find_data_sets, label_of
-from elise.studies.papers.pham2021_hypotheses import STRATEGIES, VARIABLE
-from elise.studies.papers.pham2021_published import RANKS
+from elise.studies.papers.pham2021_hypotheses import STRATEGIES, WRAPPERS
+from elise.studies.papers.pham2021_published import AVERAGE, RANKS
 from elise.studies.statistics.ranks import mean_ranks, rank
 from elise.studies.sweeping.sweep import variants_of
 from elise.studies.sweeping.variant import Variant
@@ -27,21 +29,22 @@ SCENARIOS = (*_GRIDS, LINE_SCENARIO)
 FIGURES = (4, 5, 6, 7, 8, 9)
 
 _BUDGET, _LATENCY, _REPEATS = 0.08, 200, 10  # of the published ranks
+_VARIABLE = -1  # in place of a constant latency
 _EXPERIMENTS = 3 * (7 * 19 + 10)  # on one data set: budgets, then latencies and algorithms
 _FIGURE_7 = "Figure 7 is in the report, on a one-dimensional stream of our own."
 _BLOCK = ["data_set", "budget", "latency", "repeat"]
 
 
-def _wrapped(*wrappers: str) -> list[str]:
-    return [f"{wrapper}{strategy}" for strategy in STRATEGIES for wrapper in wrappers]
+def _versions(strategy: str, wrappers: Sequence[str] = WRAPPERS) -> list[str]:
+    return [strategy, *(f"{wrapper}+{strategy}" for wrapper in wrappers)]
 
 
-_TEN = ["random", *_wrapped("", "FS.B+", "FS.F+")]
+_TEN = ["random", *(name for each in STRATEGIES for name in _versions(each, ["FS.B", "FS.F"]))]
 ALGORITHMS = {
     4: ["random", *STRATEGIES],
     5: _TEN,
     6: _TEN,
-    8: ["random", *_wrapped("", "F+", "S.B+", "S.F+", "FS.B+", "FS.F+")],
+    8: [name for strategy in STRATEGIES for name in _versions(strategy)],
     9: _TEN,
 }
 _SCENARIO_OF = dict.fromkeys(FIGURES, "pham2021") | {7: LINE_SCENARIO, 9: "pham2021-variable"}
@@ -49,7 +52,7 @@ _TITLES = {
     4: "mean rank against latency, of the strategies as they are",
     5: "mean rank against latency, with and without FS",
     6: "mean ranks at latency 200 and budget 8%",
-    8: "mean rank against latency, with F and S apart and together",
+    8: "mean rank against latency, among the six versions of a strategy",
     9: "mean ranks at variable latency and budget 8%",
 }
 
@@ -67,7 +70,7 @@ def variants(figures: Sequence[int], data: Path | None, changes: dict[str, Any])
             typed = _without("stream.synthetic", typed)
         every = variants_of(load_scenario(name, stream | typed), typed)
         found += [each for each in every if not own or any(_shown(each, f) for f in own)]
-    if 7 in figures or not figures:  # a picture of two single runs, which no change is about
+    if 7 in figures or not figures:  # a picture of three single runs, which no change is about
         found += variants_of(load_scenario(LINE_SCENARIO))
     return found
 
@@ -88,18 +91,25 @@ def findings(store: Store, runs: Sequence[StoredRun]) -> Findings | None:
     drawn = [_FIGURE_7] if any(run.row["scenario"] == LINE_SCENARIO for run in runs) else []
     runs = [run for run in runs if run.row["strategy"] and label_of(run.row["stream"])]
     if not runs:
-        no_claims = pd.DataFrame(columns=CLAIM_COLUMNS)
-        return Findings("pham2021", CITATION, {}, no_claims, drawn) if drawn else None
+        return Findings("pham2021", CITATION, {}, claims_table([]), drawn) if drawn else None
     runs, notes = of_one_setup(runs, _GRIDS, _experiment_keys)
     accuracies = _accuracies(runs)
-    exhibits = {}
-    for figure in ALGORITHMS:
-        table = _by_data_set(accuracies, figure) if figure in RANKS else _curves(accuracies, figure)
-        if len(table):
-            exhibits[f"figure-{figure}"] = Exhibit(f"Figure {figure}: {_TITLES[figure]}", table)
-    claims, verdicts = pham2021_hypotheses.judge(accuracies)
-    notes = [*verdicts, *notes, *_gaps(accuracies), *drawn]
-    return Findings("pham2021", CITATION, exhibits, claims, notes)
+    tables = {
+        4: _curves(accuracies, ALGORITHMS[4]),
+        5: _curves(accuracies, ALGORITHMS[5]),
+        6: _by_data_set(accuracies, 6, _LATENCY),
+        8: _curves_by_strategy(accuracies),
+        9: _by_data_set(accuracies, 9, _VARIABLE),
+    }
+    tables = {figure: table for figure, table in tables.items() if len(table)}
+    exhibits = {
+        f"figure-{figure}": Exhibit(f"Figure {figure}: {_TITLES[figure]}", table)
+        for figure, table in tables.items()
+    }
+    claims = pham2021_hypotheses.judge(tables)
+    judged = [tally(claims), *pham2021_hypotheses.how_judged(tables)] if claims else []
+    notes = [*judged, *notes, *_gaps(accuracies), *drawn]
+    return Findings("pham2021", CITATION, exhibits, claims_table(claims), notes)
 
 
 def _experiment_keys(run: StoredRun) -> list[str]:
@@ -117,7 +127,7 @@ def _accuracies(runs: Sequence[StoredRun]) -> pd.DataFrame:
             run.settings.get("active.budget", Active.model_fields["budget"].default),
             run.settings.get("verification.mean", 0)
             if run.row["scenario"] == "pham2021"
-            else VARIABLE,
+            else _VARIABLE,
             run.row["repeat"],
             run.row["strategy"],
             run.row["accuracy"],
@@ -127,14 +137,12 @@ def _accuracies(runs: Sequence[StoredRun]) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=[*_BLOCK, "algorithm", "accuracy"])
     table = table.drop_duplicates([*_BLOCK, "algorithm"], keep="last")
     table = table.pivot(index=_BLOCK, columns="algorithm", values="accuracy")
-    return table.reindex(columns=ALGORITHMS[8])
+    return table.reindex(columns=["random", *ALGORITHMS[8]])
 
 
-def _ranked(accuracies: pd.DataFrame, figure: int) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Rank the algorithms of a figure in each block that has them all, as the paper does."""
-    blocks = accuracies[ALGORITHMS[figure]].dropna()
-    variable = blocks.index.get_level_values("latency") == VARIABLE
-    blocks = blocks[variable == (figure == 9)]
+def _ranked(accuracies: pd.DataFrame, algorithms: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Rank some algorithms in each block that has them all, as the paper does."""
+    blocks = accuracies[algorithms].dropna()
     return blocks, pd.DataFrame(rank(blocks.to_numpy()), blocks.index, blocks.columns)
 
 
@@ -147,8 +155,9 @@ def _summary(accuracies: pd.DataFrame, ranks: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"algorithm": ranks.columns, **columns})
 
 
-def _curves(accuracies: pd.DataFrame, figure: int) -> pd.DataFrame:
-    blocks, ranks = _ranked(accuracies, figure)
+def _curves(accuracies: pd.DataFrame, algorithms: list[str]) -> pd.DataFrame:
+    constant = accuracies.index.get_level_values("latency") != _VARIABLE
+    blocks, ranks = _ranked(accuracies[constant], algorithms)
     # Every point of a curve must stand on the same data sets.
     latencies = blocks.reset_index().groupby(["data_set", "budget"])["latency"].nunique()
     if blocks.empty or latencies.max() < 2:
@@ -164,19 +173,26 @@ def _curves(accuracies: pd.DataFrame, figure: int) -> pd.DataFrame:
     return table.droplevel("row").reset_index()
 
 
-def _by_data_set(accuracies: pd.DataFrame, figure: int) -> pd.DataFrame:
-    budget, latency = (accuracies.index.get_level_values(key) for key in ("budget", "latency"))
-    wanted = (budget == _BUDGET) & (latency == (_LATENCY if figure == 6 else VARIABLE))
-    blocks, ranks = _ranked(accuracies[wanted], figure)
+def _curves_by_strategy(accuracies: pd.DataFrame) -> pd.DataFrame:
+    tables = [_curves(accuracies, _versions(name)).assign(strategy=name) for name in STRATEGIES]
+    drawn = [table for table in tables if len(table)]
+    return pd.concat(drawn, ignore_index=True) if drawn else pd.DataFrame()
+
+
+def _by_data_set(accuracies: pd.DataFrame, figure: int, latency: int) -> pd.DataFrame:
+    budgets, latencies = (accuracies.index.get_level_values(key) for key in ("budget", "latency"))
+    wanted = (budgets == _BUDGET) & (latencies == latency)
+    blocks, ranks = _ranked(accuracies[wanted], ALGORITHMS[figure])
     tables = {}
     for label in [label for label in LABELS if label in blocks.index.unique("data_set")]:
         table = _summary(blocks.loc[[label]], ranks.loc[[label]])
         tables[label] = table.assign(published=[RANKS[figure][label, a] for a in blocks.columns])
     if not tables:
         return pd.DataFrame()
-    # The paper averages over all twelve. Beside ours stands its average over the same data sets.
-    published = sum(table["published"] for table in tables.values()) / len(tables)
-    tables["average"] = _summary(blocks, ranks).assign(published=published)
+    # The paper's average is over all twelve, and must not stand beside one over fewer.
+    whole = len(tables) == len(LABELS)
+    published = [RANKS[figure][AVERAGE, a] if whole else math.nan for a in blocks.columns]
+    tables[AVERAGE] = _summary(blocks, ranks).assign(published=published)
     return pd.concat(tables, names=["data_set", "row"]).droplevel("row").reset_index()
 
 
@@ -185,8 +201,8 @@ def _gaps(accuracies: pd.DataFrame) -> Iterator[str]:
     names = {data_set.label: f"{data_set.label} ({data_set.name})" for data_set in REAL}
     if absent := [names.get(label, label) for label in LABELS if label not in present]:
         yield (
-            f"Absent: {', '.join(absent)}. Nothing stands in for them, and averages, the "
-            "published ones too, are over the data sets that were run."
+            f"Absent: {', '.join(absent)}. Nothing stands in for them. Our averages and verdicts "
+            f"go by {counted(len(present), 'data set')}, and the paper's by all {len(LABELS)}."
         )
     repeats = accuracies.groupby(_BLOCK[:-1]).count().stack()
     if (repeats > 0).sum() < _EXPERIMENTS * len(present):
