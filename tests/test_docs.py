@@ -1,4 +1,4 @@
-"""The manual's examples run, its links lead somewhere, and it covers the whole interface."""
+"""The manual's examples run and print what it shows, its links work, and it covers everything."""
 
 import re
 import shlex
@@ -22,7 +22,7 @@ BLOCK = re.compile(r'^```(\w*)(?: title="([^"]+)")?\n(.*?)^```$', re.M | re.S)
 
 def runnable(page):
     blocks = BLOCK.findall(page.read_text())
-    return [block for block in blocks if block[1] or block[0] in ("python", "sh", "sql")]
+    return [block for block in blocks if block[1] or block[0] in ("python", "sh", "sql", "text")]
 
 
 def run_commands(text):
@@ -34,13 +34,23 @@ def run_commands(text):
             assert stopped.value.code == 0, line
 
 
+def check_output(shown, printed):
+    """What a page shows must have been printed, in that order. Three dots stand for any text."""
+    rest = " ".join(printed.split())
+    for piece in shown.split("..."):
+        piece = " ".join(piece.split())
+        assert piece in rest, f"The page shows:\n{shown}\nThe examples printed:\n{printed}"
+        rest = rest[rest.index(piece) + len(piece) :]
+
+
 @pytest.mark.parametrize("page", list(filter(runnable, PAGES)), ids=lambda page: page.stem)
-def test_examples_run(page, request, monkeypatch):
+def test_examples_run(page, request, monkeypatch, capsys):
     for name in re.findall(r"<!-- data: (\S+) -->", page.read_text()):
         shutil.copy(request.getfixturevalue("shared") / "data" / name, ".")
     module = types.ModuleType("page")
     monkeypatch.setitem(sys.modules, "page", module)
 
+    printed = ""
     for language, title, text in runnable(page):
         if title:
             Path(title).parent.mkdir(parents=True, exist_ok=True)
@@ -49,8 +59,12 @@ def test_examples_run(page, request, monkeypatch):
             exec(compile(text, page.name, "exec"), vars(module))
         elif language == "sh":
             run_commands(text)
-        else:
+        elif language == "sql":
             assert len(elise.open().sql(text)) > 0, text
+            run_commands(shlex.join(["elise", "sql", "elise.db", " ".join(text.split())]))
+        else:
+            printed += "".join(capsys.readouterr())
+            check_output(text, printed)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

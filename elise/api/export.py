@@ -34,8 +34,21 @@ def export(
     """Write a run's examples with their attributes, or a `table` of the base, as CSV or Parquet.
 
     The `layout` "log" is a delayed stream for ELISE to read, and "river" one for River to replay.
-    A table covers the whole base unless `run` is given. Nothing later than `at` is written.
-    The `format` follows the ending of `out`, and is CSV for an open binary file.
+    Both hold the attributes, then `time`, `label_time` and `class`, or `moment`, `delay` and
+    `class`. The label is the verified one, with the oracle's mistakes. Initial examples come first.
+    For River, a label that never came is due after the last event.
+
+    A table covers the whole base unless `run` is given. Nothing later than `at` is written; the
+    tables then hold one run, `metrics` is empty, and the final figures of `runs` are NULL.
+    The `format` follows the ending of `out`, and is CSV for an open binary file. A file is replaced
+    only with `overwrite`, and only once the new one is whole. Date-times are in UTC, to the
+    microsecond. An attribute named like another column gets a suffix such as `_2`.
+
+    >>> import elise, io
+    >>> result, out = elise.run("one-drift", learner="majority", base=":memory:"), io.BytesIO()
+    >>> _ = elise.export(result, out, layout="log")
+    >>> out.getvalue().splitlines()[0].split(b",")[-3:]
+    [b'"time"', b'"label_time"', b'"class"']
     """
     if table is not None and layout != "examples":
         raise EliseError("A table is exported as it is. Give a table or a layout, not both.")

@@ -26,11 +26,24 @@ def inspect(
     study: str | None = None,
     limit: int | None = ROWS_BY_DEFAULT,
 ) -> Any:
-    """Return what `elise inspect` shows, as a dataclass. docs/inspect.md describes each kind.
+    """Return what `elise inspect` shows, as a dataclass with the fields of its JSON.
 
     With nothing but a base it is an `Overview` of the runs, or of those of one `study`. With `run`
     or `at` it is a `RunInspection`, with `example` a `Life`, and with `rules` or `episode` `Rules`.
     Nothing later than `at` shows. Past `limit` rows, runs are left out and episodes are summed.
+    Stored episodes count from 1. Date-times are in UTC.
+
+    The events of a `Life` are: `given` (an initial example) or `classified`; `queued` and
+    `review began`; `verified`; `arrived`, or `assumed` and then `confirmed` or `corrected`;
+    `learned` or `too old to learn`; `left the window`, by age only; and `purged`.
+
+    On a prequential curve, a drift's measures come from windows of 200 examples. So `lowest` can
+    lie above the drawn dip, and a recovery within fewer than 400 examples may not show.
+
+    >>> import elise
+    >>> result = elise.run("one-drift", learner="majority", base=":memory:")
+    >>> [event.event for event in elise.inspect(result, example=1).events]
+    ['given', 'arrived', 'learned']
     """
     rules = rules or episode is not None
     of_one_run = rules or (run, example, at) != (None, None, None)
