@@ -43,7 +43,7 @@ def inspect(
     >>> import elise
     >>> result = elise.run("one-drift", learner="majority", base=":memory:")
     >>> [event.event for event in elise.inspect(result, example=1).events]
-    ['given', 'arrived', 'learned']
+    ['given', 'verified', 'arrived', 'learned']
     """
     rules = rules or episode is not None
     of_one_run = rules or (run, example, at) != (None, None, None)
