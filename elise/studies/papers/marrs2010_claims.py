@@ -4,13 +4,13 @@ A `Curves` has a row for each test time and a column for each latency, in percen
 """
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import pandas as pd
 
 from elise.studies.papers.findings import Claim, verdict
 
-Curves = pd.DataFrame
+Curves: TypeAlias = pd.DataFrame
 
 
 class Reading(NamedTuple):
@@ -18,7 +18,7 @@ class Reading(NamedTuple):
     accuracy: float
 
 
-DRIFT_POINTS = ([], [4501], [3001, 6001])
+DRIFT_POINTS: tuple[list[int], ...] = ([], [4501], [3001, 6001])
 END_OF_RUN = 22001
 HARDEST = "exponential 2000"
 LEVELS_OFF = Reading(17001, 54.0)  # under HARDEST; the only measured accuracy in the paper's text

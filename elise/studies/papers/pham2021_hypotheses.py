@@ -6,13 +6,14 @@ column for each algorithm. A `lead` is in ranks, and positive where its claim ho
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeAlias
 
 import pandas as pd
 
 from elise.studies.papers.findings import NOT_REPRODUCED, Claim, verdict
 from elise.studies.papers.pham2021_published import AVERAGE, RANKS
 
-Curves = pd.DataFrame
+Curves: TypeAlias = pd.DataFrame
 
 STRATEGIES = ("var-uncertainty", "split", "pal")
 WRAPPERS = ("F", "S.B", "S.F", "FS.B", "FS.F")
