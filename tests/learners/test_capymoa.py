@@ -54,7 +54,7 @@ def both_loops(generator, learner, options):
     # Where the model has no answer, the latest label stands in.
     answers = zip(theirs.predictions()[1:], classes, strict=False)
     predicted = [latest if y is None else name(int(y)) for y, latest in answers]
-    assert sum(y is None for y in theirs.predictions()) < 20
+    assert sum(y is None for y in theirs.predictions()) < N_EXAMPLES / 10
     return (ours.true_class.tolist(), ours.predicted_class.tolist()[1:]), (classes, predicted)
 
 
