@@ -49,7 +49,9 @@ class LifeCycle:
         self._base = _live_base(plan)
         self._base.predictions = self._predictions = FirstPredictions(len(plan.context.classes))
         self.classifier = Classifier(plan.learner, plan.context, self._base, plan.guesses)
-        self.classifier.on_purge = plan.selector.purge if plan.selector else None
+        if plan.selector:
+            self.classifier.on_purge = plan.selector.purge
+            plan.selector.attach(self._base)
         self._reevaluation = Reevaluation(plan, self.classifier) if plan.n_bins else None
         self._recorder = Recorder(plan, self.classifier, self._reevaluation)
         self._reviewers = Reviewers(plan.review, plan.first_at) if plan.review else None

@@ -97,7 +97,7 @@ class Decision(Settings):
             return f"a threshold of {self.rule:g}"
         return "a threshold tuned on past labels" if self.kind == "tuned" else "least expected cost"
 
-    def build(self, scoring: Scoring, timetable: Timetable, dated: bool) -> Rule:
+    def build(self, scoring: Scoring, timetable: Timetable, dated: bool, refitted: bool) -> Rule:
         if not isinstance(self.rule, str):
             return Rule(scoring, self.rule)
         if self.kind in _BY_COST and scoring.fixed_costs is None:
@@ -116,9 +116,9 @@ class Decision(Settings):
                 f"The decision 'tuned' is between two classes, and there are "
                 f"{len(scoring.fixed_costs)}. Use 'least-cost'."
             )
-        return Rule(scoring, tuning=self._tuning(timetable, dated))
+        return Rule(scoring, tuning=self._tuning(timetable, dated, refitted))
 
-    def _tuning(self, timetable: Timetable, dated: bool) -> Tuning:
+    def _tuning(self, timetable: Timetable, dated: bool, refitted: bool) -> Tuning:
         every, window, wait = (
             None if (value := getattr(self, key)) is None else span(value, dated, f"decision.{key}")
             for key in ("every", "window", "wait")
@@ -127,9 +127,12 @@ class Decision(Settings):
             key = "every" if every == 0 else "window"
             raise EliseError(f"decision.{key} is 0. Give a longer span, or leave it out.")
         threshold_from: Any = thresholds.of_least_cost
-        if self.kind != "tuned":
-            by_rate = {"alerts": thresholds.for_alerts, "fpr": thresholds.for_false_positives}
-            threshold_from = partial(by_rate[self.kind], rate=self.rate)
+        if self.kind == "alerts":
+            threshold_from = partial(thresholds.for_alerts, rate=self.rate)
+        if self.kind == "fpr":
+            threshold_from = partial(
+                thresholds.for_false_positives, rate=self.rate, refitted=refitted
+            )
         schedule = round_ticks(timetable, _TUNINGS_BY_DEFAULT, dated)
         if every is not None:
             schedule = replace(schedule, gap=every)

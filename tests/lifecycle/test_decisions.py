@@ -57,33 +57,42 @@ def known_before(deliveries, now):
     return back.groupby("example_id")["class"].last()
 
 
-def cheapest(rows):
-    """Try every way to cut the scores, from flagging none to flagging all."""
+def cheapest(rows, by_mean_costs):
+    """Try a cut at each score and just above it, and of the cheapest take the nearest."""
     if min((rows["label"] == "bad").sum(), (rows["label"] == "ok").sum()) < 30:
-        return None
-    scores = sorted(set(rows["score"]), reverse=True)
-    cuts = [np.nextafter(scores[0], 2), *np.add(scores[1:], scores[:-1]) / 2, 0]
+        return by_mean_costs
     score, bad, weight = rows["score"].to_numpy(), rows["label"] == "bad", 1 / rows["chance"]
     miss, alarm = (rows["amount"] * weight * bad).to_numpy(), (5 * weight * ~bad).to_numpy()
-    return min(cuts, key=lambda cut: round(miss[score < cut].sum() + alarm[score >= cut].sum(), 6))
+
+    def cost(cut):
+        return round(miss[score < cut].sum() + alarm[score >= cut].sum(), 6)
+
+    cuts = {by_mean_costs, *score, *np.nextafter(score, 2)}
+    return min(cuts, key=lambda cut: (cost(cut), abs(cut - by_mean_costs)))
 
 
-def above_a_tenth(rows):
+def above(share, rows):
     scores = sorted(rows["score"], reverse=True)
-    return np.nextafter(scores[(len(scores) + 1) // 10 - 1], 2) if len(scores) >= 9 else None
+    if not (place := int(share * (len(scores) + 1) + 1e-9)):
+        return None
+    passed = scores[place - 1]
+    middle = (passed + min([score for score in scores if score > passed], default=1)) / 2
+    return max(middle, np.nextafter(passed, 2))
 
 
-def plain_threshold(rule, rows, deliveries, now):
+def plain_threshold(rule, rows, deliveries, now, refitted):
     past = rows[rows["classified_at"] < now]
     scored = past.dropna(subset="score")
     settled = scored.assign(label=scored["example_id"].map(known_before(deliveries, now)))
     settled = settled[settled["classified_at"].between(now - 330, now - 30)].dropna(subset="label")
     if rule == "tuned":
-        if (threshold := cheapest(settled)) is None and len(past):
-            threshold = 5 / (5 + past["amount"].mean())
-        return threshold
-    by_negatives = above_a_tenth(settled[settled["label"] == "ok"]) if rule == "fpr=10%" else None
-    return by_negatives or above_a_tenth(scored[scored["classified_at"] >= now - 300])
+        return cheapest(settled, 5 / (5 + past["amount"].mean())) if len(past) else None
+    share, bad = 0.1, settled["label"] == "bad"
+    if rule == "fpr=10%" and (threshold := above(0.1, settled[~bad])):
+        if not refitted:
+            return threshold
+        share = 0.1 * (~bad).mean() + (bad & (settled["score"] >= threshold)).mean()
+    return above(share, scored[scored["classified_at"] >= now - 300])
 
 
 LATE = {"distribution": "exponential", "mean": 25, "round": True}
@@ -95,7 +104,7 @@ WORLDS = {
 }
 
 
-@pytest.mark.parametrize("every", ["label", 70])
+@pytest.mark.parametrize("every", ["label", 70, "never"])
 @pytest.mark.parametrize(
     ("rule", "world"),
     [
@@ -116,7 +125,8 @@ def test_a_threshold_is_set_from_what_was_known_before(rule, world, every):
     expected, threshold, period = [], None, None
     for row in rows.itertuples():
         if period != (period := (row.classified_at - table["time"][0]) // 100):
-            threshold = plain_threshold(rule, rows, deliveries, row.classified_at) or threshold
+            now, refitted = row.classified_at, every != "never"
+            threshold = plain_threshold(rule, rows, deliveries, now, refitted) or threshold
         flagged = row.score > 0.5 if threshold is None else row.score >= threshold
         expected.append(None if np.isnan(row.score) else "bad" if flagged else "ok")
     assert column(rows, "predicted_class") == expected
@@ -178,6 +188,31 @@ def test_rates_are_met_with_the_default_settings():
         rows = run(**scenario(table, decision, verification=300, episodes={"every": 400})).examples
         rows = rows[(rows["classified_at"] > 2_000) & rows["true_class"].isin(among)]
         assert (rows["predicted_class"] == "bad").mean() == pytest.approx(0.02, rel=0.1)
+
+
+@pytest.mark.parametrize("decision", ["tuned", "alerts=5%", "fpr=5%"])
+def test_a_score_that_is_the_same_for_all_and_creeps_up_flags_nothing(decision):
+    table = payments(4_000).assign(amount=5.0)
+    table["chance"] = 0.2 + table["time"] // 400 / 1_000
+
+    result = run(**scenario(table, decision, verification=100, episodes={"every": "never"}))
+
+    assert set(result.examples["predicted_class"].dropna()) == {"ok"}
+
+
+def test_a_false_positive_rate_holds_when_each_fit_scores_higher_than_the_last():
+    class Rising(Scores):
+        def probabilities(self, features):
+            chances = features[:, 0] * (1 + self.n_episodes) / 30
+            return np.column_stack([chances, 1 - chances])
+
+    table = payments(12_000, decimals=6)
+    settings = scenario(table, "fpr=5%", verification=3_000, episodes={"every": 500})
+
+    rows = run(**settings | {"learner": Rising}).examples
+
+    negatives = rows.query("classified_at > 7_000 and true_class == 'ok'")
+    assert (negatives["predicted_class"] == "bad").mean() == pytest.approx(0.05, rel=0.25)
 
 
 def test_a_threshold_is_the_same_under_either_name():

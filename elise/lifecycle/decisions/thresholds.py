@@ -12,7 +12,7 @@ from elise.core.time import later
 SHARE_BACK = 0.95  # of each class's labels, when rows count as settled
 FEWEST_OF_A_CLASS = 30
 # Without a window, a rule reads the latest rows that hold so many.
-RECENT_OF_A_CLASS, RECENT_ALERTS = 300, 50
+RECENT_OF_A_CLASS, RECENT_ALERTS, SETTLED_ALERTS = 300, 25, 200
 
 
 @dataclass(frozen=True)
@@ -65,64 +65,75 @@ class Evidence:
 def of_least_cost(past: Evidence) -> float | None:
     """Return the threshold that would have cost least on the settled rows.
 
-    While they are too few, it is the one that the mean costs call for.
+    Where they leave a choice, or are too few, it goes by the one that the mean costs call for.
     """
-    rows = past.settled
+    rows, by_mean_costs = past.settled, _of_mean_costs(past)
     is_positive = past.classes[rows] == past.positive
     rarer = min(rows[is_positive], rows[~is_positive], key=len)
     if len(rarer) < FEWEST_OF_A_CLASS:
-        return _of_mean_costs(past)
+        return by_mean_costs
     if past.window is None and len(rarer) > RECENT_OF_A_CLASS:
         rows = rows[rows >= rarer[-RECENT_OF_A_CLASS]]
 
     rows = rows[(-past.scores[rows]).argsort()]
     saving = np.where(past.classes[rows] == past.positive, past.miss[rows], -past.false_alarm[rows])
-    scores = past.scores[rows]
-    firsts = starts_of_runs(scores)  # rows with one score are flagged together
+    firsts = starts_of_runs(past.scores[rows])  # rows with one score are flagged together
     saved = np.add.reduceat(np.nan_to_num(saving) * past.weights[rows], firsts).cumsum()
     n_flagged = int(np.append(0.0, saved).argmax())
-    if n_flagged == 0:
-        return math.nextafter(scores[0], math.inf)
-    if n_flagged == len(firsts):
-        return 0.0
-    lowest_flagged, highest_passed = scores[firsts[n_flagged - 1 : n_flagged + 1]].tolist()
-    return max((lowest_flagged + highest_passed) / 2, math.nextafter(highest_passed, math.inf))
+    scores = np.concatenate([[np.inf], past.scores[rows[firsts]], [-np.inf]])
+    lowest_flagged, highest_passed = scores[n_flagged : n_flagged + 2].tolist()
+    wanted = 0.5 if by_mean_costs is None else by_mean_costs
+    return min(max(wanted, math.nextafter(highest_passed, math.inf)), lowest_flagged)
 
 
 def for_alerts(past: Evidence, rate: float) -> float | None:
     """Return the threshold that flags at most this share of the rows. It needs no label."""
-    rows = _recent(past, past.scored, rate)
-    return _exceeded_by(rate, past.scores[rows], np.ones(len(rows)))
+    rows = _latest(past, past.scored, RECENT_ALERTS / rate)
+    return _reached_by(rate, past.scores[rows], np.ones(len(rows)))
 
 
-def for_false_positives(past: Evidence, rate: float) -> float | None:
+def for_false_positives(past: Evidence, rate: float, refitted: bool) -> float | None:
     """Return the threshold that flags at most this share of the negative rows.
 
-    While too few are settled, every row is taken to be negative.
+    While too few are settled, every row is taken to be negative. If the learner is `refitted`,
+    settled rows were scored by older fits on another scale. They then only tell what share of all
+    rows to flag, and the latest scores give the threshold for that.
     """
-    rows = _recent(past, past.settled[past.classes[past.settled] != past.positive], rate)
-    threshold = _exceeded_by(rate, past.scores[rows], past.weights[rows])
-    return for_alerts(past, rate) if threshold is None else threshold
+    rows = _latest(past, past.settled, SETTLED_ALERTS / rate)
+    scores, weights = past.scores[rows], past.weights[rows]
+    negative = past.classes[rows] != past.positive
+    threshold = _reached_by(rate, scores[negative], weights[negative])
+    if threshold is None:
+        return for_alerts(past, rate)
+    if not refitted:
+        return threshold
+    flagged = np.where(negative, rate, scores >= threshold)
+    return for_alerts(past, float(np.average(flagged, weights=weights)))
 
 
-def _recent(past: Evidence, rows: Ints, rate: float) -> Ints:
-    return rows[-math.ceil(RECENT_ALERTS / rate) :] if past.window is None else rows
+def _latest(past: Evidence, rows: Ints, count: float) -> Ints:
+    return rows[-math.ceil(count) :] if past.window is None else rows
 
 
-def _exceeded_by(rate: float, scores: Floats, weights: Floats) -> float | None:
-    """Return the least threshold that the next score reaches with at most this chance.
+def _reached_by(rate: float, scores: Floats, weights: Floats) -> float | None:
+    """Return a threshold that the next score reaches with at most this chance.
 
-    It is as likely to fall into each of the n + 1 gaps that n scores leave.
+    That is as likely to fall into each of the n + 1 gaps that n scores leave. The threshold lies
+    in the middle of a gap, so that a slight shift cannot lift many equal scores over it.
 
-    >>> round(_exceeded_by(0.2, np.arange(1, 10) / 10, np.ones(9)), 6)
-    0.8
+    >>> _reached_by(0.3, np.array([0.25] * 8 + [0.75]), np.ones(9))
+    0.5
     """
     if not len(scores):
         return None
     order = np.lexsort((weights, -scores))
-    allowed = rate * (weights.sum() + weights.mean())
-    n_above = int(weights[order].cumsum().searchsorted(allowed * (1 + 1e-12), side="right"))
-    return math.nextafter(scores[order[n_above - 1]], math.inf) if n_above else None
+    allowed = rate * (weights.sum() + weights.mean()) * (1 + 1e-12)  # 0.29 * 100 is under 29
+    n_gaps = int(weights[order].cumsum().searchsorted(allowed, side="right"))
+    if not n_gaps:
+        return None
+    highest_passed = float(scores[order[n_gaps - 1]])
+    lowest_flagged = float(scores[scores > highest_passed].min(initial=1.0))
+    return max((highest_passed + lowest_flagged) / 2, math.nextafter(highest_passed, math.inf))
 
 
 def _of_mean_costs(past: Evidence) -> float | None:
