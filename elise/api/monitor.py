@@ -58,11 +58,13 @@ class Monitoring:
     @cached_property
     def record(self) -> pd.DataFrame:
         """The self-check: a row for each metric, with the mean error of each way to estimate it."""
+        record = self.findings.estimates.record
         return pd.DataFrame(
             {"metric": check.metric, "trials": check.n_trials}
             | {f"{method}_error": error for method, error in check.errors.items()}
-            | {"coverage": check.coverage, "widening": check.widening, "method": check.method}
-            for check in self.findings.estimates.record.checks.values()
+            | {"coverage": check.coverage, "widening": record.widening}
+            | {"method": check.method, "lean": check.lean}
+            for check in record.checks.values()
         )
 
     def report(self, path: str | os.PathLike[str] | None = None, overwrite: bool = False) -> Report:

@@ -33,14 +33,16 @@ _LEVELS, _LABELS, _DELAYS = np.array(
     ]
 ).T
 N_PARAMETERS = len(_LEVELS)
+# A shift of the base rate, which leaves what the score says nearly as it was.
+_SHIFT = np.append(_LABELS[0], 0.12 * _LABELS[1:])
 
 # Standard deviations, in logits for the labels and in normal scores for the delays.
-_NOISES = (0.0, 0.1, 0.25, 0.6)  # of one window about its neighbours
+_NOISES = (0.1, 0.25, 0.6)  # of one window about its neighbours
 _DELAY_NOISES = (0.0, 0.1, 0.3)
 _WALKS = (0.05, 0.15, 0.45)  # per window
 _DELAY_WALK = 0.1
 _JUMP, _DELAY_JUMP = 0.7, 0.5
-_SLIDE = 0.12  # per window
+_SLIDE, _BEND = 0.12, 0.12  # per window: a slide, and the walk about it
 
 
 class Story(NamedTuple):
@@ -81,11 +83,13 @@ class Stories:
 
     def noises(self) -> Iterator[Story]:
         """Yield each level of passing noise, as from weekdays or weather, to add to a story."""
-        passing = np.diag(1 / np.diff(self._edges))
-        for labels in _NOISES:
+        passing = np.diag(1 / np.maximum(np.diff(self._edges), 1))
+        passing[:4, :4] = 0.5 + 2 * np.eye(4)  # the quarters of the newest window share some of it
+        of_labels = [size**2 * kind for size in _NOISES for kind in (_LABELS, _SHIFT)]
+        for labels in (np.zeros(N_PARAMETERS), *of_labels):
             for delays in _DELAY_NOISES:
-                variances = labels**2 * _LABELS + delays**2 * _DELAYS
-                yield Story(-float(labels > 0) - float(delays > 0), _over(passing, variances))
+                variances = labels + delays**2 * _DELAYS
+                yield Story(-float(labels.any()) - float(delays > 0), _over(passing, variances))
 
     def all(self, noise: Floats) -> Iterator[Story]:
         base = self._still + noise
@@ -98,11 +102,11 @@ class Stories:
         ]
 
         labels = [(0.45, np.zeros_like(base))]
-        labels += [(0.05, _over(self._walk, size**2 * _LABELS)) for size in _WALKS]
-        labels += [
-            (0.25 / len(slides), _over(np.outer(slide, slide), _SLIDE**2 * _LABELS))
-            for slide in slides
-        ]
+        for kind in (_LABELS, _SHIFT):
+            labels += [(0.05, _over(self._walk, size**2 * kind)) for size in _WALKS]
+        for slide in slides:
+            course = _SLIDE**2 * np.outer(slide, slide) + _BEND**2 * np.minimum.outer(slide, slide)
+            labels.append((0.25 / len(slides), _over(course, _LABELS)))
         label_jumps = [_over(jump, _JUMP**2 * _LABELS) for jump in jumps]
         delay_jumps = [_over(jump, _DELAY_JUMP**2 * _DELAYS) for jump in jumps]
         delay_walk = _over(self._walk, _DELAY_WALK**2 * _DELAYS)

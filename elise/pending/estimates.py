@@ -12,7 +12,7 @@ from elise.pending.log import Known, Log, known_at
 from elise.pending.measures import METRICS, Decisions
 from elise.pending.pace import Pace, find_stop
 from elise.pending.selfcheck import Record, judge, replay
-from elise.pending.simpler import MODEL, SIMPLER, Simpler
+from elise.pending.simpler import MODEL, SIMPLER, Simpler, consensus
 from elise.pending.stalls import find_stall
 from elise.pending.windows import Window, quantiles, rows_between
 from elise.pending.worsening import WORSE_WHEN_RISING, Worsening, find_worsening
@@ -92,9 +92,13 @@ def estimate_windows(
     if check is True and whole.model and whole.known.pending.any():
         record = judge(replay(whole.model.known, decisions, window, seed))
 
-    table = _Table(whole.known, decisions, window, n_windows, record)
+    pace, simpler = whole.pace, None
+    if pace.stall or pace.stopped_since is not None:  # the simpler estimates would be misled
+        record = record.for_the_model_alone()
+    if whole.model and any(each.method != MODEL or each.lean for each in record.checks.values()):
+        simpler = Simpler(known, decisions, window)
+    table = _Table(whole.known, decisions, window, n_windows, record, simpler)
     table.add(None, everything, whole)
-    pace = whole.pace
     for segment, rows in parts.items():
         is_hit = pace.stall and segment in (pace.stall.segments or parts)
         own = Forecast(known.take(rows), pace.stall if is_hit else None, window, seed)
@@ -115,14 +119,13 @@ class _Table:
         window: float,
         n_windows: int | None,
         record: Record,
+        simpler: Simpler | None,
     ) -> None:
         self._known, self._decisions, self._window, self._record = known, decisions, window, record
         self._n_windows = n_windows or math.inf
         self.estimates: list[Estimate] = []
         self.draws: dict[tuple[int | None, float], Floats] = {}
-        self._simpler = None
-        if any(check.method != MODEL for check in record.checks.values()) and known.mature.any():
-            self._simpler = Simpler(known, decisions, window)
+        self._simpler = simpler
 
     def add(
         self, segment: int | None, rows: Ints, forecast: Forecast, has_own_model: bool = False
@@ -163,16 +166,17 @@ class _Table:
     def _by_the_record(
         self, draws: Floats, window: Window, simpler: Simpler | None
     ) -> tuple[Floats, list[str]]:
-        """Widen the draws, and move them to a simpler estimate where that has done better."""
-        methods = [MODEL] * len(METRICS)
-        middle = quantiles(draws)[1]
-        centres, factors = middle.copy(), np.ones(len(METRICS))
-        for metric, check in self._record.checks.items():
-            index = METRICS.index(metric)
-            factors[index] = check.widening
-            if check.method != MODEL and simpler:
-                value = simpler.of(window)[SIMPLER.index(check.method), index]
-                if np.isfinite(value):
+        """Widen the draws, and move them to simpler estimates where those have done well."""
+        methods, middle = [MODEL] * len(METRICS), quantiles(draws)[1]
+        centres = middle.copy()
+        if simpler:
+            others = simpler.of(window)
+            for metric, check in self._record.checks.items():
+                index = METRICS.index(metric)
+                values = dict(zip(SIMPLER, others[:, index].tolist(), strict=True))
+                if math.isfinite(value := values.get(check.method, math.nan)):
                     centres[index], methods[index] = value, check.method
+                elif math.isfinite(value := consensus(values)):
+                    centres[index] += check.lean * (value - middle[index])
         low, high = window.measures().bounds(window.classes)
-        return np.clip(centres + factors * (draws - middle), low, high), methods
+        return np.clip(centres + self._record.widening * (draws - middle), low, high), methods

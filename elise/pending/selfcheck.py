@@ -1,7 +1,7 @@
 """Replaying earlier dates, to see how the estimates then compare with what became known."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from elise.core.arrays import Floats
 from elise.pending.log import Known, known_at
 from elise.pending.measures import METRICS, Decisions
 from elise.pending.model import Pending, TooLittleHistory
-from elise.pending.simpler import MODEL, SIMPLER, Simpler
+from elise.pending.simpler import MODEL, SIMPLER, Simpler, consensus
 from elise.pending.windows import Window, quantiles, rows_between
 
 MOST_REPLAYS = 8
@@ -19,6 +19,8 @@ _LAGS = (0, 1, 2, 4, 8)  # the windows that are checked, counted back from each 
 # and it would then be blind to the next drift.
 _CLEARLY_BETTER = 0.6
 _COVERAGE = 0.9
+_FITS = 1.3  # a widening that a sound model often gets by chance
+UNCHECKED_WIDENING = 2.5  # about what the model's own intervals need on real logs
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class MetricCheck:
     errors: dict[str, float]  # of the model, and of each simpler estimate
     coverage: float  # of the model's intervals, before widening
     method: str  # that is used now: "model", or the simpler one that has done better
-    widening: float  # the factor on the model's intervals, at least 1
+    lean: float  # the share of the way from the model's estimate to the simpler ones' mean
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,11 @@ class Record:
     n_dates: int = 0
     trials: list[PastEstimate] = field(default_factory=list)
     checks: dict[str, MetricCheck] = field(default_factory=dict)
+    widening: float = 1.0  # the factor on the model's intervals
+
+    def for_the_model_alone(self) -> "Record":
+        checks = {name: replace(each, method=MODEL, lean=0.0) for name, each in self.checks.items()}
+        return replace(self, checks=checks)
 
 
 def dates_to_replay(known: Known, window: float) -> list[float]:
@@ -101,7 +108,7 @@ def trials_of(then: Pending, now: Known, decisions: Decisions, window: float) ->
 def judge(trials: list[PastEstimate]) -> Record:
     n_dates = len({trial.as_of for trial in trials})
     enough = n_dates >= FEWEST_REPLAYS
-    widening = _widening(trials, n_dates)
+    widening = _widening(trials)
     checks = {}
     for metric in METRICS:
         own = [trial for trial in trials if trial.metric == metric]
@@ -111,8 +118,9 @@ def judge(trials: list[PastEstimate]) -> Record:
         better = [name for name in SIMPLER if errors[name] < _CLEARLY_BETTER * errors[MODEL]]
         method = min(better, key=errors.__getitem__) if better and enough else MODEL
         coverage = float(np.mean([trial.low <= trial.truth <= trial.high for trial in own]))
-        checks[metric] = MetricCheck(metric, len(own), errors, coverage, method, widening)
-    return Record(n_dates, trials, checks)
+        lean = _lean(own, widening) if enough and method == MODEL else 0.0
+        checks[metric] = MetricCheck(metric, len(own), errors, coverage, method, lean)
+    return Record(n_dates, trials, checks, widening)
 
 
 def errors_of(trials: list[PastEstimate], method: str) -> Floats:
@@ -120,14 +128,28 @@ def errors_of(trials: list[PastEstimate], method: str) -> Floats:
     return np.abs(np.subtract(values, [trial.truth for trial in trials]))
 
 
-def _widening(trials: list[PastEstimate], n_dates: int) -> float:
+def _widening(trials: list[PastEstimate]) -> float:
     """Return the factor with which 90% of the past intervals would have covered the truth.
 
-    The trials of one date err together, so few dates call for a higher share than that.
+    It goes by the newest window of each date, which is the hardest. A short record is drawn
+    towards what real logs call for, as if that were one more date.
     """
-    uncertain = [trial for trial in trials if trial.high > trial.low]
+    uncertain = [each for each in trials if each.until == each.as_of and each.high > each.low]
     if not uncertain:
-        return 1.0
+        return UNCHECKED_WIDENING
+    n_dates = len({trial.as_of for trial in uncertain})
     half_widths = [(trial.high - trial.low) / 2 for trial in uncertain]
-    share = _COVERAGE + (1 - _COVERAGE) / (n_dates + 1)
-    return max(1.0, float(np.quantile(errors_of(uncertain, MODEL) / half_widths, share)))
+    found = np.quantile(errors_of(uncertain, MODEL) / half_widths, _COVERAGE)
+    return max(1.0, float(n_dates * found + UNCHECKED_WIDENING) / (n_dates + 1))
+
+
+def _lean(trials: list[PastEstimate], widening: float) -> float:
+    """Return the weight of the simpler estimates, by the inverse of the squared errors.
+
+    It applies only to the part of the model's error that its own intervals do not account for.
+    A model that fits is left alone, since the others would be blind to the next drift.
+    """
+    own = np.square(errors_of(trials, MODEL)).mean()
+    theirs = np.square([consensus(trial.simpler) - trial.truth for trial in trials]).mean()
+    misfit = 1 - (_FITS / widening) ** 2
+    return float(misfit * own / (own + theirs)) if misfit > 0 and theirs > 0 else 0.0

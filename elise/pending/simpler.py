@@ -49,3 +49,9 @@ class Simpler:
         )
         sums = window.measures().expected_sums(chances / chances.sum(axis=1, keepdims=True))
         return np.array([window.observed, *self._of_other_rows, from_sums(sums)])
+
+
+def consensus(estimates: dict[str, float]) -> float:
+    """Return the mean of the simpler estimates that have a value, but for the labels so far."""
+    values = [each for name, each in estimates.items() if name != "observed" and np.isfinite(each)]
+    return float(np.mean(values)) if values else np.nan

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import stdtr
 
 from elise.core.arrays import Floats
-from elise.metrics.tally import LOWER_IS_BETTER
+from elise.metrics.names import METRICS, direction
 
 FEWEST_BEFORE = 4  # windows
 _MOST_BEFORE = 12
@@ -23,7 +23,7 @@ _MOST_SINCE = 12
 # In 60 daily looks at weekly windows of pure noise, about one log in ten has a chance below this.
 ALARM = 0.001
 STILL_THERE = 1 / 3  # of the gap, in the newest window; or else the change has passed
-WORSE_WHEN_RISING = (*LOWER_IS_BETTER, "positive_rate")
+WORSE_WHEN_RISING = ("positive_rate", *(name for name in METRICS if direction(name) < 0))
 
 
 @dataclass(frozen=True)

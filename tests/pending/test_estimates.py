@@ -144,10 +144,22 @@ def trials(n_dates, error, of_last_mature):
 
 
 def test_the_record_widens_intervals_that_missed_and_never_narrows_them():
-    missed, covered = (judge(trials(8, e, 0.1)).checks["accuracy"] for e in (0.03, 0.001))
+    missed, covered = (judge(trials(8, error, 0.1)) for error in (0.03, 0.001))
 
-    assert (missed.coverage, missed.widening, missed.method) == (0, pytest.approx(3), "model")
-    assert (covered.coverage, covered.widening) == (1, 1)
+    check = missed.checks["accuracy"]
+    assert (check.coverage, check.method) == (0, "model")
+    assert missed.widening == pytest.approx((8 * 3 + 2.5) / 9)
+    assert (covered.checks["accuracy"].coverage, covered.widening) == (1, 1)
+    assert judge([]).widening == 2.5
+
+
+def test_a_model_that_misfits_leans_on_the_simpler_estimates_and_one_that_fits_does_not():
+    missed, covered = (judge(trials(8, error, 0.1)) for error in (0.03, 0.01))
+
+    # The simpler ones say 0.6, 0.9 and 0.9, so their mean is off by 0.3.
+    misfit = 1 - (1.3 / missed.widening) ** 2
+    assert missed.checks["accuracy"].lean == pytest.approx(misfit * 0.03**2 / (0.03**2 + 0.3**2))
+    assert covered.checks["accuracy"].lean == 0
 
 
 def test_a_simpler_estimate_that_has_done_better_is_used_but_not_on_a_short_record():

@@ -12,6 +12,7 @@ from elise.studies.monitoring.status import Status
 
 METHODS = {MODEL: "estimate", "observed": "labels so far", "last_mature": "last settled window"}
 _WORTH_A_WORD = 1.05  # a factor on the intervals
+_LEAN_WORTH_A_WORD = 0.1
 
 
 def method_name(method: str) -> str:
@@ -36,7 +37,7 @@ def about_the_record(found: Status) -> Iterator[str]:
     if (check := record.checks.get(metric)) is None:
         yield (
             "The log is too short to check such estimates against what became known, so their "
-            "intervals may be too narrow."
+            f"intervals are made {record.widening:.1f} times as wide, and may still be too narrow."
         )
         return
     unit = " points" if metric in SHARES else ""
@@ -48,8 +49,10 @@ def about_the_record(found: Status) -> Iterator[str]:
     if not math.isnan(check.errors["observed"]):
         text += f", and the labels so far by {seen}"
     yield f"{text}. Its interval held the outcome {check.coverage:.0%} of the time."
-    if check.widening >= _WORTH_A_WORD:
-        yield f"By that record, the intervals here are made {check.widening:.1f} times as wide."
+    if record.widening >= _WORTH_A_WORD:
+        yield f"By that record, the intervals here are made {record.widening:.1f} times as wide."
+    if check.lean >= _LEAN_WORTH_A_WORD:
+        yield f"The estimate is moved {check.lean:.0%} of the way to the mean of simpler ones."
     if record.n_dates < FEWEST_REPLAYS:
         yield "So few dates are a weak check, and the intervals may be too narrow."
     for method in dict.fromkeys(each.method for each in record.checks.values()):
