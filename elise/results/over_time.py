@@ -1,20 +1,25 @@
 """Every metric of a stored run, window by window."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from elise.base.reading.run_row import RunRow
 from elise.core.arrays import Floats, Ints
 from elise.core.time import later
+from elise.metrics.names import BOUNDS, RANKED
 from elise.metrics.over_time import WindowScores, even_width, over_time, window_edges
-from elise.metrics.tally import BOUNDS, Score
+from elise.metrics.tally import Extras, Score
 from elise.results.readings import BY_LABEL_TIME, READINGS, Evidence
 from elise.results.stored_lives import StoredLives
 from elise.results.wording import SHARES
 from elise.streams.stream import UNKNOWN
 
-_OF_ORDER = ("kappa_temporal", "roc_auc", "average_precision")  # no row can be taken back
+if TYPE_CHECKING:
+    from elise.results.estimated.scores import EstimatedRun
+
+_OF_ORDER = ("kappa_temporal", *RANKED)  # no row can be taken back
 
 
 class WindowReading(NamedTuple):
@@ -25,6 +30,8 @@ class WindowReading(NamedTuple):
     n_rows: int
     scores: list[Score]
     partial: bool  # the reading covers only a part of a whole window
+    lows: Sequence[float | None] = ()  # of the 90% interval of each estimated score
+    highs: Sequence[float | None] = ()
 
 
 def windows_of(
@@ -33,10 +40,7 @@ def windows_of(
     """Yield the windows that have rows. They have this `length`, or else there are so many."""
     run = lives.run
     first, last = run["first_at"], run["last_at"]
-    whole = even_width(first, last, run["examples"], 1)
-    gap = whole - (last - first)
-    end = first + whole if length is None else last  # so that the edges are those of `curves`
-    edges = window_edges(first, end, length, n_windows).clip(max=last)
+    edges = _edges(run, length, n_windows)
     evidence = READINGS[reading](lives, last)
     if not evidence.counted.any():
         return
@@ -45,12 +49,46 @@ def windows_of(
     else:
         rows = evidence.counted.nonzero()[0]
         times, weights = lives.classified_at[rows], _weights(evidence, rows)
-        windows = _score(lives, edges, rows, times, evidence.classes[rows], weights)
+        windows = _score(
+            lives, edges, rows, times, evidence.classes[rows], weights, lives.scoring.extras
+        )
         first, last = max(first, run.scoring.score_from), min(last, run.true_until)
     for window in windows:
-        # Evenly spaced examples fill a window although the last comes one gap before its end.
-        end = window.at if length is None else window.since + length
-        yield WindowReading(*window, partial=bool(window.since < first or later(last, gap) < end))
+        partial = _is_partial(run, window.since, window.at, length, first, last)
+        yield WindowReading(*window, partial)
+
+
+def estimated_windows_of(
+    run: RunRow, estimate: "EstimatedRun", length: float | None, n_windows: int
+) -> Iterator[WindowReading]:
+    """Yield the same windows for the reading `estimated`, by the time of classification."""
+    edges, view = _edges(run, length, n_windows), estimate.view
+    places = edges[1:-1].searchsorted(view.times, side="right")
+    first = max(run["first_at"], run.scoring.score_from)
+    for place in np.unique(places[estimate.counted]).tolist():
+        within, (since, at) = view.scored & (places == place), edges[place : place + 2].tolist()
+        scores, lows, highs = zip(*estimate.scores(within), strict=True)
+        partial = _is_partial(run, since, at, length, first, run["last_at"])
+        n_rows = int(np.count_nonzero(within))
+        yield WindowReading(since, at, n_rows, list(scores), partial, lows, highs)
+
+
+def _edges(run: RunRow, length: float | None, n_windows: int) -> Floats:
+    first, last = run["first_at"], run["last_at"]
+    whole = even_width(first, last, run["examples"], 1)
+    end = first + whole if length is None else last  # so that the edges are those of `curves`
+    return window_edges(first, end, length, n_windows).clip(max=last)
+
+
+def _is_partial(
+    run: RunRow, since: float, at: float, length: float | None, first: float, last: float
+) -> bool:
+    """Return whether a window reaches beyond the times that a reading covers."""
+    # Evenly spaced examples fill a window although the last comes one gap before its end.
+    span = run["last_at"] - run["first_at"]
+    gap = even_width(run["first_at"], run["last_at"], run["examples"], 1) - span
+    end = at if length is None else since + length
+    return bool(since < first or later(last, gap) < end)
 
 
 def _by_label_time(lives: StoredLives, evidence: Evidence, edges: Floats) -> list[WindowScores]:
@@ -66,13 +104,15 @@ def _by_label_time(lives: StoredLives, evidence: Evidence, edges: Floats) -> lis
     firsts, lasts = np.ones((2, len(rows)), bool)
     firsts[1:], lasts[:-1] = ~repeated, ~repeated
     rows, at, classes, replaced = rows[lasts], at[lasts], classes[lasts], replaced[firsts]
-    windows = _score(lives, edges, rows, at, classes, _weights(evidence, rows))
+    extras = lives.scoring.extras._replace(fading=None)  # which goes by the order of the stream
+    windows = _score(lives, edges, rows, at, classes, _weights(evidence, rows), extras)
 
     if (corrects := replaced != UNKNOWN).any():
         weights = np.ones(len(rows)) if evidence.weights is None else evidence.weights[rows]
         both = [(rows, rows), (at, at), (classes, replaced), (weights, -weights)]
         with np.errstate(divide="ignore", invalid="ignore"):  # in rankings, which are not used
-            net = _score(lives, edges, *(np.append(new, old[corrects]) for new, old in both))
+            rows, at, classes, weights = (np.append(new, old[corrects]) for new, old in both)
+            net = _score(lives, edges, rows, at, classes, weights, extras._replace(own=()))
         windows = [_with_net_scores(*pair) for pair in zip(windows, net, strict=True)]
 
     n_new = np.bincount(places[lasts], ~corrects)[np.unique(places)].astype(int)
@@ -90,11 +130,11 @@ def _by_label_time(lives: StoredLives, evidence: Evidence, edges: Floats) -> lis
 def _with_net_scores(window: WindowScores, net: WindowScores) -> WindowScores:
     """More may be taken back than came, so a share is kept within its range."""
     scores = []
-    for gross, score in zip(window.scores, net.scores, strict=True):
+    for gross, score in zip(window.scores, net.scores, strict=False):
         if score.metric in SHARES and score.value is not None:
             score = score._replace(value=min(max(score.value, 0.0), 1.0))
         scores.append(gross if score.metric in _OF_ORDER else score)
-    return window._replace(scores=scores)
+    return window._replace(scores=scores + window.scores[len(scores) :])  # then the user's own
 
 
 def _weights(evidence: Evidence, rows: Ints) -> Floats | None:
@@ -108,7 +148,8 @@ def _score(
     times: Floats,
     classes: Ints,
     weights: Floats | None,
+    extras: Extras,
 ) -> list[WindowScores]:
     probabilities = None if lives.probabilities is None else lives.probabilities[rows]
     columns = classes, lives.predicted[rows], probabilities, weights, lives.costs(rows, classes)
-    return over_time(lives.run.classes, edges, times, *columns, lives.scoring.positive)
+    return over_time(lives.run.classes, edges, times, *columns, lives.scoring.positive, extras)

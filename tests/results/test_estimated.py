@@ -70,7 +70,7 @@ def test_with_every_label_back_it_is_the_true_reading():
     result = run(**simulated(until=2 * N_ROWS))
     found = reading(result)
     true = reading(result, "true").value[found.index].tolist()
-    assert len(found) == 13
+    assert len(found) == 16
     for column in ("value", "low", "high"):
         assert found[column].tolist() == pytest.approx(true)
 
@@ -155,12 +155,33 @@ def test_a_log_with_labels_still_out_is_estimated_unasked():
     assert "young examples included, the accuracy is estimated at" in evaluation.verdict
 
 
-def test_a_simulation_is_estimated_only_on_request():
+def test_a_simulation_is_estimated_as_it_is_played_only_on_request():
     def plan(**changes):
         return build_plan(load_scenario("loans", changes))
 
     assert not is_estimated(plan())
     assert is_estimated(plan(**{"metrics.estimate": True}))
+
+
+def one_sided():
+    frame = world().assign(back=lambda rows: rows.back.where(rows.y == "yes")).drop(columns="y")
+    stream = {"file": frame, "time": "t", "positive_time": "back", "score": "p"}
+    return {"seed": 1, "stream": stream | {"horizon": 1200, "as_of": N_ROWS}, "learner": "score"}
+
+
+@pytest.mark.parametrize("scenario", [simulated(), logged(world(), as_of=N_ROWS), one_sided()])
+def test_over_time_old_windows_are_exact_and_the_windows_add_up_to_the_run(scenario):
+    result, frame = run(**scenario), world()
+
+    windows = result.metrics_over_time(every=500).query("reading == 'estimated'")
+
+    found = windows.query("metric == 'accuracy'")
+    truths = ((frame.p >= 0.5) == (frame.y == "yes")).groupby((frame.t - 1) // 500).mean()
+    assert found.rows.tolist() == [500] * 8
+    for column in ("low", "value", "high"):
+        assert found[column][:5].tolist() == pytest.approx(truths[:5].tolist())
+    assert found.low.iloc[-1] < truths.iloc[-1] < found.high.iloc[-1] < found.low.iloc[-1] + 0.15
+    assert found.value.mean() == pytest.approx(reading(result).value["accuracy", ""], abs=0.001)
 
 
 def test_runs_are_compared_on_an_estimate_or_told_how_to_get_one():

@@ -20,7 +20,8 @@ def run(**tables):
 
 def test_true_windows_go_by_classification_and_observed_ones_by_arrival():
     log, result = run()
-    found = metrics_over_time(result.store, None, every=100).query("metric == 'roc_auc'")
+    found = metrics_over_time(result.store, None, every=100)
+    found = found.query("metric == 'roc_auc' and reading != 'estimated'")
     chances, positive = result.predictions()["score"], result.runs["positive"][0]
     # The first label comes at 30, and is learned at 50.
     rows = [(50, 100), (100, 200), (200, 250), (50, 70), (70, 170), (170, 220)]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 
@@ -26,28 +25,30 @@ def fit_classes(view: OwnersView, seed: int) -> "Classes":
     """
     shares = np.bincount(view.predicted) / len(view.predicted)
     rare = frozenset(np.flatnonzero((shares > 0) & (shares < _RARE)).tolist())
-    if not rare <= view.set_apart:
+    set_apart = view.rules.set_apart
+    if not rare <= set_apart:
         with suppress(NoEstimate):
-            return Classes(replace(view, set_apart=view.set_apart | rare), seed)
-    return Classes(view, seed)
+            return Classes(view, set_apart | rare, seed)
+    return Classes(view, set_apart, seed)
 
 
 class Classes:
     """`settled` has the classes that are known, and `draws` yields the others that can be had."""
 
-    def __init__(self, view: OwnersView, seed: int) -> None:
+    def __init__(self, view: OwnersView, set_apart: frozenset[int], seed: int) -> None:
         self._view, self.settled = view, view.classes.copy()
         self._models: list[tuple[Pending, Ints, Ints]] = []
         # The model's classes go by size, so that their names decide nothing.
         sizes = np.bincount(view.classes[view.classes >= 0], minlength=view.probabilities.shape[1])
         self._order = np.argsort(-sizes, kind="stable")
-        for rows in _treated_alike(view):
+        for rows in _treated_alike(view, set_apart):
             if (view.classes[rows] == UNKNOWN)[view.scored[rows]].any():
                 self._fit(rows, seed)
 
-    def draws(self) -> Iterator[tuple[Ints, Ints]]:
+    def draws(self, among: Mask) -> Iterator[tuple[Ints, Ints]]:
         """Yield some scored rows, and their classes as [draw, row]."""
-        for model, rows, positions in self._models:
+        for model, rows, drawn in self._models:
+            positions = drawn[among[rows[drawn]]]
             for start in range(0, len(positions), ROWS_AT_ONCE):
                 some = positions[start : start + ROWS_AT_ONCE]
                 yield rows[some], self._order[model.draw(some)]
@@ -67,24 +68,24 @@ class Classes:
             _horizon(view, rows),
             None if view.silent is None else int(codes[view.silent]),
         )
-        known = known_at(log, view.at)
+        known = known_at(log, view.rules.at)
         unknown = view.classes[rows] == UNKNOWN
         if view.silent is not None:
             self.settled[rows[unknown & known.mature]] = view.silent
             unknown &= ~known.mature
-        elif view.logged and view.chance[rows[0]] == 1:
+        elif view.rules.logged and view.chance[rows[0]] == 1:
             unknown &= ~known.mature  # as in the true reading, they lower the coverage
         else:
             _refuse_lost_labels(unknown[known.mature], view.chance[rows[0]])
         if len(positions := np.flatnonzero(unknown & view.scored[rows])):
             try:
-                model = Pending(known, (view.at - log.times[0]) / _WINDOWS, seed)
+                model = Pending(known, (view.rules.at - log.times[0]) / _WINDOWS, seed)
             except TooLittleHistory as error:
                 raise NoEstimate(str(error)) from None
             self._models.append((model, rows, positions))
 
 
-def _treated_alike(view: OwnersView) -> list[Ints]:
+def _treated_alike(view: OwnersView, set_apart: frozenset[int]) -> list[Ints]:
     """Return groups of rows that have the same rules for their labels. Each takes a model."""
     if not view.chance.all():
         raise NoEstimate(
@@ -97,24 +98,24 @@ def _treated_alike(view: OwnersView) -> list[Ints]:
             )
     if view.silent is not None and view.chance.min() < 1:
         raise NoEstimate("a report that a filter stopped cannot be told from silence")
-    rules = np.where(np.isin(view.predicted, list(view.set_apart)), view.predicted + 1, 0)
+    rules = np.where(np.isin(view.predicted, list(set_apart)), view.predicted + 1, 0)
     groups = np.unique(view.chance, return_inverse=True)[1] * (rules.max() + 1) + rules
     return [np.flatnonzero(groups == group) for group in np.unique(groups)]
 
 
 def _horizon(view: OwnersView, rows: Ints) -> float:
     times = view.times[rows]
-    if times[0] == view.at:
+    if times[0] == view.rules.at:
         raise NoEstimate("no time has passed, so the delays cannot be learned")
-    if view.horizon is not None:
-        return view.horizon
+    if view.rules.horizon is not None:
+        return view.rules.horizon
     one_sided = view.silent is not None
     labels = view.label_times[rows], view.classes[rows]
-    horizon = fit_horizon(times, *labels, view.at, view.dated, one_sided).horizon
+    horizon = fit_horizon(times, *labels, view.rules.at, view.rules.dated, one_sided).horizon
     if horizon is None:
         raise NoEstimate("too few labels are back to show when they come")
     if one_sided:  # a report after the horizon is never expected, so few must be left
-        return max(horizon, min(_PAST_THE_TAIL * horizon, (view.at - times[0]) / 2))
+        return max(horizon, min(_PAST_THE_TAIL * horizon, (view.rules.at - times[0]) / 2))
     return horizon
 
 

@@ -5,15 +5,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from elise.core.arrays import Floats, Ints
+from elise.core.arrays import Floats, Ints, Mask
 from elise.metrics.formulas import part_and_whole
-from elise.metrics.tally import FROM_COSTS, Score
+from elise.metrics.names import FROM_COSTS
+from elise.metrics.tally import Score
 from elise.pending.measures import METRICS, Decisions, Measures, from_sums
+from elise.pending.selfcheck import UNCHECKED_WIDENING
 from elise.pending.windows import quantiles
 from elise.results.estimated.classes import fit_classes
 from elise.results.estimated.view import NoEstimate, OwnersView
 
 _UNDEFINED = "a class that it needs does not occur, or is never predicted"
+# The model's own intervals leave out what it has wrong, which is more on a real log.
+_SIMULATED_WIDENING = 1.5
+_RANGES = {  # of the metrics that are no shares
+    "kappa": (-1.0, 1.0),
+    "mcc": (-1.0, 1.0),
+    "kappa_m": (-np.inf, 1.0),
+    "log_loss": (0.0, np.inf),
+    **dict.fromkeys(FROM_COSTS, (-np.inf, np.inf)),
+}
 
 
 class EstimatedScore(NamedTuple):
@@ -22,31 +33,47 @@ class EstimatedScore(NamedTuple):
     high: float | None = None
 
 
-def estimated_scores(
-    view: OwnersView, names: Sequence[str], positive: int | None, seed: int
-) -> list[EstimatedScore]:
-    """Return each metric that can be estimated, or raise `NoEstimate`."""
-    classes = fit_classes(view, seed)
-    settled = np.flatnonzero(view.scored & (classes.settled >= 0))
-    rows = np.sort(np.append(settled, classes.drawn_rows))
-    if not len(rows):
-        raise NoEstimate("no row has a known class")
-    sums = _Sums(view, rows, positive)
-    sums.add(settled, classes.settled[None, settled])
-    for some, drawn in classes.draws():
-        sums.add(some, drawn)
+class EstimatedRun:
+    """One fit, for the scores of any of its rows. It raises `NoEstimate` if there can be none."""
 
-    coverage = len(rows) / int(np.count_nonzero(view.scored))
-    found = []
-    for metric, name, draws in sums.metrics(names):
-        low, value, high = quantiles(draws[:, None])[:, 0].tolist()
-        if not np.isfinite([low, value, high]).all():
-            reason = "costs are empty or infinite" if metric in FROM_COSTS else _UNDEFINED
-            found.append(EstimatedScore(Score(metric, name, None, coverage, reason)))
-        else:
-            share = sums.share_with_cost if metric in FROM_COSTS else 1.0
-            found.append(EstimatedScore(Score(metric, name, value, coverage * share), low, high))
-    return found
+    def __init__(
+        self, view: OwnersView, names: Sequence[str], positive: int | None, seed: int
+    ) -> None:
+        self.view, self._names, self._positive = view, names, positive
+        self._classes = fit_classes(view, seed)
+        self._is_settled = view.scored & (self._classes.settled >= 0)
+        self.counted = self._is_settled.copy()
+        self.counted[self._classes.drawn_rows] = True
+        if not self.counted.any():
+            raise NoEstimate("no row has a known class")
+
+    def scores(self, among: Mask) -> list[EstimatedScore]:
+        """Return each metric of some scored rows, of which at least one is `counted`."""
+        rows = np.flatnonzero(self.counted & among)
+        settled = rows[self._is_settled[rows]]
+        sums = _Sums(self.view, rows, self._positive)
+        sums.add(settled, self._classes.settled[None, settled])
+        for some, drawn in self._classes.draws(among):
+            sums.add(some, drawn)
+
+        coverage = len(rows) / int(np.count_nonzero(among))
+        found = []
+        for metric, name, draws in sums.metrics(self._names):
+            low, value, high = quantiles(draws[:, None])[:, 0].tolist()
+            if not np.isfinite([low, value, high]).all():
+                reason = "costs are empty or infinite" if metric in FROM_COSTS else _UNDEFINED
+                found.append(EstimatedScore(Score(metric, name, None, coverage, reason)))
+            else:
+                share = sums.share_with_cost if metric in FROM_COSTS else 1.0
+                score = Score(metric, name, value, coverage * share)
+                found.append(EstimatedScore(score, *self._widened(metric, low, value, high)))
+        return found
+
+    def _widened(self, metric: str, low: float, value: float, high: float) -> tuple[float, float]:
+        factor = UNCHECKED_WIDENING if self.view.rules.logged else _SIMULATED_WIDENING
+        least, most = _RANGES.get(metric, (0.0, 1.0))
+        low, high = value - factor * (value - low), value + factor * (high - value)
+        return max(low, least), min(high, most)
 
 
 class _Sums:
@@ -84,8 +111,10 @@ class _Sums:
         true, predicted = self._confusion.sum(axis=2).T, self._confusion.sum(axis=1).T
         errors = (true - right).sum(axis=0)
         yield _by_formula("accuracy", [right.sum(axis=0), true.sum(axis=0)])
-        yield _by_formula("balanced_accuracy", [right, true])
-        yield _by_formula("kappa", [errors, true, predicted])
+        for metric in ("balanced_accuracy", "g_mean", "kappa_m"):
+            yield _by_formula(metric, [right, true])
+        for metric in ("kappa", "mcc"):
+            yield _by_formula(metric, [errors, true, predicted])
         for code, name in enumerate(names):
             yield _by_formula("precision", [right[code], predicted[code]], name)
             yield _by_formula("recall", [right[code], true[code]], name)
