@@ -14,8 +14,8 @@ from elise.core.errors import EliseError, PluginError
 from elise.core.version import __version__
 
 COMMANDS = (
-    "run", "evaluate", "monitor", "scenarios", "inspect", "report", "compare", "sql", "export",
-    "replay", "reproduce", "universe", "check-learner",
+    "run", "evaluate", "monitor", "advise", "scenarios", "inspect", "report", "compare", "sql",
+    "export", "replay", "reproduce", "universe", "make-log", "check-learner",
 )  # fmt: skip
 
 app = typer.Typer(

@@ -11,6 +11,7 @@ REFITTED_EXAMPLES = 10_000_000_000  # episodes times the examples that each read
 SPARSE_PERIODS = 100_000  # where they far outnumber the examples ...
 ACCIDENTAL_REFITS = 2_000  # ... and there are more examples than these
 SWEEP_RUNS = 1_000_000
+POLICIES = 10_000
 SCENARIO_BYTES = 1_000_000
 
 

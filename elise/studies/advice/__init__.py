@@ -1,0 +1,1 @@
+"""Which policy to run, and what it is worth. docs/advise.md describes the search."""

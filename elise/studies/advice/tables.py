@@ -1,0 +1,110 @@
+"""The tables of a search as plain text, for the terminal and for the page alike."""
+
+from elise.results.wording import NONE, SHARES, count
+from elise.studies.advice.findings import Findings, Worth
+from elise.studies.advice.policy import AXES, Policy
+from elise.studies.advice.trials import Trial
+from elise.studies.advice.wording import TITLES, amount, bounds, level
+from elise.studies.monitoring.tables import PlainTable
+
+
+def side_by_side(found: Findings) -> PlainTable:
+    """Return the current policy and the best of the earlier part, with their later scores."""
+    now, (policy, trial, _) = found.current, found.challenger
+    columns: dict[str, tuple[Policy, Trial | None]] = {"current": (now.policy, now)}
+    if policy != now.policy:
+        columns["best on the rows of the choice" if found.keeps else "recommended"] = policy, trial
+    records = [
+        {"": TITLES[axis]} | {name: own.names[axis] for name, (own, _) in columns.items()}
+        for axis in AXES
+    ]
+    scores = {name: _score(found, t.value) if t else NONE for name, (_, t) in columns.items()}
+    fits = {name: count(t.n_fits) if t else NONE for name, (_, t) in columns.items()}
+    records += [{"": _metric(found)} | scores, {"": "refits"} | fits]
+    return PlainTable("The policies, on rows that the choice never saw", records)
+
+
+def alone(found: Findings) -> PlainTable:
+    now = found.current.policy
+    records = [
+        {"change": f"{TITLES[axis]}: {now.names[axis]} to {worth.policy.names[axis]}"}
+        | _worth(found, worth)
+        for axis, worth in found.alone.items()
+    ]
+    if len(records) > 1:
+        records.append({"change": "all together"} | _worth(found, found.challenger))
+    return PlainTable("What each choice is worth alone", records)
+
+
+def by_period(found: Findings) -> PlainTable:
+    records = [
+        {TITLES["every"]: worth.policy.every.name}
+        | {"refits": count(worth.trial.n_fits) if worth.trial else NONE}
+        | _worth(found, worth, is_base=worth.policy == found.recommended.policy)
+        for worth in found.periods
+    ]
+    return PlainTable("The recommended policy on other schedules", records)
+
+
+def by_speed(found: Findings) -> PlainTable:
+    records = [
+        {"labels": worth.policy.speed.name}
+        | {
+            f"best {axis}": worth.policy.names[axis]
+            for axis in AXES[3:]
+            if axis in found.design.varied
+        }
+        | _worth(found, worth, is_base=worth is found.speeds[0])
+        for worth in found.speeds
+    ]
+    return PlainTable("What faster labels are worth", records)
+
+
+def ranking(found: Findings, most: int) -> PlainTable:
+    """Return the best policies that were played, and the chosen and the current one."""
+    roles = {found.challenger.policy: "chosen"}
+    roles[found.current.policy] = "current, chosen" if found.current.policy in roles else "current"
+    ranked = sorted(found.earlier.values(), key=lambda trial: trial.loss)
+    records = [
+        {"rank": f"{rank:,}"}
+        | _names(found, trial.policy)
+        | {_metric(found): _score(found, trial.value), "refits": count(trial.n_fits)}
+        | {"": roles.get(trial.policy, "")}
+        for rank, trial in enumerate(ranked, 1)
+        if rank <= most or trial.policy in roles
+    ]
+    return PlainTable("The policies on the rows of the choice", records)
+
+
+def dropped(found: Findings) -> PlainTable:
+    records = [_names(found, policy) | {"why": why} for policy, why in found.dropped.items()]
+    return PlainTable("The policies that were dropped", records)
+
+
+def gain_title(found: Findings) -> str:
+    metric = found.design.measure.metric
+    return "saving" if metric == "cost" else "gain (points)" if metric in SHARES else "gain"
+
+
+def _names(found: Findings, policy: Policy) -> dict[str, str]:
+    varied = {axis for other in found.dropped for axis in other.differences(found.current.policy)}
+    varied.update(found.design.varied)
+    return {TITLES[axis]: name for axis, name in policy.names.items() if axis in varied}
+
+
+def _worth(found: Findings, worth: Worth, is_base: bool = False) -> dict[str, str]:
+    metric, gain = found.design.measure.metric, worth.gain
+    return {
+        _metric(found): _score(found, worth.trial.value) if worth.trial else NONE,
+        gain_title(found): NONE if is_base else amount(metric, gain.value),
+        "95% interval": NONE if is_base else bounds(metric, gain),
+        "note": NONE if worth.trial else str(gain.reason),
+    }
+
+
+def _metric(found: Findings) -> str:
+    return str(found.design.measure)
+
+
+def _score(found: Findings, value: float) -> str:
+    return level(found.design.measure.metric, value)

@@ -1,0 +1,232 @@
+"""What a search comes to, in plain words. The recommendation comes first."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+
+from elise.core.words import counted, listed
+from elise.results.wording import number, percent
+from elise.streams.tables.file_stream import FileStream
+from elise.studies.advice.findings import Findings, Worth
+from elise.studies.advice.policy import AXES, OWN, Policy
+from elise.studies.advice.trials import Trial
+from elise.studies.advice.wording import (
+    TITLES,
+    described,
+    gain_with_bounds,
+    in_a_row,
+    level,
+    refits,
+    rows_of,
+)
+from elise.studies.evaluation.scored_rows import ScoredRows
+from elise.studies.log_caveats import faults_of_the_log
+
+_ASSUMED = {"every": "period", "window": "window", "wait": "wait", "decision": "decision rule"}
+
+
+def verdict(found: Findings) -> list[str]:
+    paragraphs = (
+        _kept(found) if found.keeps else _recommendation(found),
+        [*_the_current_policy(found), *_the_largest_part(found), *_no_model_at_all(found)],
+        [*_a_slower_schedule(found), *_the_ends_of_the_lists(found), *_faster_labels(found)],
+        [*_the_search(found), *_the_dropped(found), *_doubts(found)],
+    )
+    return [text for sentences in paragraphs if (text := " ".join(sentences))]
+
+
+def _recommendation(found: Findings) -> Iterator[str]:
+    design, best, now = found.design, found.recommended, found.current
+    metric, changed = design.measure.metric, best.policy.differences(now.policy)
+    yield f"Recommended: {described(best.policy, changed)}."
+    gain = gain_with_bounds(metric, found.gain, first=True)
+    does = f"saves {gain}" if metric == "cost" else f"improves the {design.measure} by {gain}"
+    over = " over a stand-in for the current policy" if set(changed) & set(design.assumed) else ""
+    yield f"On {rows_of(design, design.later)}, which the choice never saw, that {does}{over}."
+    levels = f"from {level(metric, now.value)} to {level(metric, best.value)}"
+    if metric != "cost":
+        yield f"It goes {levels}."
+    else:
+        share = f"by {percent(found.gain.value / now.value)}, " if best.value > 0 else ""
+        total = number(found.gain.value * best.n_rows)
+        yield f"The cost falls {share}{levels}, which is {total} over {best.n_rows:,.0f} examples."
+    yield from _upkeep(found, best, now)
+
+
+def _kept(found: Findings) -> Iterator[str]:
+    design, (policy, _, gain), now = found.design, found.challenger, found.current
+    metric, later = design.measure.metric, rows_of(design, design.later)
+    stand_in = ", if it is the stand-in below" if set(design.assumed) & set(design.varied) else ""
+    yield f"Keep the current policy{stand_in}."
+    yield f"Its {design.measure} is {level(metric, now.value)} on {later}."
+    if policy == now.policy:
+        yield "No other did better on the rows of the choice."
+        return
+    rival = described(policy, policy.differences(now.policy))
+    yield f"The best on the rows of the choice was to {rival}."
+    gained = f"Its gain on rows that the choice never saw is {gain_with_bounds(metric, gain, True)}"
+    if math.isnan(gain.value):
+        yield f"It has no later score, as {gain.reason}."
+    elif gain.reason:
+        yield f"{gained}, which cannot be told from nothing, as {gain.reason}."
+    elif gain.high < 0:
+        yield f"{gained}, so there it is worse."
+    else:
+        yield f"{gained}, which cannot be told from nothing."
+
+
+def _upkeep(found: Findings, best: Trial, now: Trial) -> Iterator[str]:
+    price = found.design.retrain_cost
+    fits = f"{refits(best.n_fits)} in place of {now.n_fits:,.0f}"
+    if price:
+        yield f"That counts {fits}, at {number(price)} each."
+    elif round(best.n_fits) > round(now.n_fits):
+        prices = "; --retrain-cost prices them" if found.design.measure.metric == "cost" else ""
+        yield f"It takes {fits}, and these count as free{prices}."
+
+
+def _the_current_policy(found: Findings) -> Iterator[str]:
+    design = found.design
+    yield f"The current policy is to {_as_it_is_now(found)}."
+    if assumed := [axis for axis in design.assumed if axis in design.varied]:
+        yield (
+            f"That is a stand-in, as its {in_a_row(_ASSUMED[axis] for axis in assumed)} "
+            f"{'was' if len(assumed) == 1 else 'were'} not given. "
+            f"Give what you really run, as in --current {assumed[0]}={_other(found, assumed[0])}."
+        )
+
+
+def _as_it_is_now(found: Findings) -> str:
+    design = found.design
+    shown = {"learner", *design.varied}
+    if not design.plan.capabilities.fixed:
+        shown.add("every")
+    if design.current.decision.name != OWN:
+        shown.add("decision")
+    return described(design.current, [axis for axis in AXES if axis in shown])
+
+
+def _other(found: Findings, axis: str) -> str:
+    """Return a value of an axis, for an example."""
+    own = getattr(found.design.current, axis)
+    others = [choice.name for choice in found.design.lists[axis] if choice != own]
+    return "0.1" if axis == "decision" else others[0]
+
+
+def _the_largest_part(found: Findings) -> Iterator[str]:
+    certain = {axis: worth for axis, worth in found.alone.items() if worth.gain.is_certain}
+    if found.keeps or len(found.alone) < 2:
+        return
+    if not certain:
+        yield "No one of the changes is sure to pay alone."
+        return
+    axis = max(certain, key=lambda axis: certain[axis].gain.value)
+    gain = gain_with_bounds(found.design.measure.metric, certain[axis].gain)
+    words = getattr(certain[axis].policy, axis).words
+    yield f"Of the changes, the one worth most alone is to {words}: {gain}."
+
+
+def _no_model_at_all(found: Findings) -> Iterator[str]:
+    design = found.design
+    if design.measure.metric != "cost" or not design.is_log:
+        return
+    assert isinstance(design.plan.stream, FileStream)
+    costs = ScoredRows.of(design.plan, design.plan.stream, design.later.since).constant_costs
+    if costs and min(costs.values()) <= found.recommended.value:
+        name = min(costs, key=costs.__getitem__)
+        yield (
+            f"But the model does not pay: to say {name!r} every time costs "
+            f"{level('cost', costs[name])} an example."
+        )
+
+
+def _a_slower_schedule(found: Findings) -> Iterator[str]:
+    """Say what could be spared, where no price on a refit has settled that."""
+    own = found.recommended
+    spare = [
+        (worth, worth.trial)
+        for worth in found.periods
+        if worth.trial and worth.trial.n_fits < own.n_fits and worth.gain.high >= 0
+    ]
+    if spare and not found.design.retrain_cost:
+        worth, trial = min(spare, key=lambda pair: pair[1].n_fits)
+        yield (
+            f"To {worth.policy.every.words} would take {refits(trial.n_fits)} in place of "
+            f"{own.n_fits:,.0f}, and is not shown to be worse: its gain is "
+            f"{gain_with_bounds(found.design.measure.metric, worth.gain)}."
+        )
+
+
+def _the_ends_of_the_lists(found: Findings) -> Iterator[str]:
+    policy, policies = found.recommended.policy, found.design.policies
+    shortest = [
+        _ASSUMED[axis]
+        for axis in policy.differences(found.current.policy)
+        if axis in ("every", "window")
+        and (size := getattr(policy, axis).size) > 0
+        and not any(getattr(other, axis).size < size for other in policies)
+    ]
+    if shortest:
+        yield f"No shorter {' or '.join(shortest)} was tried, and one may be better still."
+
+
+def _faster_labels(found: Findings) -> Iterator[str]:
+    if not found.speeds:
+        return
+    metric = found.design.measure.metric
+
+    def worth_of(worth: Worth) -> str:
+        doubt = "" if worth.gain.is_certain or worth.gain.high <= 0 else ", which may be chance"
+        return f"{gain_with_bounds(metric, worth.gain)} with {worth.policy.speed.words}{doubt}"
+
+    if worths := [worth_of(worth) for worth in found.speeds[1:] if worth.trial]:
+        verb = "save" if metric == "cost" else f"improve the {found.design.measure} by"
+        yield f"Faster labels would {verb} {'; and '.join(worths)}."
+        chooses = [_ASSUMED[axis] for axis in AXES[3:] if axis in found.design.varied]
+        if chooses:
+            yield f"Each speed, the present one too, has its own best {in_a_row(chooses)}."
+
+
+def _the_search(found: Findings) -> Iterator[str]:
+    design, n_stopped = found.design, len(found.stopped)
+    policies = counted(len(design.policies), "policy", "policies")
+    yield f"The choice was among {policies}, on {rows_of(design, design.earlier)}."
+    if n_stopped:
+        yield f"{n_stopped:,} of them were stopped early, as hopeless on a slower schedule."
+
+
+def _the_dropped(found: Findings) -> Iterator[str]:
+    by_reason: dict[str, list[Policy]] = defaultdict(list)
+    for policy, reason in found.dropped.items():
+        by_reason[reason].append(policy)
+    for reason, policies in list(by_reason.items())[:3]:
+        count = counted(len(policies), "policy was", "policies were")
+        yield f"{count} dropped ({_in_short(found, policies)}), as {reason.rstrip('.')}."
+    if n_more := sum(map(len, list(by_reason.values())[3:])):
+        yield f"So were {n_more:,} more."
+
+
+def _in_short(found: Findings, policies: list[Policy]) -> str:
+    """Name some policies by the axes that matter to their fate."""
+    everyone, axes = {*found.design.policies, *found.dropped}, list(AXES)
+
+    def values(policy: Policy, axes: list[str]) -> tuple[str, ...]:
+        return tuple(f"{TITLES[axis]} {getattr(policy, axis).name}" for axis in axes)
+
+    for axis in AXES:
+        fewer = [other for other in axes if other != axis]
+        named = {values(policy, fewer) for policy in policies}
+        if fewer and {p for p in everyone if values(p, fewer) in named} == set(policies):
+            axes = fewer
+    return listed(dict.fromkeys(" with ".join(values(policy, axes)) for policy in policies), "; ")
+
+
+def _doubts(found: Findings) -> Iterator[str]:
+    gain, stream = found.challenger.gain, found.design.plan.stream
+    if gain.within_fits and not gain.reason:
+        yield (
+            "The later rows hold few refits, so the interval covers the luck of the rows better "
+            "than that of the fits."
+        )
+    if isinstance(stream, FileStream):
+        yield from faults_of_the_log(stream.reading)
