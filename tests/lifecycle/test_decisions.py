@@ -68,7 +68,10 @@ def cheapest(rows, by_mean_costs):
         return round(miss[score < cut].sum() + alarm[score >= cut].sum(), 6)
 
     cuts = {by_mean_costs, *score, *np.nextafter(score, 2)}
-    return min(cuts, key=lambda cut: (cost(cut), abs(cut - by_mean_costs)))
+    best = min(cuts, key=lambda cut: (cost(cut), abs(cut - by_mean_costs)))
+    changed = (score >= best) != (score >= by_mean_costs)
+    error = np.sqrt(((miss + alarm)[changed] ** 2).sum())
+    return best if cost(by_mean_costs) - cost(best) > 2 * error else by_mean_costs
 
 
 def above(share, rows):
@@ -95,6 +98,7 @@ def plain_threshold(rule, rows, deliveries, now, refitted):
     return above(share, scored[scored["classified_at"] >= now - 300])
 
 
+ONCE = {"every": "never", "start": 1_000}
 LATE = {"distribution": "exponential", "mean": 25, "round": True}
 WORLDS = {
     "late labels": {},
@@ -115,6 +119,7 @@ WORLDS = {
 )
 def test_a_threshold_is_set_from_what_was_known_before(rule, world, every):
     table = payments(600)
+    table["chance"] /= 4 if rule == "tuned" else 1  # so that the mean costs mislead
     decision = {"rule": rule, "every": 100, "window": 300}
     decision |= {} if rule.startswith("alerts") else {"wait": 30}
     settings = scenario(table, decision, verification=LATE, episodes={"every": every})
@@ -171,21 +176,25 @@ def test_least_cost_chooses_among_many_classes():
 @pytest.mark.parametrize("slow", ["ok", "bad"])
 def test_a_class_that_comes_back_sooner_does_not_move_a_tuned_threshold(slow):
     table = payments(12_000, decimals=4).assign(amount=15.0)
+    table["chance"] /= 2
     delays = {"mean": 1, "cases": [{"when": {"class": slow}, "mean": 3_000}]}
 
     def threshold(decision):
-        result = run(**scenario(table, decision, verification=delays, episodes={"every": 500}))
+        result = run(
+            **scenario(table, decision, verification=delays, episodes=ONCE | {"start": 3_500})
+        )
         rows = stored(result, table).query("classified_at > 7_000 and predicted_class == 'bad'")
         return rows.groupby(rows["classified_at"] // 500)["score"].min().median()
 
-    assert threshold("tuned") == pytest.approx(5 / (5 + 15), abs=0.05)
-    assert threshold({"rule": "tuned", "wait": 0}) != pytest.approx(5 / (5 + 15), abs=0.1)
+    best = 5 / (5 + 15) / 2
+    assert threshold("tuned") == pytest.approx(best, rel=0.2)
+    assert threshold({"rule": "tuned", "wait": 0}) != pytest.approx(best, rel=0.4)
 
 
 def test_rates_are_met_with_the_default_settings():
     table = payments(20_000, decimals=6)
     for decision, among in (("alerts=2%", ["ok", "bad"]), ("fpr=2%", ["ok"])):
-        rows = run(**scenario(table, decision, verification=300, episodes={"every": 400})).examples
+        rows = run(**scenario(table, decision, verification=300, episodes=ONCE)).examples
         rows = rows[(rows["classified_at"] > 2_000) & rows["true_class"].isin(among)]
         assert (rows["predicted_class"] == "bad").mean() == pytest.approx(0.02, rel=0.1)
 
@@ -193,9 +202,11 @@ def test_rates_are_met_with_the_default_settings():
 @pytest.mark.parametrize("decision", ["tuned", "alerts=5%", "fpr=5%"])
 def test_a_score_that_is_the_same_for_all_and_creeps_up_flags_nothing(decision):
     table = payments(4_000).assign(amount=5.0)
-    table["chance"] = 0.2 + table["time"] // 400 / 1_000
+    table["chance"] = 0.2 + (table["time"] - table["time"][0]) // 400 / 1_000
 
-    result = run(**scenario(table, decision, verification=100, episodes={"every": "never"}))
+    decision = {"rule": decision, "every": 100}
+
+    result = run(**scenario(table, decision, verification=130, episodes={"every": 400}))
 
     assert set(result.examples["predicted_class"].dropna()) == {"ok"}
 

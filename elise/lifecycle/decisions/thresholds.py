@@ -11,6 +11,7 @@ from elise.core.time import later
 
 SHARE_BACK = 0.95  # of each class's labels, when rows count as settled
 FEWEST_OF_A_CLASS = 30
+CLEAR = 2  # standard errors
 # Without a window, a rule reads the latest rows that hold so many.
 RECENT_OF_A_CLASS, RECENT_ALERTS, SETTLED_ALERTS = 300, 25, 200
 
@@ -65,25 +66,32 @@ class Evidence:
 def of_least_cost(past: Evidence) -> float | None:
     """Return the threshold that would have cost least on the settled rows.
 
-    Where they leave a choice, or are too few, it goes by the one that the mean costs call for.
+    Unless it clearly beats the one that the mean costs call for, that one stands.
     """
-    rows, by_mean_costs = past.settled, _of_mean_costs(past)
+    rows, usual = past.settled, _of_mean_costs(past)
     is_positive = past.classes[rows] == past.positive
     rarer = min(rows[is_positive], rows[~is_positive], key=len)
-    if len(rarer) < FEWEST_OF_A_CLASS:
-        return by_mean_costs
+    if usual is None or len(rarer) < FEWEST_OF_A_CLASS:
+        return usual
     if past.window is None and len(rarer) > RECENT_OF_A_CLASS:
         rows = rows[rows >= rarer[-RECENT_OF_A_CLASS]]
 
-    rows = rows[(-past.scores[rows]).argsort()]
     saving = np.where(past.classes[rows] == past.positive, past.miss[rows], -past.false_alarm[rows])
-    firsts = starts_of_runs(past.scores[rows])  # rows with one score are flagged together
-    saved = np.add.reduceat(np.nan_to_num(saving) * past.weights[rows], firsts).cumsum()
+    scores, saving = past.scores[rows], np.nan_to_num(saving) * past.weights[rows]
+    best = _saving_most(scores, saving, usual)
+    gains = np.where(scores >= best, saving, 0) - np.where(scores >= usual, saving, 0)
+    return best if gains.sum() > CLEAR * math.sqrt(gains @ gains) else usual
+
+
+def _saving_most(scores: Floats, saving: Floats, usual: float) -> float:
+    """Of the thresholds that flag the best rows, return the nearest to the usual one."""
+    order = (-scores).argsort()
+    firsts = starts_of_runs(scores[order])  # rows with one score are flagged together
+    saved = np.add.reduceat(saving[order], firsts).cumsum()
     n_flagged = int(np.append(0.0, saved).argmax())
-    scores = np.concatenate([[np.inf], past.scores[rows[firsts]], [-np.inf]])
-    lowest_flagged, highest_passed = scores[n_flagged : n_flagged + 2].tolist()
-    wanted = 0.5 if by_mean_costs is None else by_mean_costs
-    return min(max(wanted, math.nextafter(highest_passed, math.inf)), lowest_flagged)
+    distinct = np.concatenate([[np.inf], scores[order[firsts]], [-np.inf]])
+    lowest_flagged, highest_passed = distinct[n_flagged : n_flagged + 2].tolist()
+    return float(min(max(usual, math.nextafter(highest_passed, math.inf)), lowest_flagged))
 
 
 def for_alerts(past: Evidence, rate: float) -> float | None:
