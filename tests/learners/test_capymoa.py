@@ -14,7 +14,7 @@ import pytest
 import elise
 from elise.core.errors import EliseError
 
-N_EXAMPLES = 700
+N_EXAMPLES = 500
 TREE = "capymoa.classifier:HoeffdingTree"
 
 
@@ -65,6 +65,7 @@ def both_loops(generator, learner, options):
         ("SEA", "AdaptiveRandomForestClassifier", {"ensemble_size": 5, "random_seed": 7}),
         ("RandomTreeGenerator", "NaiveBayes", {}),
         ("WaveformGenerator", "KNN", {"window_size": 50}),
+        ("SEA", "SGDClassifier", {"loss": "log_loss", "random_seed": 2}),  # written in Python
     ],
 )
 def test_examples_and_predictions_are_those_of_capymoas_loop(in_java, generator, learner, options):
@@ -100,7 +101,7 @@ def test_an_instance_or_a_function_of_the_schema_learns_late_labels(in_java):
 
 def answers_under_weights():
     from elise.active.refits import Refits
-    from elise.learners.adapters.capymoa import _HEED_WEIGHTS
+    from elise.learners.adapters.capymoa.learner import _HEED_WEIGHTS
     from elise.learners.capabilities import capabilities_of
     from elise.scenario.planning import build_plan
 

@@ -21,7 +21,7 @@ def adapt(thing: Any, options: dict[str, Any]) -> Any:
     """
     name = getattr(thing, "__name__", type(thing).__name__)
     if is_from("capymoa", thing) or _wants_schema(thing, options):
-        from elise.learners.adapters.capymoa import capymoa_learner
+        from elise.learners.adapters.capymoa.learner import capymoa_learner
 
         return capymoa_learner(thing, name, options)
     is_maker = isinstance(thing, type) or (callable(thing) and _library(thing) is None)

@@ -93,7 +93,7 @@ class PairReader:
         self._n_taken += len(some)
         rows, classes = [x for x, _ in some], pd.Series([y for _, y in some], dtype=object)
         if self._header is not None:
-            return _as_declared(self._header, rows, classes)
+            return _as_declared(self._header, rows)
         if rows and not isinstance(rows[0], Mapping) and len({len(row) for row in rows}) > 1:
             raise EliseError(f"{self._name}: its rows differ in length. Give gaps as None or NaN.")
         return Pairs(pd.DataFrame(rows), classes)
@@ -117,12 +117,13 @@ class PairReader:
             raise EliseError(f"{self._name} is for regression, and ELISE predicts one class.")
         self._endless = type(source).__module__ == "capymoa.stream.generator"
         source.restart()
-        return ((instance.x, instance.y_index) for instance in _instances(source))
+        return _from_instances(source)
 
 
-def _instances(stream: Any) -> Iterator[Any]:
+def _from_instances(stream: Any) -> Iterator[Any]:
+    """Yield whole rows, class and all: `instance.x` would call Java once for each value."""
     while stream.has_more_instances():
-        yield stream.next_instance()
+        yield memoryview(stream.next_instance().java_instance.getData().toDoubleArray()).tolist(), 0
 
 
 def _is_row(x: Any) -> bool:
@@ -150,14 +151,14 @@ def _arrays(source: Any, name: str) -> Pairs | None:
     return Pairs(features.infer_objects(), pd.Series(classes.ravel()))
 
 
-def _as_declared(header: Any, rows: list[Any], classes: pd.Series) -> Pairs:
+def _as_declared(header: Any, rows: list[Any]) -> Pairs:
     """MOA holds a nominal value, and a class, as its place in the header's list."""
     moa = header.get_moa_header()
     names = [str(moa.attribute(n).name()) for n in range(moa.numAttributes())]
-    del names[moa.classIndex()]
-    features = pd.DataFrame(np.reshape(rows, (-1, len(names))), columns=names)
-    for name, values in header.get_nominal_attributes().items():
-        places = features[str(name)].fillna(-1).astype(int)
-        features[str(name)] = pd.Categorical.from_codes(places, values)
-    named = pd.Categorical.from_codes(classes.astype(int), header.get_label_values())
-    return Pairs(features, pd.Series(named))
+    table = pd.DataFrame(np.reshape(rows, (-1, len(names))), columns=names)
+    class_name = names[moa.classIndex()]
+    declared = header.get_nominal_attributes() | {class_name: header.get_label_values()}
+    for name, values in declared.items():
+        places = table[str(name)].fillna(-1).astype(int)
+        table[str(name)] = pd.Categorical.from_codes(places, values)
+    return Pairs(table.drop(columns=class_name), table[class_name])

@@ -1,22 +1,23 @@
-"""Any CapyMOA classifier as a learner. Importing this starts Java."""
+"""Any CapyMOA classifier as a learner."""
 
 from collections.abc import Callable
 from dataclasses import replace
+from math import inf
 from typing import Any
 
 import numpy as np
 from capymoa import classifier
 from capymoa.base import Classifier
-from capymoa.core import Instance, LabeledInstance
 from capymoa.stream import Schema
 
 from elise.base.running.batch import Batch
 from elise.core.arrays import Array, Floats, Ints
 from elise.core.errors import EliseError, plugin_failed
 from elise.core.parameters import check_parameters, made, parameters_of
+from elise.learners.adapters.capymoa.calls import calls_to
 from elise.learners.capabilities import Capabilities, own_steps
 from elise.learners.protocol import Context
-from elise.learners.steps import COLD, Stretch
+from elise.learners.steps import Stretch
 
 # MOA gives every instance a weight, and many of its learners pass over it without a word.
 _HEED_WEIGHTS = (
@@ -69,76 +70,79 @@ class CapyMoa:
         if not isinstance(self.model, Classifier):
             raise EliseError(f"{self.model_name} is not a CapyMOA classifier. Name one.")
         self.uses_weights = type(self.model) in _HEED_WEIGHTS
-        self._decides_itself = type(self.model).predict is not Classifier.predict
-        self._latest = COLD
-        self._first_guess = context.tie_order[0]  # which the engine makes cold if it must
+        self.calls: Any = calls_to(self.model, self._schema)
+        self._has_learned = False
+        self._stand_in = context.tie_order[0]  # a guess, which the engine makes cold if it must
 
     def learn(self, batch: Batch) -> None:
         classes, weights = batch.classes.tolist(), batch.weights.tolist()
-        for example in zip(batch.features, classes, weights, strict=True):
+        for example in zip(self.calls.rows(batch.features), classes, weights, strict=True):
             self.learn_one(*example)
 
     def classify(self, features: Array) -> Ints:
         return self.classify_with_probabilities(features)[0]
 
     def classify_with_probabilities(self, features: Array) -> tuple[Ints, Floats]:
-        chances = np.empty((len(features), self._n_classes))
-        predicted = [self.classify_one(x, chances, row) for row, x in enumerate(features)]
+        chances = np.zeros((len(features), self._n_classes))
+        out, rows = chances.ravel().data, enumerate(self.calls.rows(features))
+        predicted = [self.classify_one(row, out, at * self._n_classes) for at, row in rows]
         return np.array(predicted, int), chances
 
     @own_steps
     def steps(self, stretch: Stretch) -> "_Steps":
         return _Steps(self, stretch)
 
-    def learn_one(self, x: Array, code: int, weight: float) -> None:
-        instance = LabeledInstance(self._schema, (x, code))
-        if weight != 1:
-            if not self.uses_weights:
-                raise EliseError(
-                    f"The examples have weights, but {self.model_name} may not use them. "
-                    "Choose a model that does, or leave the weights off."
-                )
-            instance.java_instance.getData().setWeight(weight)
-        self.model.train(instance)
-        self._latest = code
+    def learn_one(self, row: Any, code: int, weight: float) -> None:
+        if weight != 1 and not self.uses_weights:
+            raise EliseError(
+                f"The examples have weights, but {self.model_name} may not use them. "
+                "Choose a model that does, or leave the weights off."
+            )
+        self.calls.train(row, code, weight)
+        self._stand_in, self._has_learned = code, True
 
-    def classify_one(self, x: Array, chances: Floats, row: int) -> int:
-        """Return a row's class, and fill in its probabilities."""
-        if self._latest == COLD:
-            chances[row] = 1 / self._n_classes
-            return self._first_guess
-        instance = Instance(self._schema, x)
-        answer = self.model.predict_proba(instance)
-        if answer is None:  # it has just reset itself, and the latest label stands in
-            chances[row] = 1 / self._n_classes
-            return self._latest
-        chances[row] = answer
-        return self.model.predict(instance) if self._decides_itself else answer.argmax()
+    def classify_one(self, row: Any, out: Any, at: int) -> int:
+        """Return a row's class. Its probabilities go to `out`, which is zero from `at`."""
+        votes = self.calls.votes(row) if self._has_learned else ()
+        total = sum(votes)
+        if not 0 < total < inf:  # as in a young leaf, and the latest label stands in
+            for code in range(self._n_classes):
+                out[at + code] = 1 / self._n_classes
+            return self._stand_in
+        for place, vote in enumerate(votes, at):  # MOA leaves out the last classes until they come
+            out[place] = vote / total
+        return self.calls.predict(row) if self.calls.decides_itself else votes.index(max(votes))
 
 
 class _Steps:
+    """A stretch with its rows made at once, so that a step touches no array."""
+
     def __init__(self, learner: CapyMoa, stretch: Stretch) -> None:
+        labels = stretch.labels
+        self._learner = learner
+        self._rows, self._labelled_rows = map(learner.calls.rows, (stretch.codes, labels.codes))
+        self._classes, self._weights = labels.classes.data, labels.weights.data
+        self._taken, self._predicted = stretch.taken.data, stretch.predicted.data
         assert stretch.probabilities is not None
-        self._learner, self._codes, self._chances = learner, stretch.codes, stretch.probabilities
-        self._labelled = stretch.labels.codes
-        self._classes, self._weights = stretch.labels.classes.data, stretch.labels.weights.data
-        self._taken, self._predicted = stretch.taken.data, stretch.predicted
+        stretch.probabilities[:] = 0
+        self._chances = stretch.probabilities.reshape(-1).data  # whole rows, so a view
+        self._width = stretch.probabilities.shape[1]
 
     def learn(self, now: float, first: int, last: int) -> None:
-        learner = self._learner
         try:
             for label in self._taken[first:last]:
-                learner.learn_one(self._labelled[label], self._classes[label], self._weights[label])
+                row = self._labelled_rows[label]
+                self._learner.learn_one(row, self._classes[label], self._weights[label])
         except Exception as error:
-            raise plugin_failed(f"{learner.model_name}.train", error) from error
+            raise plugin_failed(f"{self._learner.model_name}.train", error) from error
 
     def classify(self, start: int, stop: int) -> None:
-        learner = self._learner
+        classify_one = self._learner.classify_one
         try:
-            for row in range(start, stop):
-                self._predicted[row] = learner.classify_one(self._codes[row], self._chances, row)
+            for at in range(start, stop):
+                self._predicted[at] = classify_one(self._rows[at], self._chances, at * self._width)
         except Exception as error:
-            raise plugin_failed(f"{learner.model_name}.predict_proba", error) from error
+            raise plugin_failed(f"{self._learner.model_name}.predict_proba", error) from error
 
     def observe(self, start: int, stop: int) -> None:
         """CapyMOA's classifiers learn from labels only."""

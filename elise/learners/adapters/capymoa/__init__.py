@@ -1,0 +1,1 @@
+"""CapyMOA's classifiers as learners. Importing either module starts Java."""
