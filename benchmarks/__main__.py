@@ -10,6 +10,7 @@ TOPICS = {
     "trees": "Trees",
     "active": "Active learning",
     "evaluate": "Your own models",
+    "adapters": "Adapted learners",
     "readers": "Reading files",
     "logs": "Joining logs",
     "universes": "Universes",

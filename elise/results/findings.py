@@ -173,7 +173,7 @@ def _estimate(runs: Repeats) -> str | None:
         return None
     shown = figure(metric, value)
     if ends := runs.interval(metric):
-        return f"{shown} (uncertain by at least {between(metric, *ends)})"
+        return f"{shown} (90% interval {between(metric, *ends)})"
     return shown
 
 
