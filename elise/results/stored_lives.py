@@ -4,7 +4,7 @@
 # mypy: disable-error-code="override"
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from elise.streams.stream import UNKNOWN
 
 # Read in one pass, since nearly every summary needs them
 _USUAL = ("concept", "true_code", "fate_code", "classified_at", "arrived_at")
+_ROWS_IN_A_PART = 250_000
 
 
 class ByConcept(NamedTuple):
@@ -106,7 +107,7 @@ class StoredLives(Lives):
         if "provisional" in self.run.settings:
             times, classes = _times(self["provisional_at"]), _codes(self["provisional_code"])
             parts.append(Deliveries(np.arange(len(times)), times, classes))
-        ids, times, codes = self._read("revisions", "example_id", "arrived_at", "code")
+        ids, times, codes = self._revisions
         if len(ids):
             parts.append(Deliveries(ids.astype(int) - 1, times, _codes(codes)))
         return parts
@@ -117,24 +118,35 @@ class StoredLives(Lives):
     @cached_property
     def streamed(self) -> Mask:
         """Which examples are not initial ones."""
-        return np.arange(len(self.classified_at)) >= self.run["initial"]
+        streamed = np.ones(len(self.classified_at), bool)
+        streamed[: self.run["initial"]] = False
+        return streamed
 
-    @cached_property
+    @property
     def latency(self) -> Floats:
         """The wait for the verified label. It is NaN if none came, and for initial examples."""
-        return np.where(self.streamed, self["arrived_at"] - self.classified_at, np.nan)
+        latency = self["arrived_at"] - self.classified_at
+        latency[~self.streamed] = np.nan
+        return latency
 
     @cached_property
     def episodes(self) -> dict[str, Floats]:
         names = ("at", "batch_size", "retained", "purged")
         return dict(zip(names, self._read("episodes", *names), strict=True))
 
+    def parts(self) -> Iterator["StoredLives"]:
+        """Yield the examples some at a time, so that working on them takes little room."""
+        for first in range(0, max(1, len(self.classified_at)), _ROWS_IN_A_PART):
+            yield _Part(self, slice(first, first + _ROWS_IN_A_PART))
+
     def fates(self) -> dict[str | None, dict[str, int]]:
         """Count fates by true class, without initial examples. None is an unknown class."""
         names = [*self.run.classes, None]
-        codes = _codes(self["true_code"], len(self.run.classes))
-        cells = (codes * len(FATES) + self["fate_code"])[self.streamed].astype(int)
-        counts = np.bincount(cells, minlength=len(names) * len(FATES)).reshape(len(names), -1)
+        counts = np.zeros((len(names), len(FATES)), int)
+        for part in self.parts():
+            codes = _codes(part["true_code"], len(self.run.classes))
+            cells = (codes * len(FATES) + _codes(part["fate_code"]))[part.streamed]
+            counts += np.bincount(cells, minlength=counts.size).reshape(counts.shape)
         return {
             name: dict(zip(FATES, row, strict=True))
             for name, row in zip(names, counts.tolist(), strict=True)
@@ -143,23 +155,43 @@ class StoredLives(Lives):
 
     def latency_quantiles(self, shares: Sequence[float] | Floats) -> dict[str, Waits]:
         """Return each true class's latencies, over the labels that came before the run ended."""
-        came = ~np.isnan(self.latency)
-        codes = self.true_classes[came].astype(np.int16)
-        ends = np.bincount(codes, minlength=len(self.run.classes)).cumsum()
-        parts = np.split(self.latency[came][codes.argsort(kind="stable")], ends[:-1])
+        pieces: list[list[Floats]] = [[] for _ in self.run.classes]
+        for part in self.parts():
+            latency = part.latency
+            came = ~np.isnan(latency)
+            codes = part.true_classes[came].astype(np.int16)
+            ends = np.bincount(codes, minlength=len(pieces)).cumsum()
+            by_class = np.split(latency[came][codes.argsort(kind="stable")], ends[:-1])
+            for own, piece in zip(pieces, by_class, strict=True):
+                own.append(piece)
         return {
-            name: Waits(len(part), float(part.mean()), np.quantile(part, shares))
-            for name, part in zip(self.run.classes, parts, strict=True)
-            if len(part)
+            name: Waits(len(own), float(own.mean()), np.quantile(own, shares, overwrite_input=True))
+            for name, own in zip(self.run.classes, map(np.concatenate, pieces), strict=True)
+            if len(own)
         }
 
     def batches(self) -> ByConcept:
         """Return the make-up of each batch. Each row adds up to the episode's `batch_size`."""
-        at, news = self.episodes["at"], self.news
-        window = self.run.span("learner", "window") or np.inf
-        episodes = at.searchsorted(news.usable_at, side="right")
-        learned = self.classified_at[news.rows] >= np.append(at - window, np.inf)[episodes]
-        return self._by_concept(episodes[learned], self["concept"][news.rows[learned]])
+        at = self.episodes["at"]
+        oldest = np.append(at - (self.run.span("learner", "window") or np.inf), np.inf)
+        counts = np.zeros((len(at), len(self._concepts)), int)
+        for part in self.parts():
+            news = part.news
+            episodes = at.searchsorted(news.usable_at, side="right")
+            learned = part.classified_at[news.rows] >= oldest[episodes]
+            concepts = part["concept"][news.rows[learned]]
+            counts += self._by_concept(episodes[learned], concepts).counts
+        return ByConcept(at, self._concepts.tolist(), counts)
+
+    def mixture(self, edges: Floats) -> ByConcept:
+        """Count the examples of each concept between times, without the initial ones."""
+        counts = np.zeros((len(edges) - 1, len(self._concepts)), int)
+        for part in self.parts():
+            bins = edges[1:-1].searchsorted(part.classified_at[part.streamed], side="right")
+            places = self._concepts.searchsorted(np.nan_to_num(part["concept"][part.streamed]))
+            np.add.at(counts, (bins, places), 1)
+        occurs = counts.any(axis=0)
+        return ByConcept(edges[1:], self._concepts[occurs].tolist(), counts[:, occurs])
 
     def purges(self) -> ByConcept:
         """Return how many examples of each concept each episode purged."""
@@ -202,13 +234,18 @@ class StoredLives(Lives):
         return values
 
     @cached_property
+    def _revisions(self) -> list[Floats]:
+        return self._read("revisions", "example_id", "arrived_at", "code")
+
+    @cached_property
     def _purges(self) -> tuple[Ints, Floats]:
         ids, purged_at = self._read("purges", "example_id", "purged_at")
         return ids.astype(int) - 1, purged_at
 
     @cached_property
     def _concepts(self) -> Ints:
-        return np.bincount(_codes(self["concept"], 0)).nonzero()[0]
+        found = [np.bincount(_codes(part["concept"], 0)).nonzero()[0] for part in self.parts()]
+        return np.unique(np.concatenate(found))
 
     def _by_concept(self, episodes: Ints, concepts: Floats) -> ByConcept:
         at, known = self.episodes["at"], self._concepts
@@ -216,8 +253,23 @@ class StoredLives(Lives):
         counts = np.bincount(cells, minlength=len(at) * len(known))
         return ByConcept(at, known.tolist(), counts.reshape(len(at), len(known)))
 
-    def _read(self, table: str, *names: str) -> Floats:
+    def _read(self, table: str, *names: str) -> list[Floats]:
         return aggregates.run_columns(self._store, table, self.run.id, names)
+
+
+class _Part(StoredLives):
+    """Consecutive examples of a run, which share its columns."""
+
+    def __init__(self, whole: StoredLives, rows: slice) -> None:
+        self._whole, self._rows = whole, rows
+        self.run, self.mature_after = whole.run, whole.mature_after
+        self.streamed = whole.streamed[rows]
+        ids, times, codes = whole._revisions
+        own = slice(*ids.searchsorted([rows.start + 1, rows.stop + 1]))
+        self._revisions = [ids[own] - rows.start, times[own], codes[own]]
+
+    def __getitem__(self, name: str) -> Floats:
+        return self._whole[name][self._rows]
 
 
 def _codes(column: Floats, missing: int = UNKNOWN) -> Ints:

@@ -6,6 +6,7 @@ import pytest
 
 import elise
 from elise.api.inspection import query_rows
+from elise.results import stored_lives
 from elise.results.stored_lives import StoredLives
 from tests.lifecycle.support import column, run
 from tests.report.inspection.worlds import BY_HAND, DATED, FEEDBACK, LOANS
@@ -124,3 +125,21 @@ def test_amounts_that_are_no_attribute_give_costs_over_time():
     assert windows.query("metric == 'total_cost'")["value"].sum() == pytest.approx(
         frame["amount"][wrong].sum()
     )
+
+
+@pytest.mark.parametrize("scenario", [REVISED, BY_HAND], ids=["revised", "by hand"])
+def test_counting_a_run_in_parts_changes_nothing(scenario, monkeypatch):
+    store = run(**scenario).store
+
+    def counts():
+        lives = StoredLives(store, 1)
+        waits = lives.latency_quantiles([0.1, 0.5])
+        return (
+            lives.fates(),
+            lives.batches().counts.tolist(),
+            [w.quantiles.tolist() for w in waits.values()],
+        )
+
+    at_once = counts()
+    monkeypatch.setattr(stored_lives, "_ROWS_IN_A_PART", 3)
+    assert counts() == at_once

@@ -16,11 +16,17 @@ from elise.core.arrays import Floats
 _CHOSEN = "run_id IN (SELECT value FROM json_each(?))"
 
 
-def run_columns(store: Store, table: str, run_id: int, names: Sequence[str]) -> Floats:
-    """Return some columns of one run's rows, in the order of the table's key."""
+def run_columns(store: Store, table: str, run_id: int, names: Sequence[str]) -> list[Floats]:
+    """Return some columns of one run's rows, in the order of the table's key.
+
+    Codes are small numbers, and so take half the room.
+    """
     key = ", ".join(schema.metadata.tables[table].primary_key.columns.keys())
     query = f"SELECT {', '.join(names)} FROM {table} WHERE run_id = ? ORDER BY {key}"
-    return numbers(store, query, (run_id,))
+    kinds = [(name, "f4" if name.endswith(("_code", "concept")) else "f8") for name in names]
+    with store.cursor(query, (run_id,)) as rows:
+        values = np.fromiter(rows, np.dtype(kinds, align=True))
+    return [values[name] for name in names]
 
 
 def amounts(store: Store, run_id: int, name: str) -> Floats:

@@ -22,7 +22,7 @@ from elise.report.figures.marks import (
     Entries,
     draw_drifts,
     draw_stack,
-    equal_bins,
+    equal_edges,
     palette,
 )
 from elise.report.study import NothingToShow, Study
@@ -36,11 +36,8 @@ _MOST_STEPS = 400
 def concepts(study: Study) -> Plot:
     """The share of each concept among the examples classified at each time."""
     variant, lives = study.lives(lambda variant: variant.drift_points, "has a drift")
-    concept = np.nan_to_num(lives["concept"][lives.streamed]).astype(int)
-    known, places = np.unique(concept, return_inverse=True)
-    edges, bins = equal_bins(lives["classified_at"][lives.streamed], MOST_BARS)
-    table = np.bincount(bins * len(known) + places, minlength=(len(edges) - 1) * len(known))
-    table = table.reshape(-1, len(known))
+    edges = equal_edges(lives.classified_at[lives.run["initial"] :], MOST_BARS)
+    _, known, table = lives.mixture(edges)
     plot, (axes,) = new_plot(
         "Concepts in the stream",
         "Which concept each example came from, by the time of its classification.",
@@ -49,7 +46,7 @@ def concepts(study: Study) -> Plot:
     )
     clock = TimeAxis(lives.run)
     mixture = table / table.sum(axis=1, keepdims=True).clip(1)
-    entries = _stack_concepts(axes, clock(edges), known.tolist(), mixture)
+    entries = _stack_concepts(axes, clock(edges), known, mixture)
     axes.set_ylim(0, 1)
     shares(axes.yaxis, "Examples")
     clock.label(axes.xaxis)

@@ -77,9 +77,8 @@ def latency_over_time(study: Study) -> Plot:
         study.source(variant, lives.run["run_id"]),
     )
     clock, came = TimeAxis(lives.run), ~np.isnan(lives.latency)
-    entries = draw_quantiles(
-        axes, clock, lives["classified_at"][came], lives.latency[came], "Latency"
-    )
+    waits = lives.latency[came]
+    entries = draw_quantiles(axes, clock, lives.classified_at[came], waits, "Latency")
     clock.label(axes.xaxis, "Classified")
     legend(axes, entries)
     return plot

@@ -13,7 +13,7 @@ from matplotlib.colors import to_hex
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from elise.core.arrays import Array, Floats, Ints
+from elise.core.arrays import Array, Floats
 from elise.report.colours import Look
 from elise.report.courses import MeanCurve
 from elise.report.figures.canvas import COLOURS, INK, MARKERS, PALE, TimeAxis, counts
@@ -143,20 +143,20 @@ def draw_in_rows(axes: Axes, intervals: Any, looks: Sequence[Look]) -> None:
     axes.margins(x=0.08)
 
 
-def equal_bins(times: Floats, most: int = 60) -> tuple[Floats, Ints]:
-    """Return the edges of equal intervals that cover the times, and the interval of each time."""
-    first, length = times.min(), np.ptp(times)
+def equal_edges(times: Floats, most: int = 60) -> Floats:
+    """Return the edges of equal intervals that cover the times."""
+    first, last = times.min(), times.max()
     n_bins = int(np.clip(len(times) // 20, 1, most))
-    width = length / n_bins or 1.0
-    bins = np.minimum((times - first) / width, n_bins - 1).astype(int)
-    return first + width * np.arange(n_bins + 1), bins
+    return np.linspace(first, last if last > first else first + n_bins, n_bins + 1)
 
 
 def draw_quantiles(axes: Axes, clock: TimeAxis, times: Floats, spans: Floats, what: str) -> Entries:
-    """Draw the median of some lengths of time, and the range of the middle 80%, over time."""
-    edges, bins = equal_bins(times, 40)
-    order = bins.argsort(kind="stable")
-    parts = np.split(spans[order], bins[order].searchsorted(np.arange(1, len(edges) - 1)))
+    """Draw the median of some lengths of time, and the range of the middle 80%, over time.
+
+    The times are in order.
+    """
+    edges = equal_edges(times, 40)
+    parts = np.split(spans, times.searchsorted(edges[1:-1]))
     quantiles = np.array([np.quantile(p if len(p) else np.nan, [0.1, 0.5, 0.9]) for p in parts])
     unit, suffix = clock.unit(float(np.nanmax(quantiles)))
     low, median, high = np.transpose(quantiles) / unit
