@@ -219,6 +219,13 @@ def test_given_labels_name_methods_rows_and_streams():
     assert [rows[0], rows[1][0], rows[2][0]] == [["learner", "by luck", "split"], "KDE", "tree"]
 
 
+@pytest.mark.parametrize("label", ["split", "forget=true", "luck", "α=1"])
+def test_a_label_that_looks_like_the_settings_is_kept(label):
+    first = {"strategy": "split", "forget": True, "label": label}
+    methods = play({"active": [first, {"strategy": "pal", "forget": True}]}).compare().methods
+    assert methods == [first["label"], "F+pal"]
+
+
 def test_a_table_can_be_split_by_a_setting_of_the_method(capsys):
     sweep = {"learner.name": ["parzen", "majority"], "learner.window": [300, 100]}
     result = play(sweep, base="elise.db")
@@ -240,3 +247,14 @@ def test_processor_time_is_compared_and_less_is_better(buyers):
     means = buyers.runs.groupby("variant")["cpu_seconds"].mean()
     assert sorted(compared.ranks["mean"]) == pytest.approx(sorted(means))
     assert "CPU seconds (lower is better)" in compared.to_markdown()
+
+
+def test_only_a_large_lead_in_memory_wins():
+    def memory(megabytes):
+        means = {0: {"a": 200e8, "b": megabytes * 1e8}}
+        return comparison(means, metric="peak_memory", lower_is_better=True)
+
+    assert memory(230).verdict.startswith("There is no winner")
+    assert "**" not in memory(230).to_markdown()
+    assert memory(500).verdict.startswith("a ranks first")
+    assert "| **200.00 ± 0.00** | 500.00 ± 0.00 • |" in memory(500).to_markdown()

@@ -20,7 +20,7 @@ from elise.report.inspection.times import Moment, TimeScale
 
 @dataclass(frozen=True)
 class Event:
-    """docs/inspect.md lists the kinds of event."""
+    """`elise.inspect` lists the kinds of event."""
 
     at: Moment
     event: str

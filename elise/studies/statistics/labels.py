@@ -29,10 +29,21 @@ def given_labels(run: StoredRun) -> dict[str, str]:
     given = {}
     for key, label in run.labels.items():
         own = {k: str(v) for k, v in run.settings.items() if key in groups or under(k, [key])}
-        plain_number = key in own and not isinstance(label, str)
-        if not (plain_number or label in ("none", "default") or _spells_out(str(label), key, own)):
+        if label in ("none", "default") or (key in own and not isinstance(label, str)):
+            continue
+        inner = [other for other in run.labels if other != key and under(other, [key])]
+        chosen = [name for name in own if not under(name, inner)]
+        partial = key not in (*groups, "stream") and _leaves_out(str(label), key, chosen)
+        if partial or not _spells_out(str(label), key, own):
             given[key] = str(label)
     return given
+
+
+def _leaves_out(label: str, key: str, settings: list[str]) -> bool:
+    """Tell whether a label has only the name or only the parameters of a table that has both."""
+    naming = {name == key or name.rpartition(".")[2] in NAMING_KEYS for name in settings}
+    has_both = _ASSIGNMENT.search(label) and _ASSIGNMENT.sub("", label).strip()
+    return len(naming) == 2 and not has_both
 
 
 def _spells_out(label: str, key: str, settings: dict[str, str]) -> bool:

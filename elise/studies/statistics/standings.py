@@ -29,6 +29,8 @@ from elise.studies.statistics.spending import Excess, mean_spending, over_budget
 DATA_SET, SAMPLE, TIME_BLOCK, REPEAT = "data set", "sample", "time block", "repeat"
 
 _REPEAT = ["seed", "repeat"]
+# A process keeps the libraries that its earlier runs loaded, at tens of megabytes each.
+_LEAST_LEAD = {"peak_memory": 100e6}
 _SHARES = (
     *SHARES, "test_accuracy", "mean_test_accuracy", "lowest_accuracy", "lost_to_twin",
     "lost_to_bayes",
@@ -179,9 +181,16 @@ class Standings:
         table["significant"] = table["p_holm"] < self.alpha
         return table
 
+    @property
+    def too_close(self) -> bool:
+        """Whether the best two are closer than the metric can measure."""
+        means = np.sort(self.ranks["mean"].to_numpy(float))
+        return len(means) > 1 and means[1] - means[0] < _LEAST_LEAD.get(self.metric, 0)
+
     def beats(self, method: str, other: str) -> bool:
         """Tell whether one method is significantly better than another."""
-        for pair in self.pairs[self.pairs["significant"]].itertuples():
+        large = self.pairs["difference"].abs() >= _LEAST_LEAD.get(self.metric, 0)
+        for pair in self.pairs[self.pairs["significant"] & large].itertuples():
             if {pair.first, pair.second} == {method, other}:
                 if self.unit == TIME_BLOCK:
                     first_leads = (pair.difference < 0) == self.lower_is_better

@@ -92,7 +92,7 @@ def _value(value: Any) -> str:
 def _best(part: Standings) -> str | None:
     """Return the method with the best mean, of those within budget."""
     means = part.ranks.set_index("method")["mean"].drop(list(part.overspent))
-    if means.empty or len(part.methods) < 2 or part.on_different_data:
+    if means.empty or len(part.methods) < 2 or part.on_different_data or part.too_close:
         return None
     return str(means.idxmin() if part.lower_is_better else means.idxmax())
 
@@ -141,7 +141,8 @@ class _Style:
         usual = self._scale * figures["mean"].abs().median()
         digits = 1 if whole.is_share else _decimals(usual, 3)
         # Enough for the usual spread not to round to nothing
-        self._digits = max(digits, _decimals(self._scale * self._spreads(figures).median(), 1))
+        usual_spread = self._scale * self._spreads(figures).median()
+        self._digits = min(max(digits, _decimals(usual_spread, 1)), digits + 2)
 
     def cells(self, figures: pd.DataFrame, methods: Sequence[str]) -> list[Cell]:
         best = set(map(self._number, figures["mean"][figures["best"]]))
@@ -188,7 +189,7 @@ def _foot(whole: Standings) -> Iterator[Row]:
     if len(ranks) > 1 and not whole.on_different_data:
         first = ranks["mean_rank"].drop(list(whole.overspent)).min()
         cells = [
-            Cell(f"{rank:.2f}", rank == first and not mark, mark)
+            Cell(f"{rank:.2f}", rank == first and not (mark or whole.too_close), mark)
             for rank, mark in zip(ranks["mean_rank"], marks, strict=True)
         ]
         yield Row(["Mean rank"], cells)
@@ -292,6 +293,8 @@ def _tests(whole: Standings, parts: Sequence[Standings], figures: pd.DataFrame) 
 def _why_no_mark(part: Standings) -> str:
     if len(part.methods) < 2:
         return "there is only one method"
+    if part.against is None and part.too_close:
+        return wording.TOO_CLOSE
     if part.against is None and len(part.overspent) == len(part.methods):
         return "every method overspent"
     if part.pairs["p"].isna().all():

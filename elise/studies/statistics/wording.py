@@ -10,6 +10,8 @@ from elise.studies.statistics.paired import FEWEST_FOR_TEST, fewest_for_holm
 from elise.studies.statistics.spending import Excess
 from elise.studies.statistics.standings import DATA_SET, SAMPLE, TIME_BLOCK, Standings
 
+TOO_CLOSE = "the lead is no more than the libraries that earlier runs left in a process may take"
+
 
 def verdict(standings: Standings) -> str:
     if standings.units.empty:
@@ -25,6 +27,8 @@ def verdict(standings: Standings) -> str:
         return f"There is only {best}, and nothing to compare it with."
     if standings.on_different_data:
         return f"No test is possible, and the figures are not like for like: {DIFFERENT_DATA}."
+    if standings.too_close:
+        return f"There is no winner on {metric}: {TOO_CLOSE}."
     if not standings.overspent:
         return _winner(standings, order, metric)
     kept = [method for method in order if method not in standings.overspent]
