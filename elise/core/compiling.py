@@ -7,7 +7,8 @@ from functools import cache
 from typing import Any
 
 _waiting: list[Callable[[], None]] = []
-seconds_of_loading = 0.0  # of processor time
+# Not a bare number, since those of this file go into the names of cached kernels.
+_loading = {"seconds": 0.0}
 
 
 class Compiled:
@@ -29,12 +30,15 @@ def announced(tell: Callable[[], None]) -> Iterator[None]:
 @contextmanager
 def loading() -> Iterator[None]:
     """Count the time of work that a process does only once, so that no run is charged for it."""
-    global seconds_of_loading
-    before, started_at = seconds_of_loading, time.process_time()
+    before, started_at = seconds_of_loading(), time.process_time()
     try:
         yield
     finally:
-        seconds_of_loading = before + time.process_time() - started_at
+        _loading["seconds"] = before + time.process_time() - started_at
+
+
+def seconds_of_loading() -> float:
+    return _loading["seconds"]
 
 
 @cache

@@ -4,17 +4,25 @@ import time
 import numpy as np
 import pytest
 
+from elise.core.compiled import source_digest
 from elise.core.compiling import loading
 from elise.lifecycle.recording.usage import Usage
 
 
 def test_loading_is_not_charged_to_a_run(monkeypatch):
-    monkeypatch.setattr("elise.core.compiling.seconds_of_loading", 0.0)
+    monkeypatch.setattr("elise.core.compiling._loading", {"seconds": 0.0})
     monkeypatch.setattr(time, "process_time", iter([10.0, 11, 12, 14, 18, 20]).__next__)
     usage = Usage()
     with loading(), loading():
         pass
     assert usage.finish()["cpu_seconds"] == (20 - 10) - (18 - 11)
+
+
+def test_loading_leaves_the_cached_kernels_valid():
+    before = source_digest.__wrapped__("elise.core.compiling")
+    with loading():
+        sum(range(10**6))
+    assert source_digest.__wrapped__("elise.core.compiling") == before
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere it is the peak of the process")

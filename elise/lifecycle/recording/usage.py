@@ -30,7 +30,7 @@ class Usage:
 
 
 def _seconds() -> float:
-    return time.process_time() - compiling.seconds_of_loading
+    return time.process_time() - compiling.seconds_of_loading()
 
 
 def _peak_of_process() -> int | None:
