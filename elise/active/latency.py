@@ -1,11 +1,13 @@
-"""Estimating the latency from the labels back so far, with those still out as censored."""
+"""A strategy's tally of the labels back and still out, for the estimate of their latency."""
 
 import numpy as np
 
-from elise.core.compiled import kernel
+from elise.core.compiled import helper, kernel
 from elise.core.parts import Part, Vector
+from elise.pending.survival import mean_delay
 
 _BINS = 128
+helper(mean_delay)  # marked here, so that fitting a horizon loads no Numba
 
 
 class LatencyEstimate(Part):
@@ -37,10 +39,8 @@ class LatencyEstimate(Part):
     def update(self, now: float, out_since: Vector) -> None:
         """Estimate anew. `out_since` holds the classification times of the labels still out."""
         n_back, n_out = self.n_back, self.n_out
-        at_risk = float(self.n_lost + len(out_since))
         for bin_ in range(_BINS):
             n_out[bin_] = 0.0
-            at_risk += n_back[bin_]
         longest = self.window if self.n_lost else 0.0
         for classified_at in out_since:
             wait = now - classified_at
@@ -48,20 +48,9 @@ class LatencyEstimate(Part):
             bin_ = self._bin(wait)
             if wait * n_back[bin_] < self.time_back[bin_]:  # censored before this bin's arrivals
                 bin_ -= 1
-            if bin_ < 0:
-                at_risk -= 1
-            else:
+            if bin_ >= 0:
                 n_out[bin_] += 1
-
-        mean, surviving = 0.0, 1.0
-        for bin_ in range(_BINS):
-            if n_back[bin_]:
-                latency, share = self.time_back[bin_] / n_back[bin_], n_back[bin_] / at_risk
-                mean += surviving * share * latency
-                surviving *= 1 - share
-                longest = max(longest, latency)
-            at_risk -= n_back[bin_] + n_out[bin_]
-        self.mean = mean + surviving * longest
+        self.mean = mean_delay(n_back, self.time_back, n_out, self.n_lost, longest)
         self.next_update = now + self.window / _BINS
 
     @kernel

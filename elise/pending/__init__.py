@@ -3,7 +3,8 @@
 Everything takes plain arrays and one `as_of`, and nothing later than `as_of` changes a result.
 
 - `log.Log` holds the rows, in order of time. `log.known_at(log, as_of)` says what is known of them.
-- `horizon.fit_horizon` fits the horizon, where the user gives none.
+- `horizon.fit_horizon` fits the horizon, where the user gives none. It rests on `survival`, as a
+  strategy's estimate of latency does.
 - `model.fit_pending(log, as_of, window)` returns a `Pending`, or raises `TooLittleHistory`. For any
   rows it gives each class's `prior`, its chance of `silence` at the row's age, its `posterior`,
   and a `draw` of classes that carries the uncertainty. Its `pace` says whether labels have become

@@ -13,12 +13,12 @@ import numpy as np
 
 from elise.core.arrays import Floats, Ints, Mask
 from elise.core.samples import class_sizes, some
+from elise.pending.survival import FEWEST_TO_WEIGH, share_back
 
 SHARE_BACK = 0.95  # of the labels of the slowest common class, at the horizon
 _RARE = 0.05
 _MARGIN = 1.5  # rows of so many horizons' age show that the delays have tailed off
 _FEWEST_THAT_OLD = 5
-_FEWEST_TO_WEIGH = 20  # rows; one of fewer would stand for more than the share that is left over
 _MOST_DELAYS = 50_000  # of a class, evenly spread over the log
 _BEYOND_CHANCE = 2.5  # standard errors
 _MOST_OUT_BY_CHANCE = 7  # labels, at about one in a thousand
@@ -84,23 +84,6 @@ def common_classes(classes: Ints) -> Ints:
     return np.flatnonzero(counts >= least)
 
 
-def share_back(delays: Floats, ages: Floats) -> tuple[Floats, Floats]:
-    """Return the distinct delays, and the share of all labels that is back after each.
-
-    Each delay comes with the age of its row, which is the longest that it could have been.
-
-    >>> share_back(np.array([1.0, 1, 1, 2]), np.array([1.0, 1, 2, 2]))[1].tolist()
-    [0.5, 1.0]
-    """
-    steps, counts = np.unique(delays, return_counts=True)
-    too_young = np.searchsorted(np.sort(ages), steps)
-    could_have = counts.cumsum() - too_young
-    # The first few rows of a log would each speak for a large share, so they count as they are.
-    could_have[len(ages) - too_young < min(_FEWEST_TO_WEIGH, len(ages) / 2)] = len(ages)
-    sooner = 1 - counts / np.maximum(could_have, counts)
-    return steps, np.append(np.cumprod(sooner[:0:-1])[::-1], 1.0)
-
-
 def rounded_up(span: float, dated: bool) -> float:
     """Return a length of time rounded up to two figures, in the unit in which it is shown.
 
@@ -145,4 +128,4 @@ def _young_rows_were_dropped(times: Floats, label_times: Floats, as_of: float) -
 
 
 def _old_rows_are_back(back: Mask) -> bool:
-    return len(back) >= _FEWEST_TO_WEIGH and bool(back.mean() >= SHARE_BACK)
+    return len(back) >= FEWEST_TO_WEIGH and bool(back.mean() >= SHARE_BACK)
