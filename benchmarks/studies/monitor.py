@@ -1,10 +1,10 @@
 """Estimates of the newest window beside the peers': python -m benchmarks.studies.monitor [PART]...
 
-The parts are `worlds`, `logs` and `alarms`. It needs nannyml and lfmm, and `logs` reads the folder
-in ELISE_DATA. A ratio is our mean absolute error over that of the best peer, chosen for each metric
-in hindsight, and then the geometric mean over six metrics. Where a peer has no value, it is given
-that of the last mature window. What is marked "aside" was not looked
-at while the method was designed.
+The parts are `worlds`, `aside`, `logs`, `alarms` and `stalls`. The first three need nannyml and
+lfmm, and `logs` reads the folder in ELISE_DATA. A ratio is our mean absolute error over that of the
+best peer, chosen for each metric in hindsight, and then the geometric mean over six metrics. Where
+a peer has no value, it is given that of the last mature window. Only the worlds of `aside` were not
+looked at while the method was designed.
 """
 
 import functools
@@ -15,18 +15,19 @@ import joblib
 import numpy as np
 from scipy.stats import gmean
 
-from benchmarks.studies.monitor_logs import LOGS, LOGS_ASIDE
+from benchmarks.studies.monitor_logs import LOGS
 from benchmarks.studies.monitor_peers import N_METRICS, PEERS, Peers
+from benchmarks.studies.monitor_worlds import WORLDS_ASIDE
 from elise.pending.estimates import estimate_windows
 from elise.pending.log import known_at
 from elise.pending.model import TooLittleHistory, fit_pending
 from elise.pending.selfcheck import dates_to_replay, judge, trials_of
 from elise.pending.windows import Window, rows_between
-from tests.pending.worlds import CHANGE_AT, CHANGES, WINDOW, WORLDS, world
+from tests.pending.worlds import CHANGE_AT, CHANGES, WINDOW, WORLDS, stalled, world
 
-SEEDS = range(11, 11 + int(os.environ.get("SEEDS", 3)))  # none was used in the design
-WORLDS_ASIDE = ("returns", "fraud")
+SEEDS = range(11, 11 + int(os.environ.get("SEEDS", 3)))
 DAYS = (107, 114, 121, 128, 142, 156)
+STALL_DAYS = (103, 107, 114, 121)
 MOST_DATES = 24  # of a real log
 remembered = joblib.Memory(os.environ.get("PEERS_CACHE"), verbose=0).cache
 
@@ -36,7 +37,9 @@ def case(name, *settings):
     """Return a log, its decisions, the window, and the dates at which to estimate."""
     if name in WORLDS:
         return *world(name, *settings), WINDOW, DAYS
-    log, decisions, window = (LOGS | LOGS_ASIDE)[name]()
+    if name in WORLDS_ASIDE:
+        return *WORLDS_ASIDE[name](*settings), WINDOW, DAYS
+    log, decisions, window = LOGS[name]()
     dates = []
     for as_of in np.arange(log.times[-1], log.times[0] + log.horizon + 2 * window, -window):
         rows = rows_between(log.times, as_of - window, as_of)
@@ -98,16 +101,19 @@ def worlds(names=WORLDS, changes=CHANGES):
     for name in names:
         found = [compare([(name, change, seed) for seed in SEEDS]) for change in changes]
         cells = " | ".join(f"{ratio:.2f} ({coverage:.0%})" for ratio, coverage, *_ in found)
-        print(f"| {name}{', aside' if name in WORLDS_ASIDE else ''} | {cells} |", flush=True)
+        print(f"| {name} | {cells} |", flush=True)
 
 
-def logs(names=(*LOGS, *LOGS_ASIDE)):
+def aside():
+    worlds(WORLDS_ASIDE, ("still", "abrupt", "gradual"))
+
+
+def logs(names=LOGS):
     print(f"| log | dates | ratio | coverage | {' | '.join(PEERS)} |")
     print("|---" * (4 + len(PEERS)) + "|")
     for name in names:
         ratio, coverage, n_dates, of_peers = compare([(name,)])
         cells = " | ".join(f"{each:.2f}" for each in of_peers)
-        name += ", aside" if name in LOGS_ASIDE else ""
         print(f"| {name} | {n_dates} | {ratio:.2f} | {coverage:.0%} | {cells} |", flush=True)
 
 
@@ -130,6 +136,34 @@ def days_to_alarm(log, decisions):
     return "none"
 
 
+def stalls(names=WORLDS):
+    """Hold back a part of the labels from day 100, and look at every metric on four later days."""
+    print("| held back | looks | named | with an alarm | coverage |\n|---|---|---|---|---|")
+    parts = {
+        "half": lambda log, _: np.arange(len(log.times)) % 2 == 0,
+        "a fifth": lambda log, _: np.arange(len(log.times)) % 5 == 0,
+        "those of flagged rows": lambda _, decisions: decisions.predicted == 1,
+    }
+    for title, part in parts.items():
+        cases = [world(name, "still", SEEDS[0]) for name in names]
+        looks = [during_a_stall(*each, part(*each), day) for each in cases for day in STALL_DAYS]
+        named, alarmed, covered = np.sum(looks, axis=0)
+        figures = f"{named:.0f} | {alarmed:.0f} | {covered / len(looks):.0%}"
+        print(f"| {title} | {len(looks)} | {figures} |", flush=True)
+
+
+def during_a_stall(log, decisions, held, day):
+    """Return whether it is named, whether there is an alarm, and the share of truths covered."""
+    found = estimate_windows(stalled(log, held), decisions, day, WINDOW, check=False)
+    rows = rows_between(log.times, day - WINDOW, day)
+    truths = Window(known_at(log, day + 2 * log.horizon), decisions, rows).observed[:N_METRICS]
+    newest = found.windows[-N_METRICS:]
+    covered = [each.low <= truth <= each.high for each, truth in zip(newest, truths, strict=True)]
+    alarmed = any(found.worsening(each.metric).worse for each in newest)
+    return found.pace.stall is not None, alarmed, np.mean(covered)
+
+
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("worlds", "logs", "alarms"):
-        {"worlds": worlds, "logs": logs, "alarms": alarms}[part]()
+    parts = {each.__name__: each for each in (worlds, aside, logs, alarms, stalls)}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

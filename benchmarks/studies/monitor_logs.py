@@ -132,4 +132,4 @@ LOGS = {each.__name__: each for each in (flights, taxis, incidents, hotel)} | {
     "weather": partial(with_made_up_delays, "noaa-weather", 30, None),
     "weather, one-sided": partial(with_made_up_delays, "noaa-weather", 30, 0),
 }
-LOGS_ASIDE = {each.__name__: each for each in (commits, violations, injuries, loans)}
+LOGS |= {each.__name__: each for each in (commits, violations, injuries, loans)}
