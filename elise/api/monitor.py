@@ -131,6 +131,7 @@ def monitor(
     segment: str | None = None,
     metric: str | None = None,
     threshold: float | None = None,
+    costs: Any = None,
     require: str | Sequence[str] = (),
     out: str | os.PathLike[str] | None = None,
     set: dict[str, Any] | None = None,
@@ -140,9 +141,10 @@ def monitor(
     `data` and `labels` are paths, or tables of pandas, Polars or Arrow. The arguments up to `keep`
     are the keys of [stream] that docs/logs.md describes. With more than two classes, `score` maps
     each class to its column. `by` is the length of a window, and `segment` a column to split by.
-    `metric` is the one that the verdict speaks of. `require` takes tests such as "roc_auc>=0.7",
-    and `.unmet` lists those that the whole interval of the latest window fails. `out` is a page to
-    write. `set` changes any other key of [stream] or [metrics], such as the costs.
+    `metric` is the one that the verdict speaks of. `costs` are those of a miss and a false alarm,
+    such as ("amount", 5). `require` takes tests such as "roc_auc>=0.7", and `.unmet` lists those
+    that the whole interval of the latest window fails. `out` is a page to write. `set` changes any
+    other key of [stream] or [metrics].
     """
     by_class: dict[str, str] = {}
     if isinstance(score, Mapping):
@@ -156,7 +158,7 @@ def monitor(
         | {"label_delay": label_delay, "delay_unit": delay_unit, "labels": labels, "on": on}
         | {"horizon": horizon, "as_of": as_of, "ignore": ignore, "keep": keep},
     )
-    given = {"metrics.headline": metric, "metrics.threshold": threshold}
+    given = {"metrics.headline": metric, "metrics.threshold": threshold, "metrics.costs": costs}
     changes = {key: value for key, value in given.items() if value is not None} | (set or {})
     tests = [require] if isinstance(require, str) else require or ()
     watched = watch(table, by_class, changes, by=by, segment=segment, require=tests)

@@ -45,6 +45,7 @@ def command(
     ] = None,
     metric: log.MetricOption = None,
     threshold: log.ThresholdOption = None,
+    costs: log.CostsOption = None,
     require: log.RequireOption = None,
     out: log.OutOption = None,
     assignments: SetOption = None,
@@ -75,6 +76,7 @@ def command(
         segment=segment,
         metric=metric,
         threshold=threshold,
+        costs=costs,
         require=require or (),
         set=changes_from(assignments),
     )

@@ -145,7 +145,9 @@ class _Table:
                 draws = forecast.draws(window, positions)
                 maturity = window.maturity(forecast.model, positions)
                 simpler = self._simpler if segment is None else None
-                draws, methods = self._by_the_record(draws, window, simpler)
+                is_newest = until == self._known.as_of
+                widening = self._record.widening if is_newest else self._record.older_widening
+                draws, methods = self._by_the_record(draws, widening, window, simpler)
                 self.draws[segment, since], ends = draws, quantiles(draws)
             where = since, until, segment, window.n_rows, maturity
             for index, metric in enumerate(self._decisions.metrics):
@@ -164,10 +166,13 @@ class _Table:
                 yield since, until, Window(self._known, self._decisions, within)
 
     def _by_the_record(
-        self, draws: Floats, window: Window, simpler: Simpler | None
+        self, draws: Floats, widening: float, window: Window, simpler: Simpler | None
     ) -> tuple[Floats, list[str]]:
-        """Widen the draws, and move them to simpler estimates where those have done well."""
-        methods, middle = [MODEL] * len(METRICS), quantiles(draws)[1]
+        """Widen the draws, and move them to simpler estimates where those have done well.
+
+        They move no further than their own interval, as the model may have seen a change.
+        """
+        methods, (least, middle, most) = [MODEL] * len(METRICS), quantiles(draws)
         centres = middle.copy()
         if simpler:
             others = simpler.of(window)
@@ -178,5 +183,7 @@ class _Table:
                     centres[index], methods[index] = value, check.method
                 elif math.isfinite(value := consensus(values)):
                     centres[index] += check.lean * (value - middle[index])
+        reach = widening * (least - middle), widening * (most - middle)
+        centres = middle + np.clip(centres - middle, *reach)
         low, high = window.measures().bounds(window.classes)
-        return np.clip(centres + self._record.widening * (draws - middle), low, high), methods
+        return np.clip(centres + widening * (draws - middle), low, high), methods

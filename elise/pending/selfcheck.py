@@ -20,6 +20,7 @@ _LAGS = (0, 1, 2, 4, 8)  # the windows that are checked, counted back from each 
 _CLEARLY_BETTER = 0.6
 _COVERAGE = 0.9
 _FITS = 1.3  # a widening that a sound model often gets by chance
+_COMPARABLE = 2.0  # times the model's error; worse estimates are not leant on
 UNCHECKED_WIDENING = 2.5  # about what the model's own intervals need on real logs
 
 
@@ -56,7 +57,8 @@ class Record:
     n_dates: int = 0
     trials: list[PastEstimate] = field(default_factory=list)
     checks: dict[str, MetricCheck] = field(default_factory=dict)
-    widening: float = 1.0  # the factor on the model's intervals
+    widening: float = 1.0  # the factor on the model's intervals in the newest window
+    older_widening: float = 1.0
 
     def for_the_model_alone(self) -> "Record":
         checks = {name: replace(each, method=MODEL, lean=0.0) for name, each in self.checks.items()}
@@ -108,7 +110,8 @@ def trials_of(then: Pending, now: Known, decisions: Decisions, window: float) ->
 def judge(trials: list[PastEstimate]) -> Record:
     n_dates = len({trial.as_of for trial in trials})
     enough = n_dates >= FEWEST_REPLAYS
-    widening = _widening(trials)
+    widening = _widening([trial for trial in trials if trial.until == trial.as_of])
+    older = [trial for trial in trials if trial.until < trial.as_of]
     checks = {}
     for metric in METRICS:
         own = [trial for trial in trials if trial.metric == metric]
@@ -120,7 +123,7 @@ def judge(trials: list[PastEstimate]) -> Record:
         coverage = float(np.mean([trial.low <= trial.truth <= trial.high for trial in own]))
         lean = _lean(own, widening) if enough and method == MODEL else 0.0
         checks[metric] = MetricCheck(metric, len(own), errors, coverage, method, lean)
-    return Record(n_dates, trials, checks, widening)
+    return Record(n_dates, trials, checks, widening, _widening(older) if older else widening)
 
 
 def errors_of(trials: list[PastEstimate], method: str) -> Floats:
@@ -131,10 +134,9 @@ def errors_of(trials: list[PastEstimate], method: str) -> Floats:
 def _widening(trials: list[PastEstimate]) -> float:
     """Return the factor with which 90% of the past intervals would have covered the truth.
 
-    It goes by the newest window of each date, which is the hardest. A short record is drawn
-    towards what real logs call for, as if that were one more date.
+    A short record is drawn towards what real logs call for, as if that were one more date.
     """
-    uncertain = [each for each in trials if each.until == each.as_of and each.high > each.low]
+    uncertain = [each for each in trials if each.high > each.low]
     if not uncertain:
         return UNCHECKED_WIDENING
     n_dates = len({trial.as_of for trial in uncertain})
@@ -151,5 +153,6 @@ def _lean(trials: list[PastEstimate], widening: float) -> float:
     """
     own = np.square(errors_of(trials, MODEL)).mean()
     theirs = np.square([consensus(trial.simpler) - trial.truth for trial in trials]).mean()
-    misfit = 1 - (_FITS / widening) ** 2
-    return float(misfit * own / (own + theirs)) if misfit > 0 and theirs > 0 else 0.0
+    if widening <= _FITS or not 0 < theirs < _COMPARABLE**2 * own:
+        return 0.0
+    return float((1 - (_FITS / widening) ** 2) * own / (own + theirs))

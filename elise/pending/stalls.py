@@ -22,6 +22,7 @@ import numpy as np
 from scipy.special import expit, xlogy
 
 from elise.core.arrays import Floats, Ints
+from elise.pending.horizon import common_classes
 from elise.pending.log import Known, known_at
 
 _BINS_IN_A_WINDOW = 14  # so that whole days fill whole bins
@@ -84,8 +85,10 @@ def find_stall(known: Known, window: float, segments: dict[int, Ints]) -> Stall 
 
 
 def _stall_of(known: Known, window: float) -> Stall | None:
-    """Look at all labels, and at those of each class. Name a class if it alone is short."""
-    codes = np.flatnonzero(np.bincount(known.log.classes[known.reported])).tolist()
+    """Look at all labels, and at those of each common class. Name one if it alone is short."""
+    if not known.reported.any():
+        return None
+    codes = common_classes(known.log.classes[known.reported]).tolist()
     of_all = _Arrivals(known, None, window).stall()
     if len(codes) < 2:
         return of_all

@@ -154,12 +154,16 @@ def test_the_record_widens_intervals_that_missed_and_never_narrows_them():
 
 
 def test_a_model_that_misfits_leans_on_the_simpler_estimates_and_one_that_fits_does_not():
-    missed, covered = (judge(trials(8, error, 0.1)) for error in (0.03, 0.01))
+    def lean(error, half_width):
+        simpler = dict.fromkeys(SIMPLER, 0.54)
+        ends = 0.5 + error - half_width, 0.5 + error + half_width
+        past = [PastEstimate(n, n, "recall", 0.5, 0.5 + error, *ends, simpler) for n in range(8)]
+        return judge(past).checks["recall"].lean
 
-    # The simpler ones say 0.6, 0.9 and 0.9, so their mean is off by 0.3.
-    misfit = 1 - (1.3 / missed.widening) ** 2
-    assert missed.checks["accuracy"].lean == pytest.approx(misfit * 0.03**2 / (0.03**2 + 0.3**2))
-    assert covered.checks["accuracy"].lean == 0
+    misfit = 1 - (1.3 / ((8 * 3 + 2.5) / 9)) ** 2
+    assert lean(0.03, 0.01) == pytest.approx(misfit * 0.03**2 / (0.03**2 + 0.04**2))
+    assert lean(0.03, 0.04) == 0
+    assert lean(0.01, 0.001) == 0  # they are far worse
 
 
 def test_a_simpler_estimate_that_has_done_better_is_used_but_not_on_a_short_record():

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from elise.core.words import counted, listed
+from elise.core.words import counted
 from elise.pending.selfcheck import FEWEST_REPLAYS
 from elise.pending.simpler import MODEL
 from elise.results.wording import SHARES, difference
@@ -49,18 +49,22 @@ def about_the_record(found: Status) -> Iterator[str]:
     if not math.isnan(check.errors["observed"]):
         text += f", and the labels so far by {seen}"
     yield f"{text}. Its interval held the outcome {check.coverage:.0%} of the time."
-    if record.widening >= _WORTH_A_WORD:
-        yield f"By that record, the intervals here are made {record.widening:.1f} times as wide."
+    if max(record.widening, record.older_widening) >= _WORTH_A_WORD:
+        newest, older = f"{record.widening:.1f}", f"{record.older_widening:.1f}"
+        text = f"By that record, the intervals here are made {newest} times as wide"
+        if older != newest:
+            text += f" in the latest window, and {older} times in older ones"
+        yield f"{text}."
     if check.lean >= _LEAN_WORTH_A_WORD:
         yield f"The estimate is moved {check.lean:.0%} of the way to the mean of simpler ones."
     if record.n_dates < FEWEST_REPLAYS:
         yield "So few dates are a weak check, and the intervals may be too narrow."
     for method in dict.fromkeys(each.method for each in record.checks.values()):
         if method != MODEL:
-            names = [found.name(m) for m, each in record.checks.items() if each.method == method]
+            metrics = [name for name, each in record.checks.items() if each.method == method]
             yield (
-                f"For {listed(names, most=7)}, a simpler estimate did better, and is used here: "
-                f"{method_name(method)}."
+                f"A simpler estimate ({method_name(method)}) did better, and is used here, for "
+                f"{found.names(metrics)}."
             )
 
 
@@ -68,7 +72,7 @@ def about_the_log(found: Status) -> Iterator[str]:
     watch, reading = found.watch, found.watch.reading
     if reading.reported is not None:
         yield (
-            f"Only {reading.reported!r} is ever reported, and no report within "
+            f"Only {reading.reported!r} is ever reported, and a row with no report within "
             f"{the_horizon(reading)} counts as {reading.silent!r}."
         )
         if found.estimates.n_late:

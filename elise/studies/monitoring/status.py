@@ -78,9 +78,17 @@ class Status:
             return f"{metric_name(metric)} for {positive!r}"
         return metric_name(metric)
 
+    def names(self, metrics: list[str]) -> str:
+        *firsts, last = map(self.name, metrics)
+        return f"{', '.join(firsts)} and {last}" if firsts else last
+
     def span(self, length: float) -> str:
         text = format_span(length, self.watch.reading.dated)
         return "1 day" if text == "1d" else text.replace("d", " days")
+
+    def window_up_to(self, until: float) -> str:
+        length = self.span(self.watch.window)
+        return f"the {'day' if length == '1 day' else length} up to {self.end(until)}"
 
     def end(self, moment: float) -> str:
         """Return the end of a window, which is a day if windows are whole days."""
@@ -120,5 +128,4 @@ class Status:
     def _range(self, latest: Estimate) -> str:
         low, high = (figure(latest.metric, end) for end in (latest.low, latest.high))
         found = f"is {low}" if low == high else f"lies between {low} and {high}"
-        window = f"the {self.span(self.watch.window)} up to {self.end(latest.until)}"
-        return f"in {window}, the {self.name(latest.metric)} {found}"
+        return f"in {self.window_up_to(latest.until)}, the {self.name(latest.metric)} {found}"

@@ -17,6 +17,7 @@ from elise.studies.monitoring.status import Status
 _RATE = "positive_rate"  # a fact of the world, and no fault of the model
 _MOSTLY_OUT = 0.5  # a maturity below which a change can hide
 _WINDOWS_TO_COMPARE = 12
+_FEW_ROWS = 30
 _RARELY_FLAGGED = 0.1  # a recall below which the threshold is worth a word
 
 
@@ -49,11 +50,11 @@ def _change(found: Status) -> Iterator[str]:
             subject = "The model has got worse"
         yield f"{subject} {_since(found, changes[metric])}: {_moved(found, metric, changes)}."
         if others:
-            yield f"It is also worse in {_names(found, others)}."
+            yield f"It is also worse in {found.names(others)}."
     elif others:
         first = min(others, key=lambda other: changes[other].chance)
         yield (
-            f"The model has got worse in {_names(found, others)}, "
+            f"The model has got worse in {found.names(others)}, "
             f"{_since(found, changes[first])}: {_moved(found, first, changes)}."
         )
         yield f"Its {name} shows no clear change for the worse."
@@ -78,11 +79,6 @@ def _change(found: Status) -> Iterator[str]:
         yield f"The rows themselves have changed {since}: {_moved(found, _RATE, changes)}."
 
 
-def _names(found: Status, metrics: list[str]) -> str:
-    *firsts, last = map(found.name, metrics)
-    return f"{', '.join(firsts)} and {last}" if firsts else last
-
-
 def _since(found: Status, change: Worsening) -> str:
     return f"since about {found.start(change.since)}"
 
@@ -99,10 +95,7 @@ def _moved(found: Status, metric: str, changes: dict[str, Worsening]) -> str:
 def _latest(found: Status) -> Iterator[str]:
     metric = found.watch.metric
     latest, name = found.latest(metric), found.name(metric)
-    opening = (
-        f"In the {found.span(found.watch.window)} up to {found.end(latest.until)} "
-        f"({counted(latest.rows, 'row')}), the {name}"
-    )
+    opening = f"In {found.window_up_to(latest.until)} ({counted(latest.rows, 'row')}), the {name}"
     low, estimate, high = (figure(metric, x) for x in (latest.low, latest.estimate, latest.high))
     if latest.until < found.watch.as_of:
         idle = found.span(found.watch.as_of - float(found.watch.log.times[-1]))
@@ -118,6 +111,8 @@ def _latest(found: Status) -> Iterator[str]:
     else:
         yield f"{opening} is estimated at {estimate} (90% interval {low} to {high})."
         yield _so_far(found, latest)
+    if latest.rows < _FEW_ROWS:
+        yield "So few rows say little: try a longer --by."
     yield from _usual(found, metric)
     yield from _decisions(found)
 
