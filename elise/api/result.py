@@ -50,7 +50,11 @@ class Result:
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
-        return self._table("metrics")
+        """Each metric in each reading. A simulation's `estimated` is worked out here."""
+        from elise.studies.estimating import metrics_frame
+
+        with self.store:
+            return metrics_frame(self.store, self.run_ids)
 
     @cached_property
     def deliveries(self) -> pd.DataFrame:

@@ -163,13 +163,39 @@ def test_a_simulation_is_estimated_as_it_is_played_only_on_request():
     assert is_estimated(plan(**{"metrics.estimate": True}))
 
 
+SLOW_YES = {"when": {"class": "yes"}, "distribution": "exponential", "mean": 400}
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"until": 3900},
+        {"filters": [{"kind": "trackability", "when": {"predicted": "no"}, "keep": 0.6}]},
+        {
+            "verification": {"distribution": "never", "cases": [SLOW_YES]},
+            "provisional": {"after": 10, "assume": "no"},
+        },
+    ],
+)
+def test_a_stored_simulation_gives_the_same_estimate_unasked(changes):
+    asked = simulated(**changes)
+    unasked = asked | {"metrics": {"costs": asked["metrics"]["costs"]}}
+
+    one, two = (reading(run(**each))[["value", "low", "high"]] for each in (asked, unasked))
+
+    assert one.value.notna().all()
+    pd.testing.assert_frame_equal(one, two, rtol=1e-3)
+
+
 def one_sided():
     frame = world().assign(back=lambda rows: rows.back.where(rows.y == "yes")).drop(columns="y")
     stream = {"file": frame, "time": "t", "positive_time": "back", "score": "p"}
     return {"seed": 1, "stream": stream | {"horizon": 1200, "as_of": N_ROWS}, "learner": "score"}
 
 
-@pytest.mark.parametrize("scenario", [simulated(), logged(world(), as_of=N_ROWS), one_sided()])
+@pytest.mark.parametrize(
+    "scenario", [simulated(metrics={}), logged(world(), as_of=N_ROWS), one_sided()]
+)
 def test_over_time_old_windows_are_exact_and_the_windows_add_up_to_the_run(scenario):
     result, frame = run(**scenario), world()
 
@@ -190,5 +216,8 @@ def test_runs_are_compared_on_an_estimate_or_told_how_to_get_one():
     assert found.values.tolist() == [reading(result).value["log_loss", ""]]
     assert found.lower_is_better
     result = run(**simulated(metrics={}))
+    unasked = read_scores(result.store, stored_runs(result.store), "estimated_log_loss")
+    assert unasked.values.tolist() == pytest.approx(found.values.tolist())
+    result = run(**simulated(metrics={}, record="summary"))
     with pytest.raises(EliseError, match=r"metrics\.estimate = true"):
         read_scores(result.store, stored_runs(result.store), "estimated_log_loss")

@@ -18,6 +18,7 @@ from elise.results.drift import accuracy_lost, drift_measures
 from elise.results.readings import ESTIMATED, reading_and_metric
 from elise.results.runs import StoredRun
 from elise.results.twins import runs_and_twins
+from elise.studies.estimating import estimated_rows
 from elise.studies.statistics.block_sums import BlockSums, digests, lost_to, read_block_sums
 from elise.studies.statistics.detectors import delays_with_misses
 
@@ -86,6 +87,8 @@ def read_scores(store: Store, runs: Sequence[StoredRun], metric: str) -> Scores:
         values, remarks = delays_with_misses(store, runs)
     else:
         rows = study_queries.metric_values(store, ids, reading, name)
+        if reading == ESTIMATED:
+            rows += [row for row in estimated_rows(store, ids) if row["metric"] == name]
         values = _of_class(rows, name, class_name)
         if reading == ESTIMATED:
             why = _why_not_estimated(store, ids, name) or why
@@ -110,7 +113,7 @@ def read_scores(store: Store, runs: Sequence[StoredRun], metric: str) -> Scores:
 def _why_not_estimated(store: Store, ids: list[int], metric: str) -> str | None:
     rows = study_queries.metric_values(store, ids, ESTIMATED, "accuracy")
     if not rows:
-        return "Run them with metrics.estimate = true."
+        return "Run them with metrics.estimate = true, which says why if there is no estimate."
     if all(row["reason"] for row in rows):
         return f"In these runs, {rows[0]['reason']}."
     return None if metric in _WHY_ABSENT else f"{metric} is not among the estimated metrics."
