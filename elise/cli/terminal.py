@@ -96,7 +96,3 @@ def _padded(cells: list[str], least: int, right: bool) -> tuple[list[str], int]:
 
     width = max(least, *map(cell_len, cells))
     return [pad(cell, width + len(cell) - cell_len(cell)) for cell in cells], width
-
-
-def percent(share: float | None) -> str:
-    return "-" if share is None or math.isnan(share) else f"{share:.1%}"

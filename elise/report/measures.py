@@ -7,12 +7,12 @@ import numpy as np
 
 from elise.base.store import Store
 from elise.core.arrays import Floats
-from elise.metrics.names import FROM_COSTS, direction
+from elise.metrics.names import direction
 from elise.report.variant import StoredVariant
 from elise.results.drift import drift_measures
 from elise.results.runs import StoredRun
 from elise.results.twins import Loss, losses, runs_and_twins
-from elise.studies.statistics.blocks import block_interval
+from elise.studies.statistics.blocks import block_interval, range_of
 from elise.studies.statistics.paired import mean_interval, without_noise
 
 _WITHHOLDING = ("filters", "review", "provisional")
@@ -54,8 +54,7 @@ def score_of(store: Store, variant: StoredVariant, metric: str, values: Floats) 
     if variant.runs[0].has_fixed_rows:
         return Uncertain(*block_interval(store, variant.ids, metric)[:3], over_time=True)
     mean, low, high = mean_interval(values)
-    if metric not in FROM_COSTS:
-        low, high = np.clip([low, high], 0, 1).tolist()
+    low, high = np.clip([low, high], *range_of(metric)).tolist()
     return Uncertain(mean, low, high, over_time=False)
 
 

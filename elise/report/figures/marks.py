@@ -64,7 +64,8 @@ def draw_course(
     at = clock(course.at)
     if band and course.band:
         axes.fill_between(at, course.low, course.high, color=style["color"], alpha=0.16, lw=0)
-    return axes.plot(at, course.mean, **({"marker": "o" if len(at) < 3 else ""} | style))[0]
+    style.setdefault("marker", "o" if len(at) < 3 else "")
+    return axes.plot(at, course.mean, **style)[0]
 
 
 def draw_drifts(axes: Axes, clock: TimeAxis, variant: StoredVariant) -> Entries:

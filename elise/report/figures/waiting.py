@@ -1,5 +1,7 @@
 """A metric against how long the examples had waited for their labels."""
 
+from typing import Any
+
 import numpy as np
 
 from elise.base.reading.aggregates import reevaluated
@@ -41,7 +43,8 @@ def reevaluation(study: Study, metric: str | None = None, world: int | str = 0) 
         mean, low, high = curves[variant].T
         waited = np.arange(len(mean)) / (len(mean) - 2)
         waited[-1] = 1.15
-        style = {"marker": "."} | styles[variant] | {"markevery": None}
+        style: dict[str, Any] = styles[variant] | {"markevery": None}
+        style.setdefault("marker", ".")
         (entries[label],) = axes.plot(waited, mean, **style)
         if not variant.runs[0].has_fixed_rows:
             axes.fill_between(waited, low, high, color=style["color"], alpha=0.16, lw=0)

@@ -17,7 +17,7 @@ from elise.core.arrays import Floats, Mask
 from elise.core.errors import EliseError
 from elise.core.time import format_span
 from elise.core.words import counted
-from elise.metrics.names import FADED, METRICS, is_own
+from elise.metrics.names import FADED, METRICS, is_own, unfaded
 from elise.studies.statistics.block_sums import BlockSums, on_shared_rows, read_block_sums
 
 Method: TypeAlias = Sequence[Sequence[BlockSums]]  # its repeats under each condition
@@ -123,9 +123,7 @@ class Jackknife:
         error = _standard_error(without)
         margin = error * float(stdtrit(n_telling - 1, (1 + confidence) / 2))
         p = 2 * float(stdtr(n_telling - 1, -abs(value) / error))
-        metric = self._runs[0].metric
-        bounded = len(signs) == 1 and not is_own(metric)
-        least, most = _RANGES.get(metric, (0, 1)) if bounded else _UNBOUNDED
+        least, most = range_of(self._runs[0].metric) if len(signs) == 1 else _UNBOUNDED
         low, high = max(value - margin, float(least)), min(value + margin, float(most))
         return BlockInterval(value, low, high, n_blocks, None, p)
 
@@ -134,6 +132,11 @@ class Jackknife:
             return np.mean([of(run) for run in repeats], axis=0)
 
         return np.array([np.mean(list(map(mean, method)), axis=0) for method in self._methods])
+
+
+def range_of(metric: str) -> tuple[float, float]:
+    """Return the least and the most that a metric can be."""
+    return _UNBOUNDED if is_own(metric) else _RANGES.get(unfaded(metric), (0, 1))
 
 
 def _standard_error(without: Floats) -> float:

@@ -8,6 +8,8 @@ from pathlib import PurePath
 
 import pandas as pd
 
+from elise.core.errors import EliseError
+from elise.core.words import listed
 from elise.results.runs import ABSENT, StoredRun, under
 from elise.scenario.plugins import short_name
 from elise.studies.statistics.labels import NAMING_KEYS, given_labels
@@ -38,9 +40,13 @@ def read_design(
     keys = list(dict.fromkeys(key for run in variants for key in run.settings))
     varying = _varying(variants, keys, lambda run: None)
     by = [full_key(name, runs, _NAMED_BY_COLUMN) for name in by] or _default_by(variants, varying)
-    chosen = [key for key in varying if _covers(by, key) and not under(key, apart)]
+    free = [key for key in varying if not under(key, apart)]
     if apart:
-        by = [name for name in by if any(_covers([name], key) for key in chosen)] or ["learner"]
+        by = [name for name in by if any(_covers([name], key) for key in free)]
+        if not (by or _varying(variants, free, data_set_of)):
+            raise EliseError(f"With {listed(apart)} kept apart, nothing is left to compare.")
+        by = by or _default_by(variants, free)
+    chosen = [key for key in free if _covers(by, key)]
     given = {_variant(run): given_labels(run) for run in variants}
     data_sets, groups = _data_set_names(variants), groups_of(variants)
     labelled = list(dict.fromkeys([*groups, *(key for each in given.values() for key in each)]))
@@ -70,7 +76,7 @@ def read_design(
             labels[method(run)],
             place(run),
             *_values(run, conditions),
-            *(run.labels.get(key, ABSENT) for key in labelled),
+            *(_label(run, key, data_sets[_variant(run)]) for key in labelled),
         )
         for run in variants
     }
@@ -107,6 +113,12 @@ def data_set_of(run: StoredRun) -> tuple[str, str]:
     first = run.row["stream"].partition(", ")[0]
     triple = run.settings.get("stream.triple")
     return (first if triple is None else f"triple {triple}"), ""
+
+
+def _label(run: StoredRun, key: str, data_set: str) -> Hashable:
+    """Return the name of a run's choice from a list. A file goes by its data set's name."""
+    label = run.labels.get(key, ABSENT)
+    return data_set if key == "stream" and label == run.settings.get("stream.file") else label
 
 
 def _data_set_names(variants: Sequence[StoredRun]) -> dict[Hashable, str]:

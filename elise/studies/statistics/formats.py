@@ -6,7 +6,8 @@ import unicodedata
 from collections.abc import Iterator
 
 from elise.core.output import spreadsheet_text
-from elise.studies.statistics.table import BETTER, OVERSPENT, WORSE, Cell, Row, ScoreTable
+from elise.studies.statistics.caption import BETTER, OVERSPENT, WORSE
+from elise.studies.statistics.table import Cell, Row, ScoreTable
 
 _LETTERS_ACROSS = 72  # of small type, on the narrow page of the article class
 _LETTERS_BETWEEN = 2

@@ -187,6 +187,19 @@ class Standings:
         means = np.sort(self.ranks["mean"].to_numpy(float))
         return len(means) > 1 and means[1] - means[0] < _LEAST_LEAD.get(self.metric, 0)
 
+    @cached_property
+    def best(self) -> str | None:
+        """The method with the best mean, of those within budget, if one can be named."""
+        means = self.ranks.set_index("method")["mean"].drop(list(self.overspent))
+        if means.empty or len(self.methods) < 2 or self.on_different_data or self.too_close:
+            return None
+        return str(means.idxmin() if self.lower_is_better else means.idxmax())
+
+    def pairs_with(self, method: str | None) -> pd.DataFrame:
+        """Return the pairs of one method, by the name of the other."""
+        pairs = self.pairs[(self.pairs["first"] == method) | (self.pairs["second"] == method)]
+        return pairs.set_axis(pairs["first"].where(pairs["first"] != method, pairs["second"]))
+
     def beats(self, method: str, other: str) -> bool:
         """Tell whether one method is significantly better than another."""
         large = self.pairs["difference"].abs() >= _LEAST_LEAD.get(self.metric, 0)

@@ -11,7 +11,7 @@ from elise.base.reading.study_queries import unrepaired_failures
 from elise.base.store import Store
 from elise.core.errors import EliseError
 from elise.core.words import counted, listed
-from elise.metrics.tally import PER_CLASS
+from elise.metrics.names import WITH_CLASS
 from elise.results.runs import StoredRun, current, stored_runs
 from elise.studies.statistics.comparison import Comparison
 from elise.studies.statistics.design import Factors, data_set_of, read_design
@@ -66,7 +66,7 @@ def _bins(
     store: Store, runs: Sequence[StoredRun], metric: str, positive: str | None
 ) -> pd.DataFrame:
     name, _, class_name = metric.partition(":")
-    of_class = (class_name or positive) if name in PER_CLASS else None
+    of_class = (class_name or positive) if name in WITH_CLASS else None
     ids, bins, values = reevaluated(store, [run.id for run in runs], name, of_class)
     table = pd.DataFrame({"run_id": ids.astype(int), "bin": bins.astype(int), "value": values})
     return table.pivot(index="run_id", columns="bin", values="value")

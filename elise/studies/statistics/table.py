@@ -1,4 +1,4 @@
-"""A table for a paper: a column for each method, a row for each setting, and what it all means."""
+"""A table for a paper: a column for each method, and a row for each value of a setting."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,14 +9,13 @@ import numpy as np
 import pandas as pd
 
 from elise.core.errors import EliseError
-from elise.core.words import counted, listed
-from elise.results.wording import NONE, metric_title
+from elise.core.words import listed
+from elise.results.wording import NONE
 from elise.studies.statistics import wording
-from elise.studies.statistics.paired import fewest_for_holm
-from elise.studies.statistics.spending import LEEWAY, mean_spending, over_budget
-from elise.studies.statistics.standings import TIME_BLOCK, Standings
+from elise.studies.statistics.caption import BETTER, OVERSPENT, WORSE, in_bytes, sentences
+from elise.studies.statistics.spending import mean_spending, over_budget
+from elise.studies.statistics.standings import Standings
 
-WORSE, BETTER, OVERSPENT = "•", "◦", "†"
 _SPREADS = ("interval", "sd")
 _MEGABYTE = 1e6
 
@@ -65,7 +64,7 @@ def score_table(
         Row([_value(value) for value in key], style.cells(own, whole.methods))
         for key, own in found.items()
     ]
-    caption = " ".join(_caption(whole, [parts[key] for key in found], figures, spread))
+    caption = " ".join(sentences(whole, [parts[key] for key in found], figures, spread))
     notes = [*whole.remarks, *(note for part in parts.values() for note in wording.notes(part))]
     keys = [key for key, own in found.items() for _ in range(len(own))]
     heads = [f"per_{name}" if name in figures else name for name in settings]
@@ -89,23 +88,8 @@ def _value(value: Any) -> str:
     return f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
-def _best(part: Standings) -> str | None:
-    """Return the method with the best mean, of those within budget."""
-    means = part.ranks.set_index("method")["mean"].drop(list(part.overspent))
-    if means.empty or len(part.methods) < 2 or part.on_different_data or part.too_close:
-        return None
-    return str(means.idxmin() if part.lower_is_better else means.idxmax())
-
-
-def _with_rival(part: Standings) -> pd.DataFrame:
-    """Return the pairs with the method that marks refer to, by the other method."""
-    pairs, rival = part.pairs, part.against or _best(part)
-    pairs = pairs[(pairs["first"] == rival) | (pairs["second"] == rival)]
-    return pairs.set_axis(pairs["first"].where(pairs["first"] != rival, pairs["second"]))
-
-
 def _figures(part: Standings) -> pd.DataFrame:
-    table, best = part.ranks.set_index("method").loc[part.methods], _best(part)
+    table, best = part.ranks.set_index("method").loc[part.methods], part.best
     rival = part.against or best
 
     def standing(method: str) -> str:
@@ -124,7 +108,7 @@ def _figures(part: Standings) -> pd.DataFrame:
             "mean_rank": table["mean_rank"],
             "best": table["mean"].eq(table["mean"].get(best)) & ~table.index.isin(part.overspent),
             "against": rival,
-            "p_holm": _with_rival(part)["p_holm"],
+            "p_holm": part.pairs_with(rival)["p_holm"],
             "significantly": table.index.map(standing),
         },
         index=table.index,
@@ -137,8 +121,8 @@ class _Style:
 
     def __init__(self, whole: Standings, figures: pd.DataFrame, spread: str) -> None:
         self._spread = spread
-        self._scale = 100 if whole.is_share else 1 / _MEGABYTE if _in_bytes(whole) else 1
-        usual = self._scale * figures["mean"].abs().median()
+        self._scale = 100 if whole.is_share else 1 / _MEGABYTE if in_bytes(whole) else 1
+        usual = self._scale * figures["mean"].abs().quantile(0.9)
         digits = 1 if whole.is_share else _decimals(usual, 3)
         # Enough for the usual spread not to round to nothing
         usual_spread = self._scale * self._spreads(figures).median()
@@ -164,10 +148,6 @@ class _Style:
 
     def _number(self, value: float) -> str:
         return f"{self._scale * value:z,.{self._digits}f}".replace("-", "−")
-
-
-def _in_bytes(whole: Standings) -> bool:
-    return whole.metric == "peak_memory"
 
 
 def _decimals(size: float, n_figures: int) -> int:
@@ -216,90 +196,3 @@ def _spending(whole: Standings) -> Iterator[Row]:
 
 def _per_cent(share: float) -> str:
     return NONE if math.isnan(share) else f"{100 * share:.{max(1, _decimals(100 * share, 2))}f}"
-
-
-def _caption(
-    whole: Standings, parts: Sequence[Standings], figures: pd.DataFrame, spread: str
-) -> Iterator[str]:
-    yield _what_is_shown(whole, parts, figures, spread)
-    yield from whole.caveats
-    pooled = [c for part in parts for c in part.conditions if part.cells.index.unique(c).size > 1]
-    if pooled:
-        yield f"Scores are averaged over {listed(dict.fromkeys(pooled))}."
-    if figures["best"].any():
-        within = " within budget" if any(part.overspent for part in parts) else ""
-        yield f"The best{within} is in bold{', in each row' if len(parts) > 1 else ''}."
-    if len(whole.methods) > 1:
-        yield from _tests(whole, parts, figures)
-    if any(part.overspent for part in (whole, *parts)):
-        yield (
-            f"{OVERSPENT} marks a method that bought over {LEEWAY:.0%} more labels than its "
-            "budget allows."
-        )
-    if len(whole.methods) > 1 and not whole.units.empty and not whole.on_different_data:
-        averaged = ", on scores averaged over the rows" if len(parts) > 1 else ""
-        if len(parts) == len(whole.units) and whole.unit != parts[0].unit:
-            averaged = ""
-        yield f"Ranks are taken within each {whole.unit}{averaged}; 1 is the best."
-    if whole.buys_labels:
-        yield "Bought and budget are shares of the labels on offer."
-
-
-def _what_is_shown(
-    whole: Standings, parts: Sequence[Standings], figures: pd.DataFrame, spread: str
-) -> str:
-    name, _, class_name = whole.metric.partition(":")
-    class_name = class_name or whole.positive or ""
-    title = metric_title(name) + (f" for the class {class_name}" if class_name else "")
-    title += " in %" if whole.is_share else " in MB" if _in_bytes(whole) else ""
-    title += " (lower is better)" if whole.lower_is_better else ""
-    sizes = []
-    for unit, own in figures.groupby("unit", sort=False)["n"]:
-        fewest = "" if own.min() == own.max() else f"{own.min():,} to "
-        sizes.append(fewest + counted(own.max(), str(unit)))
-    over = " or ".join(sizes)
-    if figures["sd" if spread == "sd" else "low"].isna().all():
-        return f"{title}: mean over {over}, which can give no spread."
-    margin = f"half the width of its {100 * (1 - whole.alpha):g}% confidence interval"
-    return f"{title}: mean over {over} ± {'the standard deviation' if spread == 'sd' else margin}."
-
-
-def _tests(whole: Standings, parts: Sequence[Standings], figures: pd.DataFrame) -> Iterator[str]:
-    """A reader takes a cell without a mark for a tie, so say where no mark was possible."""
-    reasons = [reason for part in parts if (reason := _why_no_mark(part))]
-    why = listed(dict.fromkeys(reasons), "; ")
-    if len(reasons) == len(parts):
-        yield f"No difference can be shown to be significant: {why}."
-        return
-    tests = dict.fromkeys(wording.name_of_test(part) for part in parts)
-    meaning = f"{WORSE} marks a result significantly worse than {whole.against or 'the best'}"
-    if figures["significantly"].eq("better").any():
-        meaning += f", and {BETTER} one significantly better"
-    within = " within each row" if len(parts) > 1 else ""
-    yield f"{meaning} ({' or '.join(tests)} with Holm's correction{within}, at {whole.alpha:g})."
-    if reasons:
-        yield f"In {counted(len(reasons), 'row')} no mark is possible: {why}."
-    untested = [
-        reason
-        for part in parts
-        if not _why_no_mark(part)
-        for reason in _with_rival(part)["reason"].dropna()
-    ]
-    if untested:
-        why = listed(dict.fromkeys(untested), "; ")
-        yield f"No test is possible for {counted(len(untested), 'result')}: {why}."
-
-
-def _why_no_mark(part: Standings) -> str:
-    if len(part.methods) < 2:
-        return "there is only one method"
-    if part.against is None and part.too_close:
-        return wording.TOO_CLOSE
-    if part.against is None and len(part.overspent) == len(part.methods):
-        return "every method overspent"
-    if part.pairs["p"].isna().all():
-        return listed(part.pairs["reason"].unique(), "; ")
-    needed = fewest_for_holm(len(part.pairs), part.alpha)
-    if part.unit != TIME_BLOCK and len(part.units) < needed:
-        return f"with Holm's correction, that takes {counted(needed, part.unit)}"
-    return ""
