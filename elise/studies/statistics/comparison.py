@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from elise.core.errors import EliseError, suggest
+from elise.core.words import listed
 from elise.results.runs import ABSENT, StoredRun
 from elise.studies.statistics import formats, wording
 from elise.studies.statistics.design import group_column, read_design
@@ -118,6 +119,8 @@ class Comparison(Standings):
     def table(self, per: str | Sequence[str] = (), spread: str = "interval") -> ScoreTable:
         """Return the table before it is written. Its `.figures` are a DataFrame."""
         settings = [per] if isinstance(per, str) else list(per)
+        if len(settings) > 2 or len(set(settings)) < len(settings):
+            raise EliseError(f"A table is split by one or two settings, not by {listed(settings)}.")
         whole = self.apart_from(settings)
         return score_table(whole, settings, whole.parts(settings), spread)
 

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from elise.core.errors import EliseError
-from elise.core.words import listed
 from elise.results.wording import NONE
 from elise.studies.statistics import wording
 from elise.studies.statistics.caption import BETTER, OVERSPENT, WORSE, in_bytes, sentences
@@ -51,8 +50,6 @@ def score_table(
     """Lay out a comparison, whose `parts` have one value of each of the `settings`."""
     if spread not in _SPREADS:
         raise EliseError(f"spread is {spread!r}. Give 'interval' or 'sd'.")
-    if len(settings) > 2 or len(set(settings)) < len(settings):
-        raise EliseError(f"A table is split by one or two settings, not by {listed(settings)}.")
     found = {key: _figures(parts[key]) for key in _in_order(parts) if not parts[key].units.empty}
     if not found:
         raise EliseError(wording.verdict(whole))
