@@ -107,5 +107,5 @@ def settings(names):
         for latency, delay in LATENCIES.items():
             scenario = {"stream": STREAMS[name](), "verification": delay, "seed": 1}
             if name == "power-supply":  # its 24 classes make the peers very slow
-                scenario["until"] = 10_000
+                scenario["until"] = 6_000
             yield name, latency, scenario

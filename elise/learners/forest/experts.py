@@ -62,9 +62,9 @@ class Experts(Part):
         splitter = Splitter(schema, self.store, self.dice)
         self.short = Grove(splitter, 256, 2, Memory(64, 1))
         self.middle = Grove(splitter, 2048, 8, Memory(256, 1), Memory(8, 0.5))
-        self.long = Grove(splitter, MOST_EXAMPLES, 4, Memory(256, 1), Memory(math.inf, 2))
+        self.long = Grove(splitter, MOST_EXAMPLES, 4, Memory(1024, 1), Memory(math.inf, 2))
         self.network = Network(schema, context.rng)
-        self.neighbours = Neighbours(self.store, self.network)
+        self.neighbours = Neighbours(self.network)
         self.mixer = Mixer(np.array(_PRIOR), n_classes)
         self.ledger = Ledger(self.mixer, first_id=context.n_initial + 1)
         self.window = math.inf if context.window is None else context.window
@@ -85,7 +85,7 @@ class Experts(Part):
         self.middle.estimate(x, said[MIDDLE:], base[MIDDLE:])
         near = self.long.estimate(x, said[LONG:], base[LONG:])
         self.network.estimate(x, said[NETWORK])
-        self.neighbours.estimate(x, said[NEIGHBOURS], base[NEIGHBOURS])
+        self.neighbours.estimate(x, self.store.oldest(), said[NEIGHBOURS], base[NEIGHBOURS])
         for rank in range(n_classes):
             overall = said[OVERALL, rank]
             base[RECENT, rank] = base[RECENT + 1, rank] = base[NETWORK, rank] = overall
@@ -112,6 +112,7 @@ class Experts(Part):
             self._count(id_, x, store.classes[slot], -store.weights[slot])
         store.label(slot, rank, weight, arrived_at, corrects)
         self._count(id_, x, rank, weight)
+        self.neighbours.put(id_, x, rank, weight, corrects)
         for replay in range(_REPLAYS + 1):
             seen = store.order[store.start + self.dice.below(store.stop - store.start)]
             seen = slot if replay == _REPLAYS else seen

@@ -134,7 +134,7 @@ class Ledger(Part):
         if entry == _NOWHERE or self.classes[entry] == self.taught[entry]:
             return
         if self.experience[entry] > 0:
-            weight = self.weights[entry] * self.experience[entry] / experience
+            weight = self.weights[entry] * (self.experience[entry] / experience) ** 2
             said = self.opinions[entry * self.n_experts : (entry + 1) * self.n_experts]
             class_, was = self.classes[entry], self.taught[entry]
             self.mixer.learn(place, said, class_, was, weight)

@@ -10,8 +10,8 @@ from elise.core.parts import Matrix, Part, Vector
 from elise.learners.forest.network import softmax
 
 NO_CLASS = -1
-_HALF_LIFE = 1000  # in examples classified
-_PULL = 10.0  # towards the prior, as the precision of a normal distribution
+_HALF_LIFE = 1500  # in examples classified
+_PULL = 20.0  # towards the prior, as the precision of a normal distribution
 _DOUBT = 0.02  # extra curvature at the true class, so that a sure mistake takes a bounded step
 
 

@@ -67,6 +67,11 @@ class Store(Part):
         return low
 
     @kernel
+    def oldest(self) -> int:
+        """Return the lowest id. An empty store has one above all."""
+        return self.ids[self.order[self.start]] if self.start < self.stop else 2**62
+
+    @kernel
     def find(self, id_: int) -> int:
         """Return an example's slot, or NOWHERE."""
         position = self.position_after(id_) - 1
