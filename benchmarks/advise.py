@@ -26,21 +26,11 @@ def rows():
     log, _ = world("fast", rows=int(os.environ.get("ROWS", 300_000)), width=8)
     model = LGBMClassifier(n_estimators=int(os.environ.get("TREES", 100)), n_jobs=1, verbose=-1)
 
-    def timed(**options):
-        started = time.process_time()
-        advice = elise.advise(
-            log,
-            **READING | LISTS | options,
-            learner=model,
-            metric="log_loss",
-            current=CURRENT,
-            base=":memory:",
-            jobs=1,
-        )
-        return advice, time.process_time() - started
+    options = {"learner": model, "metric": "log_loss", "current": CURRENT, "base": ":memory:"}
+    started = time.process_time()
+    advice = elise.advise(log, **READING | LISTS | options, jobs=1)
+    ours = time.process_time() - started
 
-    advice, whole = timed()
-    _, without_speeds = timed(speeds=[])
     (since, split), (_, until) = map(moments, advice.parts.values())
     started, losses = time.process_time(), {}
     for policy in product(*LISTS.values()):
@@ -50,8 +40,7 @@ def rows():
 
     chosen = tuple(advice.findings.challenger.policy.names[axis] for axis in LISTS)
     same = "the same choice" if chosen == min(losses, key=losses.get) else "**another choice**"
-    yield Row(f"36 policies and faster labels, with {same}", "a plain loop", whole, theirs, 3)
-    yield Row("The 36 policies alone", "a plain loop", without_speeds, theirs, 3)
+    yield Row(f"36 policies and faster labels, with {same}", "a plain loop", ours, theirs, 3)
 
 
 if __name__ == "__main__":

@@ -43,7 +43,14 @@ if TYPE_CHECKING:
     from elise.report.page import Report
 
 SPEEDS = (2, "instant")
-_REFITTED_LEARNER = "tree"
+_REFITTED_LEARNER = {  # small, quick and, unlike a pruned tree, able to rank a rare class
+    "name": "sklearn.ensemble:HistGradientBoostingClassifier",
+    "max_iter": 30,
+    "learning_rate": 0.2,
+    "max_depth": 3,
+    "l2_regularization": 10,
+    "early_stopping": False,
+}
 
 
 class Challenger(NamedTuple):

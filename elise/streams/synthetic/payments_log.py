@@ -1,7 +1,7 @@
 """A made-up year of card payments and chargebacks, as the two files that a fraud team would have.
 
-Fraudsters move from one kind of merchant to the next, a stolen card is used for some weeks, and
-only fraud is ever reported.
+Fraudsters move from one kind of merchant to the next, and use a stolen card for some weeks. Late in
+the year a new wave begins in grocery shops. Only fraud is ever reported.
 """
 
 from typing import NamedTuple
@@ -17,8 +17,9 @@ from elise.core.limits import refuse_above
 _FIRST_DAY = pd.Timestamp("2025-01-01")
 _DAYS = 365
 _MERCHANTS = ("electronics", "travel", "fuel", "games", "clothes", "groceries")
-_PAYMENTS_PER_CARD = 40
-_SHARE_STOLEN, _DAYS_STOLEN = 0.08, 45
+_PAYMENTS_PER_CARD = 120
+_SHARE_STOLEN, _DAYS_STOLEN = 0.2, 45
+_NEW_WAVE_FROM = 325  # day
 _MEDIAN_DELAY, _LONGEST_DELAY = 12, 45  # days
 _MOST_ROWS = 20_000_000
 
@@ -31,7 +32,7 @@ class MadeUpLog(NamedTuple):
 def make_log(rows: int = 60_000, seed: int = 1) -> MadeUpLog:
     """Return a year of invented payments, and the chargebacks that had come by its end.
 
-    The column `score` is that of a model which was right on the first day, and never retrained.
+    The column `score` is that of a model which is brought up to date every quarter.
 
     >>> payments, chargebacks = make_log(rows=1_000)
     >>> len(payments), list(chargebacks.columns)
@@ -47,11 +48,13 @@ def make_log(rows: int = 60_000, seed: int = 1) -> MadeUpLog:
     size, distance = rng.normal(size=(2, rows))
     online = rng.random(rows) < 0.35
 
-    steady = -6.0 + 0.5 * size + 0.8 * distance + 1.0 * online
+    steady = -6.6 + 0.4 * size + 1.1 * distance + 1.0 * online
     stolen_at = rng.uniform(-_DAYS_STOLEN, _DAYS, n_cards)[cards]
     is_stolen = (rng.random(n_cards) < _SHARE_STOLEN)[cards]
     is_stolen &= (stolen_at < days) & (days < stolen_at + _DAYS_STOLEN)
-    is_fraud = rng.random(rows) < expit(steady + _targeted(merchants, days) + 4.5 * is_stolen)
+    chances = expit(steady + _targeted(merchants, days) + 4.0 * is_stolen)
+    in_new_wave = (days > _NEW_WAVE_FROM) & (merchants == len(_MERCHANTS) - 1) & ~online
+    is_fraud = rng.random(rows) < np.maximum(chances, 0.2 * in_new_wave)
     delays = _MEDIAN_DELAY * rng.lognormal(0, 0.6, rows)
     reported = days + np.where(delays < _LONGEST_DELAY, delays, delays % _LONGEST_DELAY)
     is_reported = is_fraud & (reported <= days[-1])
@@ -65,7 +68,7 @@ def make_log(rows: int = 60_000, seed: int = 1) -> MadeUpLog:
             "channel": np.where(online, "online", "shop"),
             "amount": np.exp(3.8 + size).round(2),
             "distance_km": np.exp(2 + distance).round(1),
-            "score": expit(steady + _targeted(merchants, np.zeros(rows)) + 0.3).round(5),
+            "score": expit(steady + _targeted(merchants, days // 92 * 92) + 0.4).round(5),
         }
     )
     chargebacks = pd.DataFrame(
@@ -80,7 +83,7 @@ def make_log(rows: int = 60_000, seed: int = 1) -> MadeUpLog:
 def _targeted(merchants: Ints, days: Floats) -> Floats:
     """Return the added log odds. Each kind of merchant has its season, in turn."""
     peaks = merchants * _DAYS / (len(_MERCHANTS) - 2)
-    return 3.2 * np.exp(-0.5 * ((days - peaks) / 55) ** 2)
+    return 2.8 * np.exp(-0.5 * ((days - peaks) / 55) ** 2)
 
 
 def _moments(days: Floats) -> pd.DatetimeIndex:

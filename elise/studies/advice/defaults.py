@@ -37,8 +37,6 @@ def default_lists(
     if not learner.fixed:
         waits = _waits(plan, supply, choices.assumes)
         lists["wait"] = list(map(choices.setting, waits))
-        if waits and plan.stream.logged:
-            lists["wait"].append(CORRECT)
 
         waits = [wait.size for wait in given.get("wait", []) if wait.name != CORRECT] or waits
         usual_wait = float(np.median(waits or [0]))

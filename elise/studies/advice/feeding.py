@@ -58,7 +58,7 @@ class Feeding:
         if not learner.uses_examples and policy.window.name not in (ALL, self._window_as_set):
             self.refusals[policy] = (
                 f"{policy.learner.name} keeps what it has learned, so no window can make it "
-                "forget. Give a learner that is refitted, such as tree."
+                "forget. Give a learner that is refitted."
             )
             return Feed(self.refusals[policy])
         remembers = scenario.decision is not None and scenario.decision.remembers

@@ -14,6 +14,8 @@ from elise.studies.advice.feeding import Feeding
 from elise.studies.advice.policy import AXES, OWN, Lists, Policy
 from elise.studies.requirements import Measure
 
+_NEAR = 1.2
+
 
 def listed_choices(
     lists: dict[str, Sequence[Any] | None], choices: Choices, plan: Plan, measure: Measure
@@ -45,11 +47,17 @@ def with_defaults(given: Lists, current: Policy, defaults: Lists) -> Lists:
     lists = {}
     for axis in AXES:
         own, suiting = getattr(current, axis), defaults.get(axis, [])
+        others = [choice for choice in suiting if not _is_near(choice.size, own.size)]
         is_outdone = own.name == OWN and any(choice.name == "least-cost" for choice in suiting)
         lists[axis] = given.get(axis) or list(
-            dict.fromkeys(suiting if is_outdone else [own, *suiting])
+            dict.fromkeys(others if is_outdone else [own, *others])
         )
     return lists
+
+
+def _is_near(span: float, other: float) -> bool:
+    """28d beside a current 1mo would double some runs, and tell nothing new."""
+    return span / _NEAR <= other <= span * _NEAR
 
 
 def playable(
@@ -74,7 +82,7 @@ def playable(
             if refusals and all(policy in dropped for policy in own):  # it never works
                 if axis in given:
                     raise EliseError(f"{axis} = {choice.name}: {refusals[0]}")
-                # Nobody asked for it, as for the correction with a learner that takes no weights.
+                # Nobody asked for it, as for a tuned threshold among three classes.
                 dropped = {policy: why for policy, why in dropped.items() if policy not in own}
                 grid = [policy for policy in grid if policy not in own]
     if len(policies) < 2:

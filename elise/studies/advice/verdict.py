@@ -8,7 +8,7 @@ from elise.core.words import counted, listed
 from elise.results.wording import number, percent
 from elise.streams.tables.file_stream import FileStream
 from elise.studies.advice.findings import Findings, Worth
-from elise.studies.advice.policy import AXES, OWN, Policy
+from elise.studies.advice.policy import AXES, CORRECT, OWN, Policy
 from elise.studies.advice.trials import Trial
 from elise.studies.advice.wording import (
     TITLES,
@@ -168,6 +168,9 @@ def _the_ends_of_the_lists(found: Findings) -> Iterator[str]:
     ]
     if shortest:
         yield f"No shorter {' or '.join(shortest)} was tried, and one may be better still."
+    waits_less = policy.wait.size < found.current.policy.wait.size
+    if waits_less and found.design.is_log and all(p.wait.name != CORRECT for p in policies):
+        yield "Since waiting costs, try --wait correct too, which does not wait but is slow to fit."
 
 
 def _faster_labels(found: Findings) -> Iterator[str]:
