@@ -114,12 +114,17 @@ class Result:
     compare = comparing.compare
     drifts = comparing.drifts
 
-    def metrics_over_time(self, every: Any = None, windows: int = 20) -> pd.DataFrame:
-        """Return every metric in windows of length `every`, or else in so many `windows`."""
+    def metrics_over_time(
+        self, every: Any = None, windows: int = 20, own: Mapping[str, Any] | None = None
+    ) -> pd.DataFrame:
+        """Return every metric in windows of length `every`, or else in so many `windows`.
+
+        Reading a base runs no code, so your own metrics are given again, as in `metrics.own`.
+        """
         from elise.studies.over_time import metrics_over_time
 
         with self.store:
-            return metrics_over_time(self.store, self.run_ids, every, windows)
+            return metrics_over_time(self.store, self.run_ids, every, windows, own)
 
     def inspect(self, run: int | None = None, **options: Any) -> Any:
         """Return what `elise inspect` shows. It takes the options of `elise.inspect`."""
