@@ -14,7 +14,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 def read_only(array: Array) -> Array:
     """Return a view that a plug-in cannot write through."""
     view = array.view()
-    view.flags.writeable = False
+    view.setflags(False)
     return view
 
 
@@ -27,6 +27,16 @@ def pick(condition: Any, if_true: Any, if_false: Any) -> Any:
     if isinstance(condition, np.ndarray):
         return np.where(condition, if_true, if_false)
     return if_true if condition else if_false
+
+
+def count_below(values: Floats, limits: Floats) -> Ints:
+    """Return how many values lie below each limit. Both are sorted, so they can be merged.
+
+    >>> count_below(np.array([1.0, 2, 2, 5]), np.array([2.0, 3, 9])).tolist()
+    [1, 3, 4]
+    """
+    order = np.concatenate([limits, values]).argsort(kind="stable")
+    return (order < len(limits)).nonzero()[0] - np.arange(len(limits))
 
 
 def starts_of_runs(values: Array) -> Ints:

@@ -4,6 +4,7 @@ import numpy as np
 
 from elise.core.arrays import Array, Floats, Ints, Mask
 from elise.metrics.keys import Keys, firsts
+from elise.metrics.sums import rows_of_blocks
 
 EXACT_SCORES = 250_000  # beyond so many distinct scores, the nearest count as ties
 MOST_BLOCKS = 64
@@ -40,8 +41,9 @@ class Ranking:
         if blocks is not None:
             in_blocks = (keys >> _BLOCK_BITS) & ~_ONE
             in_blocks |= positive
-            in_blocks |= blocks.astype(np.uint64) << _SCORE_BITS
-            self._in_blocks.add(in_blocks, weights)
+            for block, rows in rows_of_blocks(blocks):
+                in_blocks[rows] |= np.uint64(block) << _SCORE_BITS
+                self._in_blocks.add(in_blocks[rows], None if weights is None else weights[rows])
         self._all.add(keys, weights)
 
     def values(self) -> list[float] | None:

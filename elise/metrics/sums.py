@@ -1,5 +1,6 @@
 """Sums over rows, kept apart for each block of time."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +42,15 @@ def in_blocks(values: Array, blocks: Ints | None, n_blocks: int) -> Floats | flo
     sums = np.zeros(n_blocks)
     sums[filled] = np.add.reduceat(values, edges[:-1][filled], dtype=float)
     return sums
+
+
+def rows_of_blocks(blocks: Ints) -> Iterator[tuple[int, slice]]:
+    """Yield each block that has rows, with those rows."""
+    start = 0
+    while start < len(blocks):
+        stop = int(blocks.searchsorted(blocks[start], side="right"))
+        yield int(blocks[start]), slice(start, stop)
+        start = stop
 
 
 def only(keep: Mask, *columns: Array | None) -> tuple:

@@ -5,6 +5,7 @@ import pytest
 from scipy.stats import gmean
 from sklearn import metrics as sk
 
+from elise.metrics.keys import Keys
 from elise.metrics.names import METRICS
 from elise.metrics.over_time import over_time, window_edges
 from elise.metrics.ranking import Ranking
@@ -159,3 +160,18 @@ def test_the_last_partial_window_is_kept():
     windows = over_time("ab", window_edges(0, 25, every=10), times, np.ones(5, int), said)
     found = [(w.since, w.at, w.n_rows, w.scores[0].value) for w in windows]
     assert found == [(0, 10, 3, 2 / 3), (20, 25, 2, 0.5)]
+
+
+@pytest.mark.parametrize("spread", [0.001, 1])
+def test_keys_keep_the_most_bits_that_fit_whether_they_are_counted_or_sorted(spread):
+    rng = np.random.default_rng(4)
+    drifting = 2**40 + spread * 2**30 * rng.normal(size=9000) + 2**18 * np.arange(9000)
+    keys = drifting.astype(np.uint64)
+    n_bits = next(n for n in range(60) if len(np.unique(keys >> np.uint64(n + 1))) <= 300)
+    coarse = keys >> np.uint64(n_bits + 1) << np.uint64(n_bits + 1) | keys & np.uint64(1)
+
+    held = Keys(300)
+    for batch in np.split(keys, 30):
+        held.add(batch, None)
+
+    np.testing.assert_equal(held.in_order(), np.unique(coarse, return_counts=True))

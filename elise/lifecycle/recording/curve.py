@@ -48,16 +48,19 @@ class Curve:
     def _add_arrivals(self, lives: BlockLives) -> None:
         counts, news = self._counts, lives.news
         arrivals = self._points(lives.first_arrived_at)
-        counts["arrived"] += self._count(arrivals)
         same_times = news.usable_at is lives.first_arrived_at
         points = arrivals if same_times else self._points(news.usable_at)
         rows = news.rows if lives.interim else slice(None)  # else each example has one label
         scored, predicted = lives.scored[rows], lives.predicted[rows]
-        counts["observed"] += self._count(points, scored)
-        counts["observed_correct"] += self._count(points, scored & (news.classes == predicted))
+        every, seen, correct = self._count(points, scored, news.classes == predicted)
+        counts["arrived"] += every if same_times else self._count(arrivals, False, False)[0]
+        counts["observed"] += seen
+        counts["observed_correct"] += correct
         if lives.interim:
-            counts["observed"] -= self._count(points, scored & (news.replaced != UNKNOWN))
-            counts["observed_correct"] -= self._count(points, scored & (news.replaced == predicted))
+            replaces = scored & (news.replaced != UNKNOWN)
+            _, seen, correct = self._count(points, replaces, news.replaced == predicted)
+            counts["observed"] -= seen
+            counts["observed_correct"] -= correct
 
     def finish(self) -> Columns:
         plan, counts = self._plan, self._counts
@@ -77,8 +80,16 @@ class Curve:
 
     def _points(self, times: Floats) -> Ints:
         """Return the interval of each time. Times after the stream's end get one to spare."""
-        points = np.minimum((times - self._plan.first_at) / self._width, self._n_points - 1)
-        return points.astype(np.intp) + (times > self._plan.last_at)
+        places = times - self._plan.first_at
+        places /= self._width
+        points = np.minimum(places, self._n_points - 1, out=places).astype(np.intp)
+        points[times > self._plan.last_at] += 1
+        return points
 
-    def _count(self, points: Ints, mask: Mask | None = None) -> Ints:
-        return np.bincount(points, mask, self._n_points + 1)[:-1].astype(int)
+    def _count(self, points: Ints, scored: Mask | bool, right: Mask | bool) -> tuple[Ints, ...]:
+        """Return for each interval all its labels, the scored ones, and the right ones of those."""
+        cells = 3 * points
+        cells += np.add(scored, scored & right, dtype=np.int8)
+        counts = np.bincount(cells, minlength=3 * self._n_points + 3)[:-3]
+        n_right, n_scored = counts[2::3], counts[1::3] + counts[2::3]
+        return counts[::3] + n_scored, n_scored, n_right

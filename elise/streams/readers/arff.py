@@ -71,7 +71,7 @@ def read_arff(path: Path, options: Options) -> Table:
 
 def _header(path: Path, encoding: str | None) -> tuple[list[Declaration], int]:
     declarations: list[Declaration] = []
-    rows = (row for piece in files.pieces(path, encoding) for row in piece[:-1].split("\n"))
+    rows = (row[0] for piece in files.pieces(path, encoding) for row in re.finditer(".*\n", piece))
     for line, row in enumerate(rows, 1):
         row = _without_comment(row)
         if row.lower() == "@data" and declarations:
@@ -162,8 +162,9 @@ def _value(cell: str) -> str | None:
 
 
 def _is_like_csv(piece: str) -> bool:
-    mixed_quotes = "'" in piece and '"' in piece
-    return not mixed_quotes and not any(mark in piece for mark in ("{", "%", "\\", "'?'", '"?"'))
+    quotes = [quote for quote in "'\"" if quote in piece]  # one character is found far sooner
+    marks = ["{", "%", "\\", *(f"{quote}?{quote}" for quote in quotes)]
+    return len(quotes) < 2 and not any(mark in piece for mark in marks)
 
 
 def _split_rows(

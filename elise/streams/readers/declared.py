@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -54,5 +55,9 @@ def _checked(text: Text, declared: Declaration, lines: Lines) -> Column:
 
 def null_where(cells: pa.Array, missing: list[str]) -> pa.Array:
     """Return trimmed cells, with null for the words that mean missing."""
-    cells = pc.utf8_trim_whitespace(cells)
-    return pc.if_else(pc.is_in(cells, pa.array(missing)), None, cells)
+    text = np.frombuffer(cells.buffers()[2] or b"", np.int8)  # with all but ASCII below zero
+    if text.min(initial=127) <= ord(" "):
+        cells = pc.utf8_trim_whitespace(cells)
+    if any((text == ord(word[0])).any() for word in missing):
+        cells = pc.if_else(pc.is_in(cells, pa.array(missing)), None, cells)
+    return cells
