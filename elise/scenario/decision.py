@@ -127,12 +127,12 @@ class Decision(Settings):
             key = "every" if every == 0 else "window"
             raise EliseError(f"decision.{key} is 0. Give a longer span, or leave it out.")
         threshold_from: Any = thresholds.of_least_cost
-        if self.kind == "alerts":
-            threshold_from = partial(thresholds.for_alerts, rate=self.rate)
-        if self.kind == "fpr":
-            threshold_from = partial(
-                thresholds.for_false_positives, rate=self.rate, refitted=refitted
-            )
+        if (rate := self.rate) is not None:
+            threshold_from = partial(thresholds.for_alerts, rate=rate)
+            if self.kind == "fpr":
+                threshold_from = partial(
+                    thresholds.for_false_positives, rate=rate, refitted=refitted
+                )
         schedule = round_ticks(timetable, _TUNINGS_BY_DEFAULT, dated)
         if every is not None:
             schedule = replace(schedule, gap=every)

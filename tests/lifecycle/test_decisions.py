@@ -272,3 +272,23 @@ BLOCKED = {"kind": "trackability", "when": {"predicted": "bad"}, "keep": 0}
 def test_a_rule_that_cannot_work_is_refused(changes, message):
     with pytest.raises(elise.EliseError, match=message):
         run(**scenario(payments(50), "tuned") | changes)
+
+
+@pytest.mark.parametrize("decision", ["least-cost", "alerts=10%"])
+def test_waiting_examples_are_decided_again_by_the_same_rule(decision):
+    settings = scenario(payments(300), decision, verification=20, episodes={"every": 30})
+
+    again = run(**settings | {"metrics": COSTS | {"reevaluate": 2}})
+
+    pd.testing.assert_frame_equal(again.examples, run(**settings).examples)
+    recalls = again.sql("SELECT value FROM reevaluations WHERE metric = 'recall' AND class = 'bad'")
+    assert recalls["value"].tolist() == pytest.approx([recalls["value"][0]] * 4, abs=0.1)
+
+
+def test_a_decision_given_to_run_takes_the_place_of_the_scenarios_threshold():
+    table = payments(200)
+    settings = scenario(table, None, metrics={"positive": "bad", "threshold": 0.9})
+
+    result = elise.run(settings, costs=("amount", 5), decision="least-cost", base=":memory:")
+
+    pd.testing.assert_frame_equal(result.examples, run(**scenario(table, "least-cost")).examples)

@@ -143,3 +143,29 @@ def test_renaming_the_classes_keeps_the_order_of_the_attributes():
 def test_a_history_that_cannot_work_is_refused(changes, message):
     with pytest.raises(elise.EliseError, match=message):
         run(stream=LOG | changes)
+
+
+def test_an_evaluation_shows_what_faster_labels_are_worth_to_a_history():
+    rng = np.random.default_rng(0)
+    time, card = np.arange(3_000), rng.integers(20, size=3_000)
+    # A card is bad for a spell of 300, which is over before a label that takes 300 can tell.
+    bad = (rng.random((20, 11)) < 0.3)[card, (time + 15 * card) // 300]
+    log = pd.DataFrame({"time": time, "card": card, "x": rng.random(3_000), "y": bad})
+
+    result = elise.evaluate(
+        log,
+        time="time",
+        delay=300,
+        ignore="card",
+        history="card=60",
+        learner="sklearn.naive_bayes:GaussianNB",
+        every=500,
+        costs=(4, 1),
+        decision="least-cost",
+        base=":memory:",
+    )
+
+    delayed, instant = result.summary["cost"][:2]
+    assert instant < 0.6 * delayed
+    assert result.reading.left_out == []
+    assert "It decided by least expected cost." in result.verdict

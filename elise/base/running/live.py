@@ -71,8 +71,9 @@ class LiveBase:
 
     def retract(self, ids: Ints) -> None:
         """Forget the labels in flight of some examples, which are about to be sent anew."""
-        for line in (self, *self._arrivals):
-            line.in_flight.retract(ids)
+        self.in_flight.retract(ids)
+        for arrivals in self._arrivals:
+            arrivals.in_flight.retract(ids)
 
     def line_up(self, until: float) -> None:
         """Note that every label due before a time is in flight by now, and will stay so."""

@@ -6,9 +6,11 @@ A batch must end before any row that could count a label which the batch itself 
 import numpy as np
 
 from elise.core.arrays import Floats, Ints
+from elise.core.time import later
 from elise.lifecycle.block import Block
 from elise.lifecycle.foresight import paths_of
 from elise.lifecycle.plan import Plan
+from elise.lifecycle.review import ReviewPolicy
 
 
 class Dependence:
@@ -26,7 +28,7 @@ class Dependence:
             self._enter(block)
         stop = int(self._first_affected[start])
         if self._plan.review is not None:
-            stop = self._before_open_reviews(block, start, stop)
+            stop = self._before_open_reviews(self._plan.review, block, start, stop)
         return stop if stop == block.size else int(block.times.searchsorted(block.times[stop]))
 
     def _enter(self, block: Block) -> None:
@@ -36,9 +38,15 @@ class Dependence:
         affected = np.min([_next_of_key(keys, first_in_time) for keys in own_keys], axis=0)
         self._first_affected = np.minimum.accumulate(affected[::-1])[::-1]
 
-    def _before_open_reviews(self, block: Block, start: int, stop: int) -> int:
+    def _before_open_reviews(
+        self, review: ReviewPolicy, block: Block, start: int, stop: int
+    ) -> int:
         """The batch's cases may overtake those that wait, whose labels are thus in doubt too."""
         waiting = np.concatenate([b.start + b.awaits_review.nonzero()[0] for b in self._blocks])
+        if review.days is not None:  # no case is picked before its day is over
+            day_end = review.days.after(float(block.times[start]))
+            stop = min(stop, int(block.times.searchsorted(day_end)))
+            waiting = waiting[self._plan.row_times[waiting] <= later(day_end, -review.days.gap)]
         first = int(block.times.searchsorted(block.times[start], side="right"))
         for keys in self._keys:
             own = keys[block.start + first : block.start + stop]
@@ -48,7 +56,10 @@ class Dependence:
 
 
 def _soonest_labels(plan: Plan, block: Block) -> Floats:
-    """Return a time before which no label of each row can come, whatever is predicted."""
+    """Return a time before which no label of each row can come, whatever is predicted.
+
+    Reviews of a day's top cases are left out, since a batch ends with the day.
+    """
     feedback, rows = plan.feedback, slice(0, block.size)
     if feedback.predictions is None:
         return block.times
@@ -59,7 +70,7 @@ def _soonest_labels(plan: Plan, block: Block) -> Floats:
         feedback.verify(supposed, rows)
         for arrived_at, _, _ in feedback.deliveries(supposed, rows, supposed.verified_at):
             soonest = np.minimum(soonest, arrived_at)
-        if plan.review is not None:
+        if plan.review is not None and plan.review.days is None:
             soonest = np.where(plan.review.wants(supposed, rows), block.times, soonest)
     return soonest
 

@@ -229,7 +229,8 @@ class Data(Source):
         seed = self.seed
         if self.induced_drift and seed is None:
             seed = int(seeds.rng("data").integers(2**32))
-        values = self._values_for(Layout) | {"keys": tuple(self.history or ())}
+        values = self._values_for(Layout)
+        values["keys"] = tuple(self.history or ())
         return Layout(**values, side_columns=tuple(columns), flags=tuple(flags), drift_seed=seed)
 
     def _options(self, columns: Sequence[str]) -> "Options":
