@@ -87,7 +87,10 @@ def estimate_windows(
     everything = np.arange(len(known.mature))
     parts = {} if segments is None else _rows_by_segment(segments[: len(everything)])
     stall = None if find_stop(known).stopped_since is not None else find_stall(known, window, parts)
-    whole = Forecast(known, stall, window, seed)
+    spared = None
+    if segments is not None and stall and stall.segments:
+        spared = np.flatnonzero(~np.isin(segments[everything], stall.segments))
+    whole = Forecast(known, stall, window, seed, spared)
     record = check if isinstance(check, Record) else Record()
     if check is True and whole.model and whole.known.pending.any():
         record = judge(replay(whole.model.known, decisions, window, seed))

@@ -7,6 +7,7 @@ import numpy as np
 
 from elise.core.arrays import Floats, Ints
 from elise.pending.log import Known, known_at
+from elise.pending.measures import from_sums
 from elise.pending.model import Pending, TooLittleHistory
 from elise.pending.pace import Pace, find_pace
 from elise.pending.posterior import N_DRAWS
@@ -23,11 +24,23 @@ class Forecast:
     shortfall for a change in the outcomes gives the rest. `model` is None if there is a `reason`.
     """
 
-    def __init__(self, known: Known, stall: Stall | None, window: float, seed: int) -> None:
+    def __init__(
+        self,
+        known: Known,
+        stall: Stall | None,
+        window: float,
+        seed: int,
+        spared: Ints | None = None,
+    ) -> None:
+        """The rows that a stall has `spared` get a model that is told all their labels."""
         self.known, self._stall = known, stall
         self.model: Pending | None = None
         self.reason: str | None = None
         self._if_stalled: Pending | None = None
+        self._of_spared: tuple[Pending, Ints] | None = None
+        if spared is not None:
+            with contextlib.suppress(TooLittleHistory):
+                self._of_spared = Pending(known.take(spared), window, seed), spared
         if stall and not stall.in_doubt:
             self.known = known_at(known.log, known.as_of, stall.since)
             known = before_the_stall(known, stall)
@@ -54,9 +67,20 @@ class Forecast:
     def draws(self, window: Window, positions: Ints) -> Floats:
         """Return the metrics as [draw, metric]. `positions` are the window's rows in `known`."""
         assert self.model is not None
-        draws = window.draws(self.model, positions)
+        draws = self._draws(self.model, window, positions)
         if self._stall and self._if_stalled:
             chance = 0 if self._stall.lasting else self._stall.chance  # that model has gone stale
             n_stalled = round(N_DRAWS * np.clip(chance, _LEAST_SHARE, 1 - _LEAST_SHARE))
-            draws[:n_stalled] = window.draws(self._if_stalled, positions)[:n_stalled]
+            draws[:n_stalled] = self._draws(self._if_stalled, window, positions)[:n_stalled]
         return draws
+
+    def _draws(self, model: Pending, window: Window, positions: Ints) -> Floats:
+        if self._of_spared is None:
+            return window.draws(model, positions)
+        own, spared = self._of_spared
+        is_spared = np.isin(positions, spared)
+        places = spared.searchsorted(positions[is_spared])
+        return from_sums(
+            window.drawn_sums(own, places, np.flatnonzero(is_spared))
+            + window.drawn_sums(model, positions[~is_spared], np.flatnonzero(~is_spared))
+        )

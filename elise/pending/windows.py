@@ -62,13 +62,17 @@ class Window:
     def draws(self, model: Pending, positions: Ints | None = None) -> Floats:
         """Return the metrics as [draw, metric]. `positions` are the rows in the model's own log."""
         positions = self.rows if positions is None else positions
+        return from_sums(self.drawn_sums(model, positions, np.arange(len(self.rows))))
+
+    def drawn_sums(self, model: Pending, positions: Ints, among: Ints) -> Floats:
+        """Return the sums as [draw, sum], over those `among` the window's rows."""
         classes = model.known.log.classes[positions]  # in a stall, it has not been told all
         measures, pending = self.measures(), np.flatnonzero(classes < 0)
-        sums = np.tile(measures.sums(classes), (N_DRAWS, 1))
+        sums = np.tile(measures.sums(classes, among), (N_DRAWS, 1))
         for start in range(0, len(pending), ROWS_AT_ONCE):
             at = pending[start : start + ROWS_AT_ONCE]
-            sums += measures.sums(model.draw(positions[at]), at)
-        return from_sums(sums)
+            sums += measures.sums(model.draw(positions[at]), among[at])
+        return sums
 
 
 def quantiles(draws: Floats) -> Floats:

@@ -9,7 +9,7 @@ and the scatter of one window about the next. The chance that the gap is not for
 where T is Student's distribution, n counts rows, and s² is the scatter before, per row.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import stdtr
@@ -44,7 +44,7 @@ def find_worsening(
     defined = np.isfinite(draws).mean(axis=1) > 0.9
     starts, sizes, draws = starts[defined], sizes[defined], draws[defined]
     draws = np.where(np.isnan(draws), np.nanmean(draws, axis=1, keepdims=True), draws)
-    found = []
+    found, fits = [], []
     for change in range(max(FEWEST_BEFORE, len(draws) - _MOST_SINCE), len(draws)):
         earlier, later = slice(max(0, change - _MOST_BEFORE), change), slice(change, None)
         before = np.average(draws[earlier], axis=0, weights=sizes[earlier])
@@ -53,10 +53,19 @@ def find_worsening(
         scatter = (sizes[earlier] @ np.square(draws[earlier] - before)).mean() / degrees
         # Windows that were all alike, as without any error, still scatter as if one row differed.
         scatter = max(scatter, np.square(draws.mean(axis=1)).max() / sizes[earlier].sum())
-        error = np.sqrt(scatter * (1 / sizes[earlier].sum() + 1 / sizes[later].sum()))
+        per_row = 1 / sizes[earlier].sum() + 1 / sizes[later].sum()
+        error = np.sqrt(scatter * per_row)
         gaps = after - before if lower_is_better else before - after
         chance = float(stdtr(degrees, -gaps / max(error, 1e-12)).mean())
         was, now = float(before.mean()), float(after.mean())
-        worse = chance < ALARM and bool((draws[-1].mean() - was) / (now - was) > STILL_THERE)
+        still_there = bool((draws[-1].mean() - was) / (now - was or np.inf) > STILL_THERE)
+        worse = chance < ALARM and still_there
         found.append(Worsening(worse, float(starts[change]), was, now, chance))
-    return min(found, key=lambda each: (not each.worse, each.chance), default=None)
+        fits.append(gaps.mean() ** 2 / per_row if still_there and gaps.mean() > 0 else 0)
+    if not found:
+        return None
+    surest = min(found, key=lambda each: (not each.worse, each.chance))
+    if not surest.worse:
+        return surest
+    # The surest start may just have calm windows before it, so it is dated by least squares.
+    return replace(found[int(np.argmax(fits))], worse=True, chance=surest.chance)

@@ -1,5 +1,6 @@
 """The page of `elise monitor`."""
 
+import math
 from dataclasses import replace
 
 from elise.core.time import format_moment
@@ -23,7 +24,7 @@ _RECORD = (
 
 def monitoring_page(found: Status, verdict: list[str]) -> Report:
     watch, reading = found.watch, found.watch.reading
-    others = [metric for metric in watch.decisions.metrics if metric != watch.metric]
+    others = [m for m in watch.decisions.metrics if m != watch.metric and _varies(found, m)]
     windows = _table(tables.by_window(found, watch.metric, MOST_ROWS), _MATURITY)
     sections = [
         Section(
@@ -41,6 +42,12 @@ def monitoring_page(found: Status, verdict: list[str]) -> Report:
     taken = format_moment(watch.as_of, reading.dated)
     subtitle = f"{counted(len(watch.log.times), 'row')}, as of {taken}"
     return page_of(Chapter(f"The model behind {reading.name}", subtitle, verdict, sections))
+
+
+def _varies(found: Status, metric: str) -> bool:
+    """A flat line, such as the recall of a class that is never predicted, is left to the table."""
+    ends = {end for each in found.course(metric) for end in (each.low, each.high)}
+    return sum(map(math.isfinite, ends)) > 1
 
 
 def _table(plain: tables.PlainTable, caption: str = "") -> PageTable:

@@ -88,6 +88,18 @@ def test_the_stall_of_a_small_segment_is_found_and_the_others_are_still_followed
     assert "No single value of shop is clearly worse" in result.verdict
 
 
+def test_a_fall_in_the_segments_that_a_stall_has_spared_shows_among_all_rows():
+    log, decisions = world("churn", "abrupt", daily=300)
+    segments = (log.attributes[:, 5] > 1).astype(int)
+
+    result = estimate_windows(
+        stalled(log, segments == 1, since=98), decisions, 114, 7, segments=segments, check=False
+    )
+
+    assert result.pace.stall.segments == (1,)
+    assert result.worsening("roc_auc").worse and not result.worsening("roc_auc", 1).worse
+
+
 def test_a_stall_that_lasts_no_longer_blinds_the_estimate_and_qualifies_the_alarm():
     log, _ = world("churn", daily=100)
 

@@ -36,3 +36,11 @@ def test_one_wrong_row_after_flawless_windows_is_no_alarm():
 
 def test_too_few_windows_give_no_answer():
     assert tried(USUAL[:4]) is None
+
+
+def test_a_change_is_dated_by_its_step_and_not_by_the_calm_before_it():
+    values = np.array([1.0, 1, 1, 1, 1, 1.1, 1.2, 1.0, 1.1, 2, 2])
+
+    found = find_worsening(np.arange(11.0), np.full(11, 1e4), values[:, None], True)
+
+    assert (found.worse, found.since, found.after) == (True, 9, 2)

@@ -55,6 +55,9 @@ def course(found: Status, metric: str, segment: int | None = None) -> Plot:
         if change := found.worsening(metric, segment):
             label = "higher from here" if metric == "positive_rate" else "worse from here"
             entries[label] = axes.axvline(float(place(change.since)), color=_WARNING, lw=1, ls="--")
+        if (short_since := _labels_short_since(found, segment)) > windows[0].since:
+            at = float(place(short_since))
+            entries["labels short from here"] = axes.axvline(at, color=GREY, lw=1, ls="--")
         for test in found.watch.requirements:
             if test.measure.metric == metric and segment is None:
                 entries["required"] = axes.axhline(test.bound, color=_WARNING, lw=1)
@@ -63,6 +66,13 @@ def course(found: Status, metric: str, segment: int | None = None) -> Plot:
         place.label(axes.xaxis, "End of the window")
         canvas.legend(axes, entries)
     return plot
+
+
+def _labels_short_since(found: Status, segment: int | None) -> float:
+    pace = found.estimates.pace
+    if (stall := pace.stall) and (segment is None or segment in (stall.segments or found.segments)):
+        return stall.since
+    return -np.inf if pace.stopped_since is None else pace.stopped_since
 
 
 def _column(windows: list[Estimate], field: str) -> np.ndarray:

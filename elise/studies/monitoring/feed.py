@@ -7,6 +7,8 @@ from elise.core.words import listed
 from elise.pending.pace import Pace
 from elise.studies.monitoring.status import Status
 
+_NEXT_TO_NONE = 0.01
+
 
 def stopped(found: Status) -> Iterator[str]:
     pace = found.estimates.pace
@@ -32,10 +34,9 @@ def stalled(found: Status) -> Iterator[str]:
     if watch.segments and stall.segments:
         names = listed(repr(found.segments[code]) for code in stall.segments)
         where = f" where {watch.segments.column} is {names}"
-    shortfall = (
-        f"since about {found.start(stall.since)}, only {stall.share:.0%} of the usual {labels} "
-        f"have come{where}"
-    )
+    share = f"only {stall.share:.0%}" if stall.share > _NEXT_TO_NONE else "next to none"
+    shortfall = f"since about {found.start(stall.since)}, {share} of the usual {labels} have come"
+    shortfall += where
     if stall.sure and stall.lasting:
         yield (
             f"Labels have long been short: {shortfall}. That hit old and young rows at once, so "
@@ -45,8 +46,9 @@ def stalled(found: Status) -> Iterator[str]:
     elif stall.sure:
         yield (
             f"Part of the labels has stopped: {shortfall}. That hit old and young rows at once, "
-            "which a change in the outcomes would not. Check their feed. The estimates go by the "
-            "labels from before, and cannot show a change in the outcomes since then."
+            "which a change in the outcomes would not. Check their feed. The estimates "
+            f"{'of those rows ' if where else ''}go by the labels from before, and cannot show a "
+            "change in the outcomes since then."
         )
     else:
         yield (

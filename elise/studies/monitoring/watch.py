@@ -13,6 +13,7 @@ from elise.core.seeds import Seeds
 from elise.core.words import listed
 from elise.metrics.scoring import Scoring
 from elise.pending.estimates import Estimates, estimate_windows
+from elise.pending.horizon import common_classes
 from elise.pending.log import Log
 from elise.pending.measures import METRICS, Decisions
 from elise.results.measures import metric_that_matters
@@ -75,7 +76,7 @@ def watch(
     sizes = np.array(list(stream.reading.classes.values()))
     positive = metrics.positive_of(stream)
     if positive is None:
-        positive = int(sizes.argmin())
+        positive = _rarest_common_class(stream.classes, sizes)
     scoring = metrics.build(classes, stream.dated, positive)
 
     measurable = Measurable(classes, scoring, METRICS)
@@ -152,6 +153,13 @@ def _read(scenario: Scenario, scores: dict[str, str]) -> FileStream:
     data = data.model_copy(update={"keep": [*data.keep, *scores.values()]})
     side_columns = [*scenario.metrics.columns(), *scores.values()]
     return data.build(Seeds(scenario.seed), side_columns, live=True)
+
+
+def _rarest_common_class(classes: Ints, sizes: Ints) -> int:
+    """Among several, a very rare class is seldom predicted, so its figures would say nothing."""
+    known = classes[classes >= 0]
+    common = common_classes(known) if len(sizes) > 2 and len(known) else []
+    return int(min(common, key=sizes.__getitem__) if len(common) > 1 else sizes.argmin())
 
 
 def _likeliest(probabilities: Floats, positive: int) -> Ints:
