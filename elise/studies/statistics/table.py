@@ -122,7 +122,7 @@ class _Style:
         usual = self._scale * figures["mean"].abs().quantile(0.9)
         digits = 1 if whole.is_share else _decimals(usual, 3)
         # Enough for the usual spread not to round to nothing
-        usual_spread = self._scale * self._spreads(figures).median()
+        usual_spread = self._scale * self._spreads(figures).dropna().median()
         self._digits = min(max(digits, _decimals(usual_spread, 1)), digits + 2)
 
     def cells(self, figures: pd.DataFrame, methods: Sequence[str]) -> list[Cell]:
