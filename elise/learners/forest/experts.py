@@ -24,6 +24,7 @@ _PRIOR = (1.0, 0.0, 0.0, 0.16, 0.16, 0.0, 0.16, 0.16, 0.2, 0.1, 0.1)
 _REPLAYS = 8  # stored examples that the network sees again, for each label
 _LEAST_LIFT = 0.05  # no expert can rule a class out
 _LEAST_RATE = 1e-4
+_TRIAL = 20.0  # ripe labels
 
 
 class Experts(Part):
@@ -46,9 +47,11 @@ class Experts(Part):
     ledger: Ledger
 
     window: float
+    budget: float
     class_of_rank: Integers
     n_classes_seen: int
     n_labels: int
+    say: float  # of the lifts, from 0 to 1
     unknown: float  # the share of examples that may be of classes which have not come back yet
 
     # Scratch
@@ -68,6 +71,7 @@ class Experts(Part):
         self.mixer = Mixer(np.array(_PRIOR), n_classes)
         self.ledger = Ledger(self.mixer, first_id=context.n_initial + 1)
         self.window = math.inf if context.window is None else context.window
+        self.budget = context.budget
         self.class_of_rank = integers(context.tie_order)
         self.opinions, self.base_rates = np.zeros((2, len(_PRIOR), n_classes))
 
@@ -125,9 +129,13 @@ class Experts(Part):
         self.short.regrow(n_labels)
         self.middle.regrow(n_labels)
         self.long.regrow(n_labels)
+        ledger, evidence = self.ledger, self.mixer.evidence
+        # Where classes come back at different paces, an attribute that tells the time seems to
+        # tell the class. So lifts count only once the mixer has tried them.
+        self.say = evidence / (evidence + _TRIAL) if ledger.pace.differs else 1.0
         self.unknown = 0.0
-        if self.n_classes_seen < 2 and self.ledger.n_seen:
-            self.unknown = max(0.0, 1 - self.ledger.n_back / self.ledger.n_seen)
+        if self.n_classes_seen < 2 and ledger.n_back:
+            self.unknown = max(0.0, 1 - ledger.n_back / (self.budget * (ledger.last_back + 1)))
 
     @kernel
     def _count(self, id_: int, x: Vector, rank: int, weight: float) -> None:

@@ -39,6 +39,7 @@ class Ledger(Part):
 
     n_seen: int
     n_back: int
+    last_back: int  # the highest place whose label is back
     first_time: float
     first_id: int  # of place 0, as far as labels have shown
     stride: int  # only its multiples are entered, once labels outlast the ring
@@ -79,13 +80,15 @@ class Ledger(Part):
         entry = self._find(id_, time, _mark(x))
         place = id_ - self.first_id
         if not corrects and 0 <= place < self.n_seen:
-            self.n_back += 1
+            self.n_back, self.last_back = self.n_back + 1, max(self.last_back, place)
             self.pace.note(class_, self.n_seen - place)
             if self.n_seen - place > self.stride * len(self.places):
                 self.stride *= 2
         if entry == _NOWHERE:
             return
         self.classes[entry], self.weights[entry] = class_, weight
+        if self.pace.n_classes < 2:  # the others may only be slower
+            return
         first = place
         if self.pace.differs and place >= self.ripe_until:
             if not self._is_ripe(place):

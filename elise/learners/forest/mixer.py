@@ -22,6 +22,7 @@ class Mixer(Part):
     trust: Vector
     curvature: Matrix  # of the faded log loss; the lower triangle
     newest: int
+    evidence: float  # the weight of all that it has learned
 
     # Scratch
     chances: Vector
@@ -36,11 +37,12 @@ class Mixer(Part):
         self.chances = np.zeros(n_classes)
 
     @kernel
-    def mix(self, opinions: Matrix, chances: Vector) -> None:
+    def mix(self, opinions: Matrix, say: float, chances: Vector) -> None:
+        """All experts but the first have only the share `say` of their trust."""
         for class_ in range(len(chances)):
-            chances[class_] = 0
-            for expert in range(len(opinions)):
-                chances[class_] += self.trust[expert] * opinions[expert, class_]
+            chances[class_] = self.trust[0] * opinions[0, class_]
+            for expert in range(1, len(opinions)):
+                chances[class_] += say * self.trust[expert] * opinions[expert, class_]
         softmax(chances)
 
     @kernel
@@ -50,7 +52,7 @@ class Mixer(Part):
         kept = 0.5 ** (max(place - self.newest, 0) / _HALF_LIFE)
         self.newest = max(self.newest, place)
         weight *= 0.5 ** ((self.newest - place) / _HALF_LIFE)
-        self.mix(opinions, chances)
+        self.mix(opinions, 1.0, chances)
         for expert in range(len(trust)):
             means[expert] = 0
             for other in range(len(chances)):
@@ -61,6 +63,7 @@ class Mixer(Part):
 
         chances[class_] += _DOUBT
         added = weight if was == NO_CLASS else 0.0
+        self.evidence += added
         for i in range(len(trust)):
             for j in range(i + 1):
                 covariance = 0.0

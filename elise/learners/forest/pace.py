@@ -19,6 +19,7 @@ class Pace(Part):
     counts: Vector
     sums: Vector
     squares: float
+    n_classes: int  # that have come back
     differs: bool
 
     def __init__(self, n_classes: int) -> None:
@@ -31,14 +32,15 @@ class Pace(Part):
         counts[class_] += 1
         sums[class_] += value
         self.squares = _KEPT * (self.squares + value * value)
-        n_labels = total = by_class = n_classes = 0.0
+        n_labels = total = by_class = 0.0
+        self.n_classes = 0
         for other in range(len(counts)):
             counts[other] *= _KEPT
             sums[other] *= _KEPT
             if counts[other] > _ROUNDING:
                 n_labels, total = n_labels + counts[other], total + sums[other]
                 by_class += sums[other] * sums[other] / counts[other]
-                n_classes += 1
+                self.n_classes += 1
         overall = total * total / n_labels
-        share = _EXPLAINED + _LUCK * n_classes / n_labels
+        share = _EXPLAINED + _LUCK * self.n_classes / n_labels
         self.differs = by_class - overall > share * (self.squares - overall) + _ROUNDING * n_labels

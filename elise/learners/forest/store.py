@@ -3,6 +3,7 @@
 import numpy as np
 
 from elise.base.running.labels import Labels
+from elise.core.arrays import Ints
 from elise.core.compiled import kernel
 from elise.core.parts import Flags, Integers, Matrix, Part, Vector
 
@@ -44,7 +45,7 @@ class Store(Part):
         self.corrects = np.zeros(n_slots, bool)
         self.order, self.free = np.zeros(2 * n_slots, np.int64), np.arange(n_slots)[::-1].copy()
 
-    def latest(self, n_examples: int) -> tuple[Labels, Integers]:
+    def latest(self, n_examples: int) -> tuple[Labels, Ints]:
         """Return a copy of the latest examples, and their serial numbers."""
         slots = self.order[max(self.start, self.stop - n_examples) : self.stop]
         arrived_at = self.arrived_at[slots]

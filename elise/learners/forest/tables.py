@@ -37,7 +37,7 @@ class Questions(Part):
         for row in range(start, stop):
             x, best = self.codes[row], 0
             self.near[row] = experts.consult(x, self.cut_chances[row], self.cut_rates)
-            experts.mixer.mix(experts.opinions, by_rank)
+            experts.mixer.mix(experts.opinions, experts.say, by_rank)
             for rank in range(len(by_rank)):
                 self.probabilities[row, class_of_rank[rank]] = by_rank[rank]
                 if by_rank[rank] > by_rank[best] and rank < experts.n_classes_seen:
