@@ -146,6 +146,7 @@ def memory_row(n_in_flight=200_000):
         fresh = ((dict(x), y) for x, y in rows)  # as a reader would make them
         return peak_megabytes(lambda: deque(stream.simulate_qa(fresh, None, latency, False), 0))
 
+    ours(1)  # so that imports and caches do not count as growth
     grown = [side(n_in_flight) - side(1) for side in (ours, theirs)]
     return Row("memory for 200,000 labels in flight", "River", *grown, 5, "MB")
 

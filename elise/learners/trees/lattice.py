@@ -8,10 +8,9 @@ random. Leaves have a Dirichlet prior. The sum over trees then factors over cell
 import math
 from functools import lru_cache
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba import extending, types
 
 from elise.core.arrays import Array, Floats, Ints
 from elise.core.compiled import allocating_kernel
@@ -159,14 +158,6 @@ def posterior(lattice: Lattice, as_leaf: Floats, as_subtree: Floats, chances: Fl
                 chances[cell] *= math.exp(as_leaf[cell] - as_subtree[cell]) * (1 - SPLIT)
 
 
-@extending.intrinsic
-def _trailing_zeros(typing_context: Any, bits: Any) -> Any:
-    def count_them(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.cttz(values[0], context.get_constant(types.boolean, False))
-
-    return bits(bits), count_them
-
-
 @allocating_kernel
 def add_votes(has_value: Array, tests: Ints, votes: Floats, totals: Floats) -> None:
     """Add each cell's votes to the rows that pass its tests.
@@ -183,7 +174,9 @@ def add_votes(has_value: Array, tests: Ints, votes: Floats, totals: Floats) -> N
         for word in range(len(passing)):
             bits = passing[word]
             while bits:
-                row = np.uintp(64 * word + np.intp(_trailing_zeros(bits)))  # type: ignore[call-arg]
-                bits &= bits - np.uint64(1)
+                lowest = bits & ~(bits - np.uint64(1))
+                bits ^= lowest
+                place = (np.float64(lowest).view(np.int64) >> 52) - 1023  # the float's exponent
+                row = np.uintp(64 * word + place)
                 for label in range(votes.shape[1]):
                     totals[row, label] += votes[cell, label]
