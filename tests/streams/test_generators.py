@@ -162,3 +162,13 @@ def test_what_is_no_stream_of_classes_is_refused(stream, message, monkeypatch):
 
     with pytest.raises(EliseError, match=message):
         rows_of(stream)
+
+
+def test_a_gap_is_a_missing_value_and_an_example_with_no_class_is_not_scored():
+    def gappy():
+        return [({"size": [1, None][n % 2]}, ["a", "b", None][n % 3]) for n in range(9)]
+
+    examples = elise.run({"stream": gappy, "learner": "majority"}).examples
+
+    assert np.isnan(rows_of(gappy)[0]).sum() == 4
+    assert examples.fate.tolist() == ["arrived", "arrived", "pending"] * 3

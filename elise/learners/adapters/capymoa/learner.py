@@ -12,9 +12,10 @@ from capymoa.stream import Schema
 
 from elise.base.running.batch import Batch
 from elise.core.arrays import Array, Floats, Ints
-from elise.core.errors import EliseError, plugin_failed
+from elise.core.errors import EliseError
 from elise.core.parameters import check_parameters, made, parameters_of
 from elise.learners.adapters.capymoa.calls import calls_to
+from elise.learners.adapters.row_steps import RowSteps
 from elise.learners.capabilities import Capabilities, own_steps
 from elise.learners.protocol import Context
 from elise.learners.steps import Stretch
@@ -48,6 +49,7 @@ class CapyMoa:
 
     def __init__(self, maker: Callable[..., Any], name: str, options: dict[str, Any]) -> None:
         self._maker, self.model_name, self._options = maker, name, options
+        self.learning_call, self.predicting_call = f"{name}.train", f"{name}.predict_proba"
 
     def __elise_capabilities__(self, found: Capabilities) -> Capabilities:
         return replace(found, name=self.model_name)
@@ -70,13 +72,13 @@ class CapyMoa:
         if not isinstance(self.model, Classifier):
             raise EliseError(f"{self.model_name} is not a CapyMOA classifier. Name one.")
         self.uses_weights = type(self.model) in _HEED_WEIGHTS
-        self.calls: Any = calls_to(self.model, self._schema)
+        self._calls: Any = calls_to(self.model, self._schema)
         self._has_learned = False
         self._stand_in = context.tie_order[0]  # a guess, which the engine makes cold if it must
 
     def learn(self, batch: Batch) -> None:
         classes, weights = batch.classes.tolist(), batch.weights.tolist()
-        for example in zip(self.calls.rows(batch.features), classes, weights, strict=True):
+        for example in zip(self.rows(batch.features), classes, weights, strict=True):
             self.learn_one(*example)
 
     def classify(self, features: Array) -> Ints:
@@ -84,13 +86,16 @@ class CapyMoa:
 
     def classify_with_probabilities(self, features: Array) -> tuple[Ints, Floats]:
         chances = np.zeros((len(features), self._n_classes))
-        out, rows = chances.ravel().data, enumerate(self.calls.rows(features))
+        out, rows = chances.ravel().data, enumerate(self.rows(features))
         predicted = [self.classify_one(row, out, at * self._n_classes) for at, row in rows]
         return np.array(predicted, int), chances
 
     @own_steps
-    def steps(self, stretch: Stretch) -> "_Steps":
-        return _Steps(self, stretch)
+    def steps(self, stretch: Stretch) -> RowSteps:
+        return RowSteps(self, stretch)
+
+    def rows(self, codes: Array) -> Any:
+        return self._calls.rows(codes)
 
     def learn_one(self, row: Any, code: int, weight: float) -> None:
         if weight != 1 and not self.uses_weights:
@@ -98,12 +103,12 @@ class CapyMoa:
                 f"The examples have weights, but {self.model_name} may not use them. "
                 "Choose a model that does, or leave the weights off."
             )
-        self.calls.train(row, code, weight)
+        self._calls.train(row, code, weight)
         self._stand_in, self._has_learned = code, True
 
     def classify_one(self, row: Any, out: Any, at: int) -> int:
         """Return a row's class. Its probabilities go to `out`, which is zero from `at`."""
-        votes = self.calls.votes(row) if self._has_learned else ()
+        votes = self._calls.votes(row) if self._has_learned else ()
         total = sum(votes)
         if not 0 < total < inf:  # as in a young leaf, and the latest label stands in
             for code in range(self._n_classes):
@@ -111,41 +116,7 @@ class CapyMoa:
             return self._stand_in
         for place, vote in enumerate(votes, at):  # MOA leaves out the last classes until they come
             out[place] = vote / total
-        return self.calls.predict(row) if self.calls.decides_itself else votes.index(max(votes))
-
-
-class _Steps:
-    """A stretch with its rows made at once, so that a step touches no array."""
-
-    def __init__(self, learner: CapyMoa, stretch: Stretch) -> None:
-        labels = stretch.labels
-        self._learner = learner
-        self._rows, self._labelled_rows = map(learner.calls.rows, (stretch.codes, labels.codes))
-        self._classes, self._weights = labels.classes.data, labels.weights.data
-        self._taken, self._predicted = stretch.taken.data, stretch.predicted.data
-        assert stretch.probabilities is not None
-        stretch.probabilities[:] = 0
-        self._chances = stretch.probabilities.reshape(-1).data  # whole rows, so a view
-        self._width = stretch.probabilities.shape[1]
-
-    def learn(self, now: float, first: int, last: int) -> None:
-        try:
-            for label in self._taken[first:last]:
-                row = self._labelled_rows[label]
-                self._learner.learn_one(row, self._classes[label], self._weights[label])
-        except Exception as error:
-            raise plugin_failed(f"{self._learner.model_name}.train", error) from error
-
-    def classify(self, start: int, stop: int) -> None:
-        classify_one = self._learner.classify_one
-        try:
-            for at in range(start, stop):
-                self._predicted[at] = classify_one(self._rows[at], self._chances, at * self._width)
-        except Exception as error:
-            raise plugin_failed(f"{self._learner.model_name}.predict_proba", error) from error
-
-    def observe(self, start: int, stop: int) -> None:
-        """CapyMOA's classifiers learn from labels only."""
+        return self._calls.predict(row) if self._calls.decides_itself else votes.index(max(votes))
 
 
 def _schema_of(context: Context) -> Any:

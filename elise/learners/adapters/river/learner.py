@@ -9,11 +9,12 @@ from river import base, tree
 
 from elise.base.running.batch import Batch
 from elise.core.arrays import Array, Floats, Ints
-from elise.core.errors import EliseError, plugin_failed
+from elise.core.errors import EliseError
 from elise.learners.adapters.names import class_one, codes_named
 from elise.learners.adapters.options import refuse_unknown
 from elise.learners.adapters.river import parts
 from elise.learners.adapters.river.rows import fitted_to
+from elise.learners.adapters.row_steps import RowSteps
 from elise.learners.capabilities import Capabilities, own_steps
 from elise.learners.protocol import Context
 from elise.learners.steps import COLD, Stretch
@@ -41,6 +42,8 @@ class River:
         self.model = model
         last = parts.last_step(model)
         self.model_name = type(last).__name__
+        self.learning_call = f"{self.model_name}.learn_one"
+        self.predicting_call = f"{self.model_name}.predict_one"
         self._encode, self._as_given = encode, model
         self._decides_itself = type(last).predict_one not in _PICK_THE_LIKELIEST
         self._gives_probabilities = parts.gives_probabilities(model)
@@ -81,8 +84,8 @@ class River:
         return np.array([self.classify_one(row) for row in self.rows(features)], int)
 
     @own_steps
-    def steps(self, stretch: Stretch) -> "_Steps":
-        return _Steps(self, stretch)
+    def steps(self, stretch: Stretch) -> RowSteps:
+        return RowSteps(self, stretch)
 
     def rows(self, codes: Array) -> list[dict[str, Any]]:
         return self._rows.of(codes)
@@ -124,9 +127,6 @@ class River:
                 best, likeliest = chance, label
         return self.classify_one(row) if self._decides_itself else codes[likeliest]
 
-    def failed(self, method: str, error: Exception) -> EliseError:
-        return plugin_failed(f"{self.model_name}.{method}", error)
-
     def classify_with_probabilities(self, features: Array) -> tuple[Ints, Floats]:
         chances = np.zeros((len(features), len(self._labels)))
         out, width = chances.ravel().data, len(self._labels)
@@ -159,39 +159,3 @@ class River:
         label = self._labels[code] = len(self._codes)
         self._codes[label] = code
         return label
-
-
-class _Steps:
-    """A stretch with its rows made into dicts at once, so that a step touches no array."""
-
-    def __init__(self, learner: River, stretch: Stretch) -> None:
-        labels = stretch.labels
-        self._learner = learner
-        self._rows = learner.rows(stretch.codes)
-        self._labelled_rows = learner.rows(labels.codes)
-        self._classes, self._weights = labels.classes.data, labels.weights.data
-        self._taken, self._predicted = stretch.taken.data, stretch.predicted.data
-        self._chances, self._width = None, 0
-        if stretch.probabilities is not None:
-            stretch.probabilities[:] = 0
-            self._chances = stretch.probabilities.reshape(-1).data  # whole rows, so a view
-            self._width = stretch.probabilities.shape[1]
-
-    def learn(self, now: float, first: int, last: int) -> None:
-        try:
-            for label in self._taken[first:last]:
-                row = self._labelled_rows[label]
-                self._learner.learn_one(row, self._classes[label], self._weights[label])
-        except Exception as error:
-            raise self._learner.failed("learn_one", error) from error
-
-    def classify(self, start: int, stop: int) -> None:
-        classify_one = self._learner.classify_one
-        try:
-            for at in range(start, stop):
-                self._predicted[at] = classify_one(self._rows[at], self._chances, at * self._width)
-        except Exception as error:
-            raise self._learner.failed("predict_one", error) from error
-
-    def observe(self, start: int, stop: int) -> None:
-        """River's classifiers learn from labels only."""

@@ -1,0 +1,56 @@
+"""`Steps` for a library whose classifiers take one example at a time."""
+
+from typing import Any, Protocol
+
+from elise.core.arrays import Array
+from elise.core.errors import plugin_failed
+from elise.learners.steps import Stretch
+
+
+class RowLearner(Protocol):
+    learning_call: str  # the library's own methods, for messages
+    predicting_call: str
+
+    def rows(self, codes: Array) -> Any:
+        """Return examples as the library takes them."""
+
+    def learn_one(self, row: Any, code: int, weight: float) -> None: ...
+
+    def classify_one(self, row: Any, out: Any, at: int) -> int:
+        """Return a row's class. Its probabilities go to `out`, which is zero from `at`."""
+
+
+class RowSteps:
+    """A stretch with its rows made at once, so that a step touches no array."""
+
+    def __init__(self, learner: RowLearner, stretch: Stretch) -> None:
+        labels = stretch.labels
+        self._learner = learner
+        self._rows = learner.rows(stretch.codes)
+        self._labelled_rows = learner.rows(labels.codes)
+        self._classes, self._weights = labels.classes.data, labels.weights.data
+        self._taken, self._predicted = stretch.taken.data, stretch.predicted.data
+        self._chances, self._width = None, 0
+        if stretch.probabilities is not None:
+            stretch.probabilities[:] = 0
+            self._chances = stretch.probabilities.reshape(-1).data  # whole rows, so a view
+            self._width = stretch.probabilities.shape[1]
+
+    def learn(self, now: float, first: int, last: int) -> None:
+        try:
+            for label in self._taken[first:last]:
+                row = self._labelled_rows[label]
+                self._learner.learn_one(row, self._classes[label], self._weights[label])
+        except Exception as error:
+            raise plugin_failed(self._learner.learning_call, error) from error
+
+    def classify(self, start: int, stop: int) -> None:
+        classify_one = self._learner.classify_one
+        try:
+            for at in range(start, stop):
+                self._predicted[at] = classify_one(self._rows[at], self._chances, at * self._width)
+        except Exception as error:
+            raise plugin_failed(self._learner.predicting_call, error) from error
+
+    def observe(self, start: int, stop: int) -> None:
+        """These classifiers learn from labels only."""
