@@ -56,8 +56,12 @@ def test_a_mistake_names_the_file_the_key_and_the_cure(text, message):
 
 
 def test_a_message_names_the_users_model_and_not_its_adapter():
-    with pytest.raises(elise.EliseError, match="GaussianNB has no method `counts`"):
-        run(stream=log("ab"), learner="sklearn.naive_bayes:GaussianNB", active={"strategy": "pal"})
+    with pytest.raises(elise.EliseError, match="RidgeClassifier gives neither"):
+        run(
+            stream=log("ab"),
+            learner="sklearn.linear_model:RidgeClassifier",
+            active={"strategy": "pal"},
+        )
 
 
 def test_all_mistakes_are_listed_at_once():

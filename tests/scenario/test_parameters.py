@@ -75,7 +75,7 @@ def test_a_function_gets_its_parameters_by_keyword():
 def test_a_parameter_of_a_bare_name_is_swept_and_only_a_new_value_is_played_again():
     scenario = SCENARIO | {"active": {"strategy": "mine.py:Level"}}
     for levels in ([1, 2], [1, 2, 3]):
-        result = elise.run(scenario | {"sweep": {"active.strategy.level": levels}}, base="b.db")
+        result = elise.run(scenario | {"sweep": {"active.strategy.level": levels}}, jobs=1)
 
     utilities = result.sql("SELECT MAX(utility) AS u FROM examples GROUP BY run_id ORDER BY run_id")
     assert utilities.u.tolist() == [-1, -2, -3]
@@ -105,7 +105,7 @@ def test_a_process_takes_parameters():
 
 def test_a_swept_false_is_the_value_of_a_parameter():
     sweep = {"active.strategy.negated": [True, False]}
-    result = elise.run(SCENARIO | {"active": {"strategy": LEVEL}, "sweep": sweep})
+    result = elise.run(SCENARIO | {"active": {"strategy": LEVEL}, "sweep": sweep}, jobs=1)
 
     utilities = result.sql("SELECT MAX(utility) AS u FROM examples GROUP BY run_id ORDER BY u")
     assert utilities.u.tolist() == [-2, 2]

@@ -94,7 +94,7 @@ def test_a_new_concept_keeps_the_seed_of_the_model():
 
 def test_a_named_generator_is_replayed_and_its_variants_are_one_data_set():
     scenario = {"stream": SEA, "learner": "majority", "repeats": 2}
-    sweep = {"stream.variant": [0, 1], "learner": ["majority", "parzen"]}
+    sweep = {"stream.variant": [0, 1], "learner": ["majority", "latest-label"]}
     result = elise.run(scenario, sweep=sweep, jobs=1)
 
     assert result.sql("SELECT DISTINCT stream, data FROM runs").to_numpy().tolist() == [
