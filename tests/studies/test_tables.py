@@ -87,6 +87,12 @@ def test_the_lowest_cost_is_best_and_marks_can_refer_to_one_method():
     assert "worse than a, and ◦ one significantly better" in costs.to_markdown()
 
 
+def test_the_interval_of_a_share_ends_at_all_and_its_margin_stays_whole():
+    near_all = comparison({0: {"a": 99, "b": 50}})
+    assert near_all.ranks["high"][0] == 1
+    assert "**99.0 ± 2.0**" in near_all.to_markdown()
+
+
 def test_a_caption_says_where_no_mark_was_possible():
     many = comparison({0: {"a": 90, "b": 60, "c": 40, "d": 20}})  # six pairs need eight repeats
     assert "•" not in many.to_markdown()

@@ -195,6 +195,14 @@ class Standings:
             return None
         return str(means.idxmin() if self.lower_is_better else means.idxmax())
 
+    def margin(self, method: str) -> float:
+        """Return half the width of a method's interval, before it is cut off at a bound."""
+        if self.unit == TIME_BLOCK:
+            mean, low, high = self._mean(method)
+        else:
+            mean, low, high = paired.mean_interval(self.units[method].to_numpy(), 1 - self.alpha)
+        return max(high - mean, mean - low)
+
     def pairs_with(self, method: str | None) -> pd.DataFrame:
         """Return the pairs of one method, by the name of the other."""
         pairs = self.pairs[(self.pairs["first"] == method) | (self.pairs["second"] == method)]
@@ -280,7 +288,10 @@ class Standings:
     def _mean(self, method: str) -> paired.Interval:
         if self.unit == TIME_BLOCK:
             return paired.Interval(*self._jackknife(method).interval(1 - self.alpha)[:3])
-        return paired.mean_interval(self.units[method].to_numpy(), 1 - self.alpha)
+        interval = paired.mean_interval(self.units[method].to_numpy(), 1 - self.alpha)
+        if self.is_share and not self.metric.startswith("lost_to"):
+            return paired.Interval(interval.mean, *np.clip(interval[1:], 0, 1).tolist())
+        return interval
 
     def _pair(self, first: str, second: str) -> tuple[Any, ...]:
         mean, low, high, above, tied, below, p, reason = self._difference(first, second)

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from elise.core.errors import EliseError
@@ -99,6 +98,7 @@ def _figures(part: Standings) -> pd.DataFrame:
         {
             "metric": part.metric,
             **{name: table[name] for name in ("mean", "low", "high")},
+            "margin": table.index.map(part.margin),
             "sd": part.units.std(),
             "n": len(part.units),
             "unit": part.unit,
@@ -138,10 +138,7 @@ class _Style:
         return list(cells.values())
 
     def _spreads(self, figures: pd.DataFrame) -> pd.Series:
-        if self._spread == "sd":
-            return figures["sd"]
-        # An interval that is cut off at a metric's bound has its full margin on the other side.
-        return np.maximum(figures["high"] - figures["mean"], figures["mean"] - figures["low"])
+        return figures["sd" if self._spread == "sd" else "margin"]
 
     def _number(self, value: float) -> str:
         return f"{self._scale * value:z,.{self._digits}f}".replace("-", "−")
