@@ -3,7 +3,7 @@
 import numpy as np
 
 from elise.base.running.labels import Labels, join
-from elise.core.arrays import Floats, Ints, starts_of_runs
+from elise.core.arrays import Floats, Ints, count_below, starts_of_runs
 from elise.learners.classifier import Classifier
 from elise.learners.protocol_steps import ProtocolSteps
 from elise.learners.steps import Steps, Stretch
@@ -114,7 +114,7 @@ class Stretches:
         merges = foreseen and not self._classifier.observes
         n_due = np.zeros(0, np.int64)
         if self._certain or merges:
-            n_due = (due_at if self._certain else np.sort(due_at)).searchsorted(times[first_row])
+            n_due = count_below(due_at if self._certain else np.sort(due_at), times[first_row])
         if merges:  # times with no label between them can be one step
             changes = starts_of_runs(n_due)
             first_row, n_due = first_row[changes], n_due[changes]

@@ -36,8 +36,10 @@ class Ticks:
         """
         index = math.floor((time - self.first) / self.gap)
         # Division can round either way, and far from zero a gap can vanish in the rounding.
-        ahead = (self[near] for near in (index, index + 1, index + 2) if self[near] > time)
-        return next(ahead, math.nextafter(time, math.inf))
+        for near in (index, index + 1, index + 2):
+            if (tick := self[near]) > time:
+                return tick
+        return math.nextafter(time, math.inf)
 
 
 Timetable: TypeAlias = Ticks | Floats  # of the examples after the initial ones
