@@ -10,6 +10,7 @@ from elise.base.store import Store
 from elise.lifecycle.engine import LifeCycle
 from elise.scenario.loading import load_scenario
 from elise.scenario.planning import build_plan
+from elise.scenario.playing import settings_json
 
 
 def log(classes, times=None, label_times=None, **more):
@@ -29,9 +30,11 @@ def run(**scenario):
 
 def play(scenario, block_size=None, repeat=0):
     """Return the result and the learner, which `elise.run` would not hand back."""
-    plan = build_plan(load_scenario(scenario), repeat)
+    loaded = load_scenario(scenario)
+    plan = build_plan(loaded, repeat)
     store = Store(":memory:")
     record = LifeCycle(replace(plan, block_size=block_size or plan.block_size)).run()
+    record.run |= {"seed": loaded.seed, "settings": settings_json(loaded)[0]}
     return Result(store, store.add_runs([record])), plan.learner
 
 
