@@ -10,7 +10,7 @@ from statistics import fmean
 
 from elise.core.time import format_moment, format_span
 from elise.core.words import counted
-from elise.metrics.tally import FROM_COSTS
+from elise.metrics.names import FROM_COSTS
 from elise.results.readings import ESTIMATED
 from elise.results.repeats import Repeats
 from elise.results.wording import between, count, figure, metric_name, percent
