@@ -183,5 +183,11 @@ def _frame_parts(frame: Any) -> list[Any]:
         for _, column in frame.items()
         if column.dtype == object and infer_dtype(column) != "string"
     ]
-    rows = hash_pandas_object(frame).to_numpy()
+    # The codes of a category are mostly one byte, and its hashes are eight.
+    rows = [hash_pandas_object(frame.index).to_numpy()] + [
+        column.array.codes
+        if column.dtype == "category"
+        else hash_pandas_object(column, index=False).to_numpy()
+        for _, column in frame.items()
+    ]
     return [list(frame.columns), list(frame.index.names), kinds, repr(mixed), rows, frame.attrs]
