@@ -11,7 +11,7 @@ from elise.core.output import new_file, refuse_to_overwrite
 
 def command(
     folder: Annotated[Path, typer.Argument(help="Where to write the two files.")] = Path(),
-    rows: Annotated[int, typer.Option("--rows", metavar="N", help="Payments in all.")] = 60_000,
+    rows: Annotated[int, typer.Option("--rows", metavar="N", help="Payments in all.")] = 40_000,
     seed: Annotated[int, typer.Option("--seed", metavar="N", help="Fixes the draws.")] = 1,
 ) -> None:
     """Write a made-up year of payments and chargebacks, to try the commands on."""

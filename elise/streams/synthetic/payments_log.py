@@ -29,7 +29,7 @@ class MadeUpLog(NamedTuple):
     chargebacks: pd.DataFrame
 
 
-def make_log(rows: int = 60_000, seed: int = 1) -> MadeUpLog:
+def make_log(rows: int = 40_000, seed: int = 1) -> MadeUpLog:
     """Return a year of invented payments, and the chargebacks that had come by its end.
 
     The column `score` is that of a model which is brought up to date every quarter.

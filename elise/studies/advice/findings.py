@@ -6,18 +6,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from elise.core.errors import EliseError
-from elise.studies.advice.choosing import FEWEST_THAT_GO_ON, FITS_THAT_TELL, race, winner
+from elise.studies.advice.choosing import race, winner
 from elise.studies.advice.design import Design, Part
-from elise.studies.advice.policy import AS_NOW, Choice, Policy, by_size
+from elise.studies.advice.policy import Policy, by_size
+from elise.studies.advice.speeds import best_at_each_speed
 from elise.studies.advice.trials import NO_GAIN, Gain, Trial, Trials
 
-_RUNS_AFTER_THE_CHOICE = 15  # roughly, for the progress bar
-_NO_WAIT = Choice(
-    "none",
-    "no wait",
-    dict.fromkeys(["provisional", "learner.mature_after", "learner.correct"]),
-    0.0,
-)
+_RUNS_OF_THE_GAIN = 10  # roughly, for the progress bar
 
 
 class Worth(NamedTuple):
@@ -59,12 +54,13 @@ class Findings:
 def search(trials: Trials, speeds: Sequence[float], exhaustive: bool) -> Findings:
     design = trials.design
     now, later = design.current, design.later
-    trials.n_ahead = _RUNS_AFTER_THE_CHOICE
+    n_for_speeds = len(speeds) * len(design.lists["wait"]) * len(design.lists["decision"])
+    trials.n_ahead = _RUNS_OF_THE_GAIN + n_for_speeds
     earlier = race(trials, design.policies, exhaustive, always=[now])
     _required(trials, design.earlier, now)
     chosen = winner(earlier.values(), now).policy
 
-    trials.n_ahead = _RUNS_AFTER_THE_CHOICE // 2
+    trials.n_ahead = n_for_speeds
     alone = {
         axis: now._replace(**{axis: getattr(chosen, axis)}) for axis in chosen.differences(now)
     }
@@ -77,9 +73,11 @@ def search(trials: Trials, speeds: Sequence[float], exhaustive: bool) -> Finding
     periods = _worths(
         trials, [recommended.policy._replace(every=e) for e in schedules], recommended
     )
+    trials.n_ahead = len(speeds)
+    at_speeds = best_at_each_speed(trials, recommended.policy, chosen, speeds, exhaustive)
     trials.n_ahead = 0
-    is_searched = recommended.policy == chosen
-    faster = _faster_labels(trials, recommended.policy, is_searched, speeds, exhaustive)
+    played = trials.play(later, at_speeds)
+    as_now = played.get(at_speeds[0]) if at_speeds else None
     failed = {policy: why for policy, why in trials.failed.items() if policy in design.policies}
     return Findings(
         design=design,
@@ -90,7 +88,7 @@ def search(trials: Trials, speeds: Sequence[float], exhaustive: bool) -> Finding
         recommended=recommended,
         alone=dict(zip(alone, singles, strict=True)),
         periods=periods if len(periods) > 1 else [],
-        speeds=faster,
+        speeds=_worths(trials, at_speeds, as_now) if as_now else [],
         run_ids=trials.run_ids,
         n_reused=trials.n_reused,
     )
@@ -112,58 +110,3 @@ def _worths(trials: Trials, policies: list[Policy], over: Trial) -> list[Worth]:
         return Worth(policy, None, Gain(math.nan, reason=reason))
 
     return list(map(worth, policies))
-
-
-def _faster_labels(
-    trials: Trials, policy: Policy, is_searched: bool, speeds: Sequence[float], exhaustive: bool
-) -> list[Worth]:
-    """Let each speed choose its own wait and decision, or it would be blamed for those of another.
-
-    Labels as they come now choose too, so that a poor current wait is not put down to speed.
-    """
-    design = trials.design
-    scenario = design.scenario
-    if not speeds or scenario.instant or not (design.plan.stream.logged or scenario.verification):
-        return []
-    waits = list(dict.fromkeys([*design.lists["wait"], policy.wait]))
-    decisions = list(dict.fromkeys([*design.lists["decision"], policy.decision]))
-    telling = [
-        trial.policy.every
-        for trial in trials.on(design.earlier).values()
-        if trial.n_fits >= FITS_THAT_TELL and trial.policy.every.size > policy.every.size
-    ]
-    schedules = [policy.every]
-    if telling and not exhaustive:
-        schedules.append(max(telling, key=lambda every: every.size))
-
-    chosen = [policy] if is_searched else []
-    for speed in [AS_NOW, *map(design.choices.faster, speeds)][len(chosen) :]:
-        rivals = [
-            policy._replace(wait=wait, decision=decision, speed=speed)
-            for wait in _waits_at(design, speed, waits)
-            for decision in decisions
-        ]
-        if len(rivals) > 1:
-            own = schedules if len(rivals) > FEWEST_THAT_GO_ON else schedules[:1]
-            played = race(trials, [p._replace(every=e) for e in own for p in rivals], exhaustive)
-            finalists = [trial for each, trial in played.items() if each in rivals]
-            rivals = [winner(finalists, policy).policy] if finalists else rivals
-        chosen.append(rivals[0])
-    as_now = trials.play(design.later, chosen).get(chosen[0])
-    return _worths(trials, chosen, as_now) if as_now else []
-
-
-def _waits_at(design: Design, speed: Choice, waits: list[Choice]) -> list[Choice]:
-    """Return the waits after which as many labels are back as at the present speed."""
-    choices = design.choices
-    if speed == AS_NOW:
-        return waits
-    if speed.size == math.inf:
-        if "instant" in speed.changes or not choices.assumes:
-            return [_NO_WAIT]
-        longest = max((wait.size for wait in waits if wait.size > 0), default=1.0)
-        return [choices.wait(choices.setting(longest / 1_000))]
-    return [
-        wait if math.isnan(wait.size) else choices.wait(choices.setting(wait.size / speed.size))
-        for wait in waits
-    ]

@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from elise.core.words import counted, listed
+from elise.metrics.names import direction
 from elise.results.wording import number, percent
 from elise.streams.tables.file_stream import FileStream
-from elise.studies.advice.findings import Findings, Worth
+from elise.studies.advice.findings import Findings
 from elise.studies.advice.policy import AXES, CORRECT, OWN, Policy
 from elise.studies.advice.trials import Trial
 from elise.studies.advice.wording import (
@@ -22,6 +23,7 @@ from elise.studies.advice.wording import (
 from elise.studies.evaluation.scored_rows import ScoredRows
 from elise.studies.log_caveats import faults_of_the_log
 
+_NEGLIGIBLE = 0.02  # of a cost or a loss, or of what a score lacks of 1
 _ASSUMED = {"every": "period", "window": "window", "wait": "wait", "decision": "decision rule"}
 
 
@@ -29,7 +31,8 @@ def verdict(found: Findings) -> list[str]:
     paragraphs = (
         _kept(found) if found.keeps else _recommendation(found),
         [*_the_current_policy(found), *_the_largest_part(found), *_no_model_at_all(found)],
-        [*_a_slower_schedule(found), *_the_ends_of_the_lists(found), *_faster_labels(found)],
+        _faster_labels(found),
+        [*_a_slower_schedule(found), *_the_ends_of_the_lists(found)],
         [*_the_search(found), *_the_dropped(found), *_doubts(found)],
     )
     return [text for sentences in paragraphs if (text := " ".join(sentences))]
@@ -41,7 +44,7 @@ def _recommendation(found: Findings) -> Iterator[str]:
     yield f"Recommended: {described(best.policy, changed)}."
     gain = gain_with_bounds(metric, found.gain, first=True)
     does = f"saves {gain}" if metric == "cost" else f"improves the {design.measure} by {gain}"
-    over = " over a stand-in for the current policy" if set(changed) & set(design.assumed) else ""
+    over = " over a stand-in for the current policy" if _is_a_stand_in(found) else ""
     yield f"On {rows_of(design, design.later)}, which the choice never saw, that {does}{over}."
     levels = f"from {level(metric, now.value)} to {level(metric, best.value)}"
     if metric != "cost":
@@ -56,7 +59,7 @@ def _recommendation(found: Findings) -> Iterator[str]:
 def _kept(found: Findings) -> Iterator[str]:
     design, (policy, _, gain), now = found.design, found.challenger, found.current
     metric, later = design.measure.metric, rows_of(design, design.later)
-    stand_in = ", if it is the stand-in below" if set(design.assumed) & set(design.varied) else ""
+    stand_in = ", if it is the stand-in below" if _is_a_stand_in(found) else ""
     yield f"Keep the current policy{stand_in}."
     yield f"Its {design.measure} is {level(metric, now.value)} on {later}."
     if policy == now.policy:
@@ -89,11 +92,20 @@ def _the_current_policy(found: Findings) -> Iterator[str]:
     design = found.design
     yield f"The current policy is to {_as_it_is_now(found)}."
     if assumed := [axis for axis in design.assumed if axis in design.varied]:
-        yield (
-            f"That is a stand-in, as its {in_a_row(_ASSUMED[axis] for axis in assumed)} "
-            f"{'was' if len(assumed) == 1 else 'were'} not given. "
-            f"Give what you really run, as in --current {assumed[0]}={_other(found, assumed[0])}."
-        )
+        unstated = in_a_row(_ASSUMED[axis] for axis in assumed)
+        was = "was" if len(assumed) == 1 else "were"
+        if _is_a_stand_in(found):
+            yield f"That is a stand-in, as its {unstated} {was} not given."
+            example = f"{assumed[0]}={_other(found, assumed[0])}"
+            yield f"Give what you really run, as in --current {example}."
+        else:
+            yield f"Its {unstated} {was} not given."
+
+
+def _is_a_stand_in(found: Findings) -> bool:
+    """Tell whether so much was assumed that a gain may be none of the user's."""
+    assumed = set(found.design.assumed)
+    return assumed >= {"every", "window", "wait"} or "decision" in assumed & {*found.design.varied}
 
 
 def _as_it_is_now(found: Findings) -> str:
@@ -141,19 +153,22 @@ def _no_model_at_all(found: Findings) -> Iterator[str]:
 
 
 def _a_slower_schedule(found: Findings) -> Iterator[str]:
-    """Say what could be spared, where no price on a refit has settled that."""
-    own = found.recommended
+    """Say what could safely be spared, where no price on a refit has settled that."""
+    own, metric = found.recommended, found.design.measure.metric
+    shortfall = abs(own.value) if direction(metric) < 0 else abs(1 - own.value)
     spare = [
         (worth, worth.trial)
         for worth in found.periods
-        if worth.trial and worth.trial.n_fits < own.n_fits and worth.gain.high >= 0
+        if worth.trial
+        and worth.trial.n_fits < own.n_fits
+        and worth.gain.low >= -_NEGLIGIBLE * shortfall
     ]
     if spare and not found.design.retrain_cost:
         worth, trial = min(spare, key=lambda pair: pair[1].n_fits)
         yield (
-            f"To {worth.policy.every.words} would take {refits(trial.n_fits)} in place of "
-            f"{own.n_fits:,.0f}, and is not shown to be worse: its gain is "
-            f"{gain_with_bounds(found.design.measure.metric, worth.gain)}."
+            f"If refits are a burden, you could {worth.policy.every.words}. That takes "
+            f"{trial.n_fits:,.0f} in place of {own.n_fits:,.0f} and does about as well, with a "
+            f"gain of {gain_with_bounds(metric, worth.gain)}."
         )
 
 
@@ -170,24 +185,24 @@ def _the_ends_of_the_lists(found: Findings) -> Iterator[str]:
         yield f"No shorter {' or '.join(shortest)} was tried, and one may be better still."
     waits_less = policy.wait.size < found.current.policy.wait.size
     if waits_less and found.design.is_log and all(p.wait.name != CORRECT for p in policies):
-        yield "Since waiting costs, try --wait correct too, which does not wait but is slow to fit."
+        yield "To train on immature labels with no wait at all was not tried: see --wait correct."
 
 
 def _faster_labels(found: Findings) -> Iterator[str]:
-    if not found.speeds:
-        return
-    metric = found.design.measure.metric
-
-    def worth_of(worth: Worth) -> str:
-        doubt = "" if worth.gain.is_certain or worth.gain.high <= 0 else ", which may be chance"
-        return f"{gain_with_bounds(metric, worth.gain)} with {worth.policy.speed.words}{doubt}"
-
-    if worths := [worth_of(worth) for worth in found.speeds[1:] if worth.trial]:
-        verb = "save" if metric == "cost" else f"improve the {found.design.measure} by"
-        yield f"Faster labels would {verb} {'; and '.join(worths)}."
-        chooses = [_ASSUMED[axis] for axis in AXES[3:] if axis in found.design.varied]
-        if chooses:
-            yield f"Each speed, the present one too, has its own best {in_a_row(chooses)}."
+    measure = found.design.measure
+    noun = "saving" if measure.metric == "cost" else f"gain in {measure}"
+    faster = [worth for worth in found.speeds[1:] if worth.trial]
+    for worth in faster:
+        gain, speed = gain_with_bounds(measure.metric, worth.gain), worth.policy.speed.words
+        if worth.gain.is_certain:
+            yield f"With {speed}, there would be a further {noun} of {gain}."
+        elif worth.gain.high < 0:
+            yield f"With {speed}, this model would do worse: the {noun} is {gain}."
+        else:
+            yield f"With {speed}, the further {noun} cannot be told from nothing: {gain}."
+    chooses = [_ASSUMED[axis] for axis in AXES[3:] if axis in found.design.varied]
+    if faster and chooses:
+        yield f"Each speed, the present one too, has its own best {in_a_row(chooses)}."
 
 
 def _the_search(found: Findings) -> Iterator[str]:
@@ -195,7 +210,8 @@ def _the_search(found: Findings) -> Iterator[str]:
     policies = counted(len(design.policies), "policy", "policies")
     yield f"The choice was among {policies}, on {rows_of(design, design.earlier)}."
     if n_stopped:
-        yield f"{n_stopped:,} of them were stopped early, as hopeless on a slower schedule."
+        were = "was" if n_stopped == 1 else "were"
+        yield f"Of those, {n_stopped:,} {were} stopped early, as hopeless on a slower schedule."
 
 
 def _the_dropped(found: Findings) -> Iterator[str]:

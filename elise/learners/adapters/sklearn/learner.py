@@ -209,7 +209,8 @@ class Refitted(Adapted):
         for warning in caught if len(window) >= _FEW_ROWS else ():
             if warning.category not in self._warned:  # once a run, and not at every episode
                 self._warned.add(warning.category)
-                warnings.warn(warning.message, stacklevel=1)
+                once_a_search = key_of("warning", self.model_name, warning.category.__name__)
+                shared(once_a_search, partial(warnings.warn, warning.message, stacklevel=1))
 
     def notes(self) -> dict[str, Any]:
         fitted = {"classes_fitted": 0 if self._fitted is None else len(self._fitted.classes)}
