@@ -39,22 +39,19 @@ def alone(found: Findings) -> PlainTable:
 def by_period(found: Findings) -> PlainTable:
     records = [
         {TITLES["every"]: worth.policy.every.name}
-        | {"refits": count(worth.trial.n_fits) if worth.trial else NONE}
         | _worth(found, worth, is_base=worth.policy == found.recommended.policy)
+        | {"refits": count(worth.trial.n_fits) if worth.trial else NONE}
         for worth in found.periods
     ]
     return PlainTable("The recommended policy on other schedules", records)
 
 
 def by_speed(found: Findings) -> PlainTable:
+    chosen_again = [axis for axis in AXES[3:] if axis in found.design.varied]
     records = [
         {"labels": worth.policy.speed.name}
-        | {
-            f"best {axis}": worth.policy.names[axis]
-            for axis in AXES[3:]
-            if axis in found.design.varied
-        }
         | _worth(found, worth, is_base=worth is found.speeds[0])
+        | {axis: worth.policy.names[axis] for axis in chosen_again}
         for worth in found.speeds
     ]
     return PlainTable("What faster labels are worth", records)
@@ -81,7 +78,7 @@ def dropped(found: Findings) -> PlainTable:
     return PlainTable("The policies that were dropped", records)
 
 
-def gain_title(found: Findings) -> str:
+def _gain_title(found: Findings) -> str:
     metric = found.design.measure.metric
     return "saving" if metric == "cost" else "gain (points)" if metric in SHARES else "gain"
 
@@ -95,9 +92,9 @@ def _names(found: Findings, policy: Policy) -> dict[str, str]:
 def _worth(found: Findings, worth: Worth, is_base: bool = False) -> dict[str, str]:
     metric, gain = found.design.measure.metric, worth.gain
     return {
-        _metric(found): _score(found, worth.trial.value) if worth.trial else NONE,
-        gain_title(found): NONE if is_base else amount(metric, gain.value),
+        _gain_title(found): NONE if is_base else amount(metric, gain.value),
         "95% interval": NONE if is_base else bounds(metric, gain),
+        _metric(found): _score(found, worth.trial.value) if worth.trial else NONE,
         "note": NONE if worth.trial else str(gain.reason),
     }
 

@@ -52,7 +52,7 @@ def _recommendation(found: Findings) -> Iterator[str]:
     else:
         share = f"by {percent(found.gain.value / now.value)}, " if best.value > 0 else ""
         total = number(found.gain.value * best.n_rows)
-        yield f"The cost falls {share}{levels}, which is {total} over {best.n_rows:,.0f} examples."
+        yield f"The cost falls {share}{levels}: {total} in all, on {best.n_rows:,.0f} examples."
     yield from _upkeep(found, best, now)
 
 
