@@ -13,7 +13,7 @@ import typer
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
-_NUMBER = re.compile(r"[-+]?\d|[-–]?$")
+_NUMBER = re.compile(r"[-−+]?\d|[-–]?$")
 _ROWS_IN_A_PAGE = 2000
 
 

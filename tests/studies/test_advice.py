@@ -139,7 +139,7 @@ def test_with_no_drift_the_current_policy_is_kept():
     assert advice.keeps_current and advice.recommended == CURRENT
     assert advice.gain[:3] == (0, 0, 0)
     assert advice.challenger.gain.low <= 0
-    assert advice.verdict.startswith("Keep the current policy.")
+    assert advice.verdict.startswith("Keep the current policy, which is to")
 
 
 def test_among_equals_the_one_with_the_fewest_refits_is_chosen(log):
@@ -228,10 +228,20 @@ def test_a_scenario_is_chosen_on_some_draws_and_scored_on_others():
     assert advice.gain[:3] == pytest.approx(gains.mean() + np.array([0, -margin, margin]))
 
 
+def test_a_logged_score_is_searched_for_its_decision_rule_alone():
+    log, chances = world("none", rows=3_000)
+
+    options = {"learner": None, "current": None, "metric": None, "speeds": []}
+    advice = advise(log.assign(p=chances), score="p", costs=("amount", 3), threshold=0.5, **options)
+
+    assert advice.recommended == {"decision": "least-cost", "metrics.threshold": None}
+    assert set(advice.policies.decision) == {"0.5", "least-cost", "tuned"}
+
+
 def test_a_detector_can_set_the_schedule(log):
     current = {"every": "never"}
 
-    advice = advise(log, every="alarm", current=current, **ONLY_PERIODS)
+    advice = advise(log.iloc[::3], every="alarm", current=current, **ONLY_PERIODS)
 
     assert set(advice.policies.query("status == 'played'").every) == {"alarm", "never"}
     assert advice.periods.period.tolist() == ["never", "alarm"]

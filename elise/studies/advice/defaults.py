@@ -30,7 +30,7 @@ def default_lists(
     scenario: Scenario, plan: Plan, choices: Choices, measure: Measure, given: Lists
 ) -> Lists:
     """Return the choices to try on each axis. Windows and periods suit the waits that are given."""
-    learner, supply = plan.capabilities, _unhurried_supply(scenario)
+    learner, supply = plan.capabilities, _unhurried_supply(scenario, plan)
     lists: dict[str, list[Any]] = {}
     if learner.gives_probabilities:
         lists["decision"] = _decisions(plan, supply, measure)
@@ -63,8 +63,10 @@ def round_span(length: float, dated: bool) -> float:
     return unit * round(min(steps, key=lambda step: abs(math.log(step * unit / length))), 12)
 
 
-def _unhurried_supply(scenario: Scenario) -> Supply:
+def _unhurried_supply(scenario: Scenario, plan: Plan) -> Supply:
     """Return the labels as the world gives them, with none assumed."""
+    if plan.capabilities.fixed:  # no wait is searched
+        return Supply.of(plan)
     plain = {"provisional": None, "learner": {"name": "majority"}, "active": None, "review": None}
     plain |= {"decision": None, "metrics.threshold": None, "detector": None}
     return Supply.of(plan_of(scenario.changed(plain)))

@@ -59,8 +59,7 @@ def _recommendation(found: Findings) -> Iterator[str]:
 def _kept(found: Findings) -> Iterator[str]:
     design, (policy, _, gain), now = found.design, found.challenger, found.current
     metric, later = design.measure.metric, rows_of(design, design.later)
-    stand_in = ", if it is the stand-in below" if _is_a_stand_in(found) else ""
-    yield f"Keep the current policy{stand_in}."
+    yield f"Keep the current policy, which {_is_to(found)} {_as_it_is_now(found)}."
     yield f"Its {design.measure} is {level(metric, now.value)} on {later}."
     if policy == now.policy:
         yield "No other did better on the rows of the choice."
@@ -90,22 +89,27 @@ def _upkeep(found: Findings, best: Trial, now: Trial) -> Iterator[str]:
 
 def _the_current_policy(found: Findings) -> Iterator[str]:
     design = found.design
-    yield f"The current policy is to {_as_it_is_now(found)}."
+    if not found.keeps:
+        yield f"The current policy {_is_to(found)} {_as_it_is_now(found)}."
     if assumed := [axis for axis in design.assumed if axis in design.varied]:
         unstated = in_a_row(_ASSUMED[axis] for axis in assumed)
         was = "was" if len(assumed) == 1 else "were"
         if _is_a_stand_in(found):
-            yield f"That is a stand-in, as its {unstated} {was} not given."
+            yield f"The stand-in is used as the {unstated} {was} not given."
             example = f"{assumed[0]}={_other(found, assumed[0])}"
             yield f"Give what you really run, as in --current {example}."
         else:
-            yield f"Its {unstated} {was} not given."
+            yield f"The current {unstated} {was} not given."
 
 
 def _is_a_stand_in(found: Findings) -> bool:
     """Tell whether so much was assumed that a gain may be none of the user's."""
     assumed = set(found.design.assumed)
     return assumed >= {"every", "window", "wait"} or "decision" in assumed & {*found.design.varied}
+
+
+def _is_to(found: Findings) -> str:
+    return "has a stand-in here:" if _is_a_stand_in(found) else "is to"
 
 
 def _as_it_is_now(found: Findings) -> str:
@@ -127,7 +131,7 @@ def _other(found: Findings, axis: str) -> str:
 
 def _the_largest_part(found: Findings) -> Iterator[str]:
     certain = {axis: worth for axis, worth in found.alone.items() if worth.gain.is_certain}
-    if found.keeps or len(found.alone) < 2:
+    if len(found.alone) < 2 or (found.keeps and not certain):
         return
     if not certain:
         yield "No one of the changes is sure to pay alone."
@@ -135,7 +139,10 @@ def _the_largest_part(found: Findings) -> Iterator[str]:
     axis = max(certain, key=lambda axis: certain[axis].gain.value)
     gain = gain_with_bounds(found.design.measure.metric, certain[axis].gain)
     words = getattr(certain[axis].policy, axis).words
-    yield f"Of the changes, the one worth most alone is to {words}: {gain}."
+    if found.keeps:
+        yield f"Played alone, the change to {words} did gain: {gain}. That deserves a trial."
+    else:
+        yield f"Of the changes, the one worth most alone is to {words}: {gain}."
 
 
 def _no_model_at_all(found: Findings) -> Iterator[str]:
@@ -197,7 +204,10 @@ def _faster_labels(found: Findings) -> Iterator[str]:
         if worth.gain.is_certain:
             yield f"With {speed}, there would be a further {noun} of {gain}."
         elif worth.gain.high < 0:
-            yield f"With {speed}, this model would do worse: the {noun} is {gain}."
+            yield (
+                f"With {speed}, this policy would do worse, with a {noun} of {gain}. Early labels "
+                "can be held back, so that makes them worth nothing, and not less."
+            )
         else:
             yield f"With {speed}, the further {noun} cannot be told from nothing: {gain}."
     chooses = [_ASSUMED[axis] for axis in AXES[3:] if axis in found.design.varied]
