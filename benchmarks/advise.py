@@ -24,7 +24,7 @@ CURRENT = {"every": "28d", "window": "all", "wait": "30d"}
 
 def rows():
     log, _ = world("fast", rows=int(os.environ.get("ROWS", 300_000)), width=8)
-    model = LGBMClassifier(n_estimators=int(os.environ.get("TREES", 100)), n_jobs=1, verbose=-1)
+    model = LGBMClassifier(n_estimators=int(os.environ.get("TREES", 30)), n_jobs=1, verbose=-1)
 
     options = {"learner": model, "metric": "log_loss", "current": CURRENT, "base": ":memory:"}
     started = time.process_time()

@@ -16,7 +16,7 @@ from sklearn.linear_model import LogisticRegression
 import elise
 from tests.studies.advice_worlds import READING, log_loss, moments, plain_loop, world
 
-LOGS, ROWS = int(os.environ.get("LOGS", 10)), 30_000
+LOGS, ROWS = int(os.environ.get("LOGS", 5)), 30_000
 OTHER_LOGS = range(1_000, 1_003)
 MODEL = LogisticRegression(solver="newton-cholesky")
 LISTS = {
@@ -24,11 +24,12 @@ LISTS = {
     "window": ["45d", "90d", "all"],
     "wait": ["3d", "14d", "30d"],
 }
-WORLDS = {  # the drift, and the median delay in days
-    "slow drift": ("slow", 8),
-    "fast drift": ("fast", 8),
-    "fast drift, quick labels": ("fast", 2),
-    "abrupt drifts": ("abrupt", 8),
+WORLDS = {  # the drift, the median delay in days, and the number of attributes
+    "slow drift, many attributes": ("slow", 8, 25),
+    "slow drift": ("slow", 8, 3),
+    "fast drift": ("fast", 8, 3),
+    "fast drift, quick labels": ("fast", 2, 3),
+    "abrupt drifts": ("abrupt", 8, 3),
 }
 
 
@@ -68,10 +69,10 @@ def covers(log, truth, advice):
 def best():
     print("| world | best policy | mean regret | worst | within a tenth | interval covers |")
     print("|---|---|--:|--:|--:|--:|")
-    for name, (drift, delay) in WORLDS.items():
-        logs = [world(drift, ROWS, seed, delay) for seed in range(LOGS)]
+    for name, (drift, *shape) in WORLDS.items():
+        logs = [world(drift, ROWS, seed, *shape) for seed in range(LOGS)]
         advices = [advised(log, ("28d", "all", "30d")) for log, _ in logs]
-        others = [world(drift, ROWS, seed, delay) for seed in OTHER_LOGS]
+        others = [world(drift, ROWS, seed, *shape) for seed in OTHER_LOGS]
         worth = {
             policy: np.mean([expected_loss(*other, policy, advices[0], True) for other in others])
             for policy in product(*LISTS.values())

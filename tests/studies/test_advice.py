@@ -210,13 +210,13 @@ def test_without_a_current_policy_the_stand_in_is_on_the_lists_and_is_called_so(
 
 def test_a_scenario_is_chosen_on_some_draws_and_scored_on_others():
     scenario = {
-        "stream": {"synthetic": "loans", "initial": 500, "examples": 2_500, "drift_points": [700]},
+        "stream": {"synthetic": "loans", "initial": 500, "examples": 1_800, "drift_points": [300]},
         "verification": 100,
         "learner": "tree",
         "episodes": {"every": "never", "test": 0},
     }
 
-    advice = elise.advise(scenario, every=250, window=800, speeds=[], base=":memory:", jobs=1)
+    advice = elise.advise(scenario, every=400, window=800, speeds=[], base=":memory:", jobs=1)
 
     def aucs(settings):
         settings = settings | {"repeats": 10, "metrics.score_from": advice.parts["gain"][0]}
@@ -251,7 +251,7 @@ def test_the_command_resumes_and_writes_json_a_page_and_a_scenario(log, capsys):
     log.to_csv("log.csv", index=False)
     lists = ["--every", "28d,never", "--window", "60d", "--wait", "7d", "--speeds", "instant"]
     model = ["--learner", "sklearn.naive_bayes:GaussianNB", "--metric", "log_loss", "--jobs", 1]
-    arguments = ["advise", "log.csv", *FLAGS, *lists, *model, "--current", "every=never,wait=30d"]
+    arguments = ["advise", "log.csv", *FLAGS, *lists, *model, "--current", "every=28d,wait=30d"]
 
     _, said, _ = command(capsys, *arguments, "--out", "page.html")
     n_runs = len(elise.open().runs)

@@ -20,16 +20,15 @@ _NEARLY_INSTANT = 1e6
 
 
 def span_setting(length: float, dated: bool) -> float | str:
-    """Return a length of time as a setting, in the largest unit that keeps it exact.
+    """Return a length of time as a setting, in the largest unit that gives wholes or halves.
 
     >>> span_setting(86_400 * 7, True), span_setting(5_400, True), span_setting(500.0, False)
-    ('7d', '90min', 500)
+    ('7d', '1.5h', 500)
     """
     if not dated or length == 0:
         return int(length) if length % 1 == 0 else length
-    unit = next(
-        (unit for unit, size in _UNITS.items() if 2 * length % size == 0 < length // size), "s"
-    )
+    exact = (unit for unit, size in _UNITS.items() if length >= size and length % (size / 2) == 0)
+    unit = next(exact, "s")
     return f"{length / _UNITS[unit]:.6f}".rstrip("0").removesuffix(".") + unit
 
 
