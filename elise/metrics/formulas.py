@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from elise.core.arrays import Floats
-from elise.metrics.names import RANKED as RANKED
-from elise.metrics.names import unfaded
+from elise.metrics.names import RANKED, unfaded
 
 _OF_RECALLS = ("balanced_accuracy", "g_mean", "kappa_m")  # from the right rows, and all, by class
 _OF_MARGINS = ("kappa", "mcc")  # from the errors, then the rows and the predictions by class

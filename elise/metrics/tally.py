@@ -10,13 +10,10 @@ from elise.core.arrays import Floats, Ints
 from elise.metrics.counts import NO_CLASS, ONE_CLASS, Counts, FadedCounts
 from elise.metrics.formulas import part_and_whole
 from elise.metrics.names import AT_RATE, BOUNDS, FADED, FROM_COSTS, RANKED
-from elise.metrics.names import METRICS as METRICS
 from elise.metrics.names import PER_CLASS as PER_CLASS
 from elise.metrics.own import OwnMetric, Rows
 from elise.metrics.ranking import EXACT_SCORES, Ranking
 from elise.metrics.sums import Summed, WeightedSum, in_blocks, only
-
-LOWER_IS_BETTER = ("log_loss", *FROM_COSTS)
 
 LEAST_PROBABILITY = float(np.finfo(float).eps)  # as in scikit-learn's log loss
 
