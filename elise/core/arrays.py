@@ -14,7 +14,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 def read_only(array: Array) -> Array:
     """Return a view that a plug-in cannot write through."""
     view = array.view()
-    view.setflags(False)
+    view.setflags(write=False)
     return view
 
 

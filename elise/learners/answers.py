@@ -36,7 +36,8 @@ class ClassCodes(dict[Any, int]):
                 "Return a list or an array with one class for each row."
             )
         coded = self._form == "codes" and answers.dtype.kind in "iu"
-        if coded and answers.min() >= 0 and answers.max() < len(self):
+        # On a few hundred rows, `min` and `max` take several times as long as these.
+        if coded and answers[answers.argmin()] >= 0 and answers[answers.argmax()] < len(self):
             return answers
         try:
             return np.fromiter(map(self.__getitem__, answers.tolist()), np.int32, n_rows)

@@ -117,7 +117,7 @@ class OwnMetric:
             warnings.simplefilter("ignore")  # they would be about rows that nobody asked for
             rows = self._fewest(rows, class_names, value)
             for block in sizes.nonzero()[0]:
-                others = np.not_equal(rows.blocks, block)
+                others = np.asarray(rows.blocks != block)
                 try:
                     without[block] = self.value(rows.only(others), class_names)
                 except PluginError:  # as where one block holds all of a class
