@@ -26,7 +26,8 @@ class Reevaluation:
         self._plan, self._classifier = plan, classifier
         self._blocks: list[_Waiting] = []
         classes, positive = plan.context.classes, plan.scoring.positive
-        self._tallies = [Tally(classes, positive) for _ in range(plan.n_bins + 2)]
+        extras = plan.scoring.extras
+        self._tallies = [Tally(classes, positive, extras=extras) for _ in range(plan.n_bins + 2)]
         classifier.before_change = self._ask_before
 
     def follow(self, block: Block) -> None:

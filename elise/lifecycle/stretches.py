@@ -112,7 +112,7 @@ class Stretches:
         first_row = starts_of_runs(times)
         foreseen = not (self._plan.on_every_label and (self._asks_functions or self._reviewers))
         merges = foreseen and not self._classifier.observes
-        n_due = np.zeros(0, np.int64)
+        n_due: Ints = np.zeros(0, np.int64)
         if self._certain or merges:
             n_due = count_below(due_at if self._certain else np.sort(due_at), times[first_row])
         if merges:  # times with no label between them can be one step

@@ -10,7 +10,6 @@ from elise.core.arrays import Floats, Ints
 from elise.metrics.counts import NO_CLASS, ONE_CLASS, Counts, FadedCounts
 from elise.metrics.formulas import part_and_whole
 from elise.metrics.names import AT_RATE, BOUNDS, FADED, FROM_COSTS, RANKED
-from elise.metrics.names import PER_CLASS as PER_CLASS
 from elise.metrics.own import OwnMetric, Rows
 from elise.metrics.ranking import EXACT_SCORES, Ranking
 from elise.metrics.sums import Summed, WeightedSum, in_blocks, only

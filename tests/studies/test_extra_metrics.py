@@ -50,6 +50,15 @@ def test_a_run_stores_them_and_one_window_gives_them_again(result):
     assert "miss_loss" not in set(run.metrics_over_time()["metric"])
 
 
+def test_the_first_bin_of_a_reevaluation_has_them_as_the_run_does(frame):
+    scenario = SCENARIO | {"metrics": METRICS | {"reevaluate": 1}}
+    run = elise.run(scenario, stream=frame, learner="tree", base=":memory:")
+    asked = "metric in ('f2_score', 'faded_mcc', 'recall_at_fpr') order by metric"
+    first = run.sql(f"select value from reevaluations where bin = 0 and {asked}")["value"]
+    true = run.sql(f"select value from metrics where reading = 'true' and {asked}")["value"]
+    assert len(first) == 3 and first.tolist() == pytest.approx(true.tolist())
+
+
 def test_an_own_loss_compares_as_the_accuracy_that_it_mirrors(result):
     own, accuracy = (result.compare(metric=name).pairs for name in ("miss_loss", "accuracy"))
     assert own["first"].tolist() == accuracy["first"].tolist() == ["tree"]
