@@ -42,7 +42,8 @@ _DELAY_NOISES = (0.0, 0.1, 0.3)
 _WALKS = (0.05, 0.15, 0.45)  # per window
 _DELAY_WALK = 0.1
 _JUMP, _DELAY_JUMP = 0.7, 0.5
-_SLIDE, _BEND = 0.12, 0.12  # per window: a slide, and the walk about it
+_COLLAPSE = 3.5  # times a jump: the score has lost its meaning
+_SLIDE, _BEND = 0.12, 0.07  # per window: a slide, and the walk about it
 
 
 class Story(NamedTuple):
@@ -78,8 +79,16 @@ class Stories:
         self._walk = walk - walk.mean(axis=0) - walk.mean(axis=1, keepdims=True) + walk.mean()
 
     def wandering(self) -> Floats:
-        """Return one loose prior, under which to find roughly where the parameters lie."""
+        """Return one loose prior, under which to judge the level of noise."""
         return self._still + _over(self._walk, 0.2**2 * _LABELS + 0.2**2 * _DELAYS)
+
+    def for_a_start(self) -> Floats:
+        """Return a prior under which missing reports are put down to the labels.
+
+        Slower delays can explain them too, at a peak of their own. From here that peak is found if
+        the reports that did come speak for it, but not the other way round.
+        """
+        return self._still + _over(self._walk, 0.6**2 * _LABELS + 0.12**2 * _DELAYS)
 
     def noises(self) -> Iterator[Story]:
         """Yield each level of passing noise, as from weekdays or weather, to add to a story."""
@@ -116,8 +125,9 @@ class Stories:
             yield Story(np.log(0.1 * chance), base + change + delay_walk)
         for chance, of_labels, of_delays in zip(chances, label_jumps, delay_jumps, strict=True):
             yield Story(np.log(0.15 * chance), base + of_labels)
+            yield Story(np.log(0.03 * chance), base + _COLLAPSE**2 * of_labels)
             yield Story(np.log(0.08 * chance), base + of_delays)
-            yield Story(np.log(0.03 * chance), base + of_labels + of_delays)
+            yield Story(np.log(0.08 * chance), base + of_labels + of_delays)
 
 
 def _over(between_blocks: Floats, variances: Floats) -> Floats:

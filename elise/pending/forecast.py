@@ -14,7 +14,8 @@ from elise.pending.posterior import N_DRAWS
 from elise.pending.stalls import Stall, before_the_stall
 from elise.pending.windows import Window
 
-_LEAST_SHARE = 0.25  # of the draws for either cause, so that the interval covers both
+# Enough for the interval to cover a stall, and too few to move the estimate there.
+_N_IF_STALLED = N_DRAWS // 5
 
 
 class Forecast:
@@ -69,9 +70,7 @@ class Forecast:
         assert self.model is not None
         draws = self._draws(self.model, window, positions)
         if self._stall and self._if_stalled:
-            chance = 0 if self._stall.lasting else self._stall.chance  # that model has gone stale
-            n_stalled = round(N_DRAWS * np.clip(chance, _LEAST_SHARE, 1 - _LEAST_SHARE))
-            draws[:n_stalled] = self._draws(self._if_stalled, window, positions)[:n_stalled]
+            draws[:_N_IF_STALLED] = self._draws(self._if_stalled, window, positions)[:_N_IF_STALLED]
         return draws
 
     def _draws(self, model: Pending, window: Window, positions: Ints) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 from elise.core.arrays import Floats, Ints, Mask
 
 _MISSED_BY_CHANCE = 4  # reports; a Poisson count with this mean is 0 once in 55 times
+_GONE = 10  # reports that were due from the youngest rows, of which none came
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,11 @@ def heard_until(
 
 
 def reports_missed(log: Log, reports: Mask, as_of: float) -> float:
-    """Return how many reports would usually have come between the last one and `as_of`."""
+    """Return how many reports would usually have come between the last one and `as_of`.
+
+    If young rows fell silent while older ones still reported, their class has gone and the feed
+    has not. Then only the older rows count.
+    """
     if not reports.any():
         return 0.0
     rows = np.flatnonzero(reports)
@@ -121,4 +126,7 @@ def reports_missed(log: Log, reports: Mask, as_of: float) -> float:
     due_by_now, due_by_then = (
         log.times.searchsorted(end - delays, side="right") for end in (as_of, last)
     )
+    n_older = rows[-1] + 1
+    if share * np.maximum(due_by_then - n_older, 0).mean() > _GONE:
+        due_by_now, due_by_then = np.minimum([due_by_now, due_by_then], n_older)
     return float(share * (due_by_now - due_by_then).mean())

@@ -60,7 +60,7 @@ def draw_parameters(
 ) -> Floats:
     """Return draws from the posterior, as [draw, block, parameter]."""
     loose = stories.wandering()
-    parameters, expansion, _ = _climb(likelihood, [Story(0.0, loose)], start)
+    parameters, expansion, _ = _climb(likelihood, [Story(0.0, stories.for_a_start())], start)
     noises = list(stories.noises())
     weights, _ = expansion.weigh([Story(prior, loose + noise) for prior, noise in noises])
     noise = noises[weights.argmax()].covariance

@@ -53,7 +53,7 @@ class Window:
         expected = float(np.count_nonzero((classes >= 0) & (classes != silent)))
         if len(sample := pending[:: 1 + len(pending) // ROWS_AT_ONCE]):
             expected += len(pending) * (1 - model.posterior(sample)[:, silent].mean())
-        back = np.count_nonzero((self.classes >= 0) & (self.classes != silent))
+        back = int(np.count_nonzero((self.classes >= 0) & (self.classes != silent)))
         return float(back / max(expected, back)) if back else 0.0
 
     def settled_draws(self) -> Floats:

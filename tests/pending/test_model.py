@@ -197,3 +197,17 @@ def test_a_long_history_that_is_thinned_gives_the_same_estimate(monkeypatch):
     thinned = fit_pending(log, 100, 7).posterior(rows)
 
     assert 0 < np.abs(thinned - whole).mean() < 0.015
+
+
+@pytest.mark.parametrize("silent", [0, None])
+def test_a_class_that_has_gone_is_not_taken_for_a_stopped_or_slower_feed(silent):
+    log = simple(silent, n_rows=3_000)
+    gone = log.times > 80
+    label_times = np.where(gone, log.times + (1 if silent is None else np.inf), log.label_times)
+    label_times[(log.classes == 1) & ~gone & (label_times > 92)] = 91  # a tail that ends early
+    log = replace(log, label_times=label_times, classes=np.where(gone, 0, log.classes))
+
+    model = fit_pending(log, 100, 7)
+
+    assert model.pace.stopped_since is None
+    assert model.posterior(np.flatnonzero(log.times > 93))[:, 1].mean() < 0.05

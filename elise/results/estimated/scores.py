@@ -16,7 +16,8 @@ from elise.results.estimated.classes import fit_classes
 from elise.results.estimated.view import NoEstimate, OwnersView
 
 _UNDEFINED = "a class that it needs does not occur, or is never predicted"
-# The model's own intervals leave out what it has wrong, which is more on a real log.
+# The model's own intervals leave out what it has wrong, which is more on a real log, and
+# where reports past a fitted horizon go unseen.
 _SIMULATED_WIDENING = 1.5
 _RANGES = {  # of the metrics that are no shares
     "kappa": (-1.0, 1.0),
@@ -70,7 +71,9 @@ class EstimatedRun:
         return found
 
     def _widened(self, metric: str, low: float, value: float, high: float) -> tuple[float, float]:
-        factor = UNCHECKED_WIDENING if self.view.rules.logged else _SIMULATED_WIDENING
+        factor = _SIMULATED_WIDENING
+        if self.view.rules.logged or self.view.silent is not None:
+            factor = UNCHECKED_WIDENING
         least, most = _RANGES.get(metric, (0.0, 1.0))
         low, high = value - factor * (value - low), value + factor * (high - value)
         return max(low, least), min(high, most)

@@ -158,8 +158,9 @@ def _read(scenario: Scenario, scores: dict[str, str]) -> FileStream:
 def _rarest_common_class(classes: Ints, sizes: Ints) -> int:
     """Among several, a very rare class is seldom predicted, so its figures would say nothing."""
     known = classes[classes >= 0]
-    common = common_classes(known) if len(sizes) > 2 and len(known) else []
-    return int(min(common, key=sizes.__getitem__) if len(common) > 1 else sizes.argmin())
+    if len(sizes) > 2 and len(known) and len(common := common_classes(known)) > 1:
+        return int(common[sizes[common].argmin()])
+    return int(sizes.argmin())
 
 
 def _likeliest(probabilities: Floats, positive: int) -> Ints:
