@@ -1,6 +1,7 @@
 """A run over time, in at most 100 equal intervals."""
 
 from collections import defaultdict
+from functools import partial
 
 import numpy as np
 
@@ -25,7 +26,8 @@ class Curve:
         n_examples, length = len(plan.timetable), plan.last_at - plan.first_at
         self._n_points = min(MOST_POINTS, n_examples) if length else 1
         self._width = even_width(plan.first_at, plan.last_at, n_examples, self._n_points) or 1.0
-        self._counts: dict[str, Ints] = defaultdict(lambda: np.zeros(self._n_points, int))
+        # A lambda would hold `self`, and that cycle would keep the plan until a collection.
+        self._counts: dict[str, Ints] = defaultdict(partial(np.zeros, self._n_points, int))
 
     def add(self, lives: BlockLives) -> None:
         block, counts = lives.block, self._counts
