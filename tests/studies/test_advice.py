@@ -228,6 +228,15 @@ def test_a_scenario_is_chosen_on_some_draws_and_scored_on_others():
     assert advice.gain[:3] == pytest.approx(gains.mean() + np.array([0, -margin, margin]))
 
 
+def test_a_model_that_finds_and_flags_nothing_is_called_so(log):
+    options = {"metric": None, "costs": ("amount", 3), "decision": "least-cost", **ONLY_PERIODS}
+
+    advice = advise(log, learner=DummyClassifier(), every=["28d", "56d"], **options)
+
+    assert "DummyClassifier hardly tells the classes apart" in advice.verdict
+    assert "The current policy never predicts the positive class" in advice.verdict
+
+
 def test_a_logged_score_is_searched_for_its_decision_rule_alone():
     log, chances = world("none", rows=3_000)
 
@@ -260,9 +269,15 @@ def test_the_command_resumes_and_writes_json_a_page_and_a_scenario(log, capsys):
     found = json.loads(text)
     assert status == 0 and len(elise.open().runs) == n_runs
     assert f"{n_runs} of the {n_runs} runs were in the base already" in notes
-    assert found["verdict"].split()[:6] == said[said.index("Recommended:") :].split()[:6]
+    assert " ".join(found["verdict"].split()) in " ".join(said.split())
     page = Path("page.html").read_text()
-    order = ["Recommended:", "worth alone", "against period", "against label speed", "[stream]"]
+    order = [
+        found["verdict"][:20],
+        "worth alone",
+        "against period",
+        "against label speed",
+        "[stream]",
+    ]
     assert [page.index(words) for words in order] == sorted(map(page.index, order))
     metrics = elise.run(found["scenario_file"], base=":memory:").metrics
     played = metrics.query("metric == 'log_loss' and reading == 'true'").value.item()

@@ -20,7 +20,7 @@ from elise.studies.advice.choices import Choices
 from elise.studies.advice.current import current_policy, unstated_axes
 from elise.studies.advice.defaults import default_lists
 from elise.studies.advice.feeding import Feeding
-from elise.studies.advice.field import listed_choices, playable, with_defaults
+from elise.studies.advice.field import OF_PROBABILITIES, listed_choices, playable, with_defaults
 from elise.studies.advice.policy import AXES, Lists, Policy
 from elise.studies.evaluation.start_up import halfway
 from elise.studies.evaluation.supply import Supply
@@ -64,6 +64,10 @@ class Design:
     def varied(self) -> list[str]:
         """The axes on which some policies differ."""
         return [axis for axis in AXES if len({getattr(p, axis) for p in self.policies}) > 1]
+
+    @property
+    def goes_by_decisions(self) -> bool:
+        return self.measure.metric not in OF_PROBABILITIES
 
     def why_not(self, policy: Policy) -> str | None:
         """Return why a policy cannot be compared with the others, if it cannot."""

@@ -14,6 +14,7 @@ from elise.studies.advice.feeding import Feeding
 from elise.studies.advice.policy import AXES, OWN, Lists, Policy
 from elise.studies.requirements import Measure
 
+OF_PROBABILITIES = (*RANKED, "log_loss")  # metrics that no decision rule changes
 _NEAR = 1.2
 
 
@@ -34,7 +35,7 @@ def listed_choices(
                 f"This model learns nothing, so {axis} would change no answer. Give a learner "
                 "that is refitted, or search decision rules alone."
             )
-    if len(given.get("decision", ())) > 1 and measure.metric in (*RANKED, "log_loss"):
+    if len(given.get("decision", ())) > 1 and measure.metric in OF_PROBABILITIES:
         raise EliseError(
             f"No decision rule changes the {measure}. Set costs, as in --costs amount,5, or name "
             "a metric such as f1."

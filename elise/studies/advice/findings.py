@@ -56,6 +56,7 @@ def search(trials: Trials, speeds: Sequence[float], exhaustive: bool) -> Finding
     now, later = design.current, design.later
     n_for_speeds = len(speeds) * len(design.lists["wait"]) * len(design.lists["decision"])
     trials.n_ahead = _RUNS_OF_THE_GAIN + n_for_speeds
+    _required(trials, design.earlier, now)  # a model that fails should say so at once
     earlier = race(trials, design.policies, exhaustive, always=[now])
     _required(trials, design.earlier, now)
     chosen = winner(earlier.values(), now).policy

@@ -95,8 +95,14 @@ def _worth(found: Findings, worth: Worth, is_base: bool = False) -> dict[str, st
         _gain_title(found): NONE if is_base else amount(metric, gain.value),
         "95% interval": NONE if is_base else bounds(metric, gain),
         _metric(found): _score(found, worth.trial.value) if worth.trial else NONE,
-        "note": NONE if worth.trial else str(gain.reason),
+        "note": _note(found, worth),
     }
+
+
+def _note(found: Findings, worth: Worth) -> str:
+    if worth.trial is None:
+        return str(worth.gain.reason)
+    return "flags nothing" if worth.trial.flags_nothing and found.design.goes_by_decisions else NONE
 
 
 def _metric(found: Findings) -> str:

@@ -13,6 +13,7 @@ from elise.base.reading.aggregates import run_columns
 from elise.base.reading.tables import table_rows
 from elise.base.store import Store
 from elise.metrics.names import direction
+from elise.results.repeats import Repeats
 from elise.studies.advice.design import Design, Part
 from elise.studies.advice.policy import Policy
 from elise.studies.identity.fingerprints import study_name
@@ -55,6 +56,8 @@ class Trial:
     n_rows: float
     n_fits: float  # within the part
     upkeep: float  # what those fits cost, for each row
+    flags_nothing: bool  # it never predicts the positive class
+    roc_auc: float  # NaN where there is none
 
     @property
     def value(self) -> float:
@@ -76,18 +79,13 @@ class Trial:
             reason = "the gap is the same in every repeat" if math.isnan(low) else None
             return Gain(value, value - (mean - low), value + (mean - low), reason)
 
-        # Half a log may hold too few periods for blocks of that length. Shorter ones then do.
-        length = float(np.ptp(self.sums[0].edges))
-        for longest in (math.inf, length / (FEWEST_BLOCKS + 2), 0.0):
-            methods = [
-                [[replace(run, lag=min(run.lag, longest)) for run in trial.sums]]
-                for trial in (self, other)
-            ]
-            gap = Jackknife(methods).interval(confidence)
-            if gap.n_blocks >= FEWEST_BLOCKS:
-                break
+        gap = Jackknife([[self.sums], [other.sums]]).interval(confidence)
+        few_fits = gap.n_blocks < FEWEST_BLOCKS
+        if few_fits:  # half a log may hold too few periods for blocks of that length
+            short = [[[replace(run, lag=0.0) for run in trial.sums]] for trial in (self, other)]
+            gap = Jackknife(short).interval(confidence)
         margin = gap.value - gap.low
-        return Gain(value, value - margin, value + margin, gap.reason, longest < math.inf)
+        return Gain(value, value - margin, value + margin, gap.reason, few_fits)
 
 
 class Trials:
@@ -160,7 +158,12 @@ class Trials:
         n_rows = fmean(run["scored"] for run in runs)
         n_fits = fmean(self._n_fits(part, policy, run_id) for run_id in ids)
         upkeep = design.retrain_cost * n_fits / n_rows
-        return Trial(policy, ids, [sums[run_id] for run_id in ids], n_rows, n_fits, upkeep)
+        stored, positive = Repeats(self._store, ids), runs[0]["positive"]
+        precisions = [row["value"] for row in stored.scores("precision", "true", positive)]
+        flags_nothing = set(precisions) == {None}
+        roc_auc = stored.value("roc_auc") or math.nan
+        in_order = [sums[run_id] for run_id in ids]
+        return Trial(policy, ids, in_order, n_rows, n_fits, upkeep, flags_nothing, roc_auc)
 
     def _n_fits(self, part: Part, policy: Policy, run_id: int) -> int:
         if policy.every.name == "label":  # a summary does not list those episodes

@@ -24,13 +24,15 @@ from elise.studies.evaluation.scored_rows import ScoredRows
 from elise.studies.log_caveats import faults_of_the_log
 
 _NEGLIGIBLE = 0.02  # of a cost or a loss, or of what a score lacks of 1
+_HARDLY_RANKS = 0.55
 _ASSUMED = {"every": "period", "window": "window", "wait": "wait", "decision": "decision rule"}
 
 
 def verdict(found: Findings) -> list[str]:
     paragraphs = (
         _kept(found) if found.keeps else _recommendation(found),
-        [*_the_current_policy(found), *_the_largest_part(found), *_no_model_at_all(found)],
+        [*_a_weak_model(found), *_no_model_at_all(found)],
+        [*_the_current_policy(found), *_the_largest_part(found)],
         _faster_labels(found),
         [*_a_slower_schedule(found), *_the_ends_of_the_lists(found)],
         [*_the_search(found), *_the_dropped(found), *_doubts(found)],
@@ -145,6 +147,22 @@ def _the_largest_part(found: Findings) -> Iterator[str]:
         yield f"Of the changes, the one worth most alone is to {words}: {gain}."
 
 
+def _a_weak_model(found: Findings) -> Iterator[str]:
+    """A model that has found nothing makes every schedule look alike."""
+    best = found.recommended
+    if best.roc_auc < _HARDLY_RANKS:
+        yield (
+            f"With a ROC AUC of {best.roc_auc:.3f}, {best.policy.learner.name} hardly tells the "
+            "classes apart. So this says little of how to retrain a better model. Give one with "
+            "--learner."
+        )
+    if found.current.flags_nothing and found.design.goes_by_decisions:
+        yield (
+            "The current policy never predicts the positive class. Under its decision rule, a "
+            "period, a window or a wait can show no worth, whatever it would have under another."
+        )
+
+
 def _no_model_at_all(found: Findings) -> Iterator[str]:
     design = found.design
     if design.measure.metric != "cost" or not design.is_log:
@@ -154,7 +172,7 @@ def _no_model_at_all(found: Findings) -> Iterator[str]:
     if costs and min(costs.values()) <= found.recommended.value:
         name = min(costs, key=costs.__getitem__)
         yield (
-            f"But the model does not pay: to say {name!r} every time costs "
+            f"The model does not pay: to say {name!r} every time costs "
             f"{level('cost', costs[name])} an example."
         )
 
@@ -172,10 +190,11 @@ def _a_slower_schedule(found: Findings) -> Iterator[str]:
     ]
     if spare and not found.design.retrain_cost:
         worth, trial = min(spare, key=lambda pair: pair[1].n_fits)
+        did = "even did better" if worth.gain.is_certain else "did about as well"
         yield (
             f"If refits are a burden, you could {worth.policy.every.words}. That takes "
-            f"{trial.n_fits:,.0f} in place of {own.n_fits:,.0f} and does about as well, with a "
-            f"gain of {gain_with_bounds(metric, worth.gain)}."
+            f"{trial.n_fits:,.0f} in place of {own.n_fits:,.0f}, and on the later rows it {did}, "
+            f"with a gain of {gain_with_bounds(metric, worth.gain)}."
         )
 
 
