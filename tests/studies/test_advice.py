@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
 import elise
@@ -117,6 +118,20 @@ def test_the_recommended_settings_play_the_same_in_evaluate(log, advice):
     result = elise.evaluate(log, **READING, learner=MODEL, set=settings, base=":memory:")
 
     assert result.summary.log_loss[0] == pytest.approx(advice.scores["recommended"])
+
+
+@pytest.mark.parametrize("decision", ["least-cost", "tuned"])
+def test_skipped_and_shared_fits_change_nothing_for_a_model_that_heeds_row_order(log, decision):
+    cards = log.iloc[::2].assign(card=lambda rows: (rows.index % 50).astype(str) + "c")
+    model = RandomForestClassifier(n_estimators=2, max_depth=3)  # its samples go by position
+    options = {"metric": None, "costs": ("amount", 3), "history": "card=30d", "speeds": []}
+    current = {"every": "28d", "window": "90d", "wait": "7d", "decision": decision}
+
+    advice = advise(cards, learner=model, current=current, **current | {"every": "56d"} | options)
+
+    metrics = elise.run(advice.scenario, base=":memory:").metrics
+    in_full = metrics.query("metric == 'cost' and reading == 'true'").value.item()
+    assert advice.scores["recommended"] == pytest.approx(in_full, rel=1e-12)
 
 
 def test_starving_policies_are_named_and_dropped(advice):
