@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 
 import elise
-from tests.studies.test_evaluation import command
+from tests.studies.test_evaluation import command, loans
 
 DAY = pd.Timedelta("1D")
 END = pd.Timestamp("2026-01-01")
@@ -211,6 +211,35 @@ def test_a_window_that_starves_the_learner_is_refused_or_named():
     assert re.search(r"window starves it: only \d+% of the labels of 'ok'", result.verdict)
 
 
+def test_a_learner_that_is_fitted_once_waits_for_fair_labels_and_is_scored_from_that_fit():
+    log = loans()
+
+    result = elise.evaluate(
+        log, time="at", label_time="known", learner="majority", every="never", base=":memory:"
+    )
+
+    # The one fit comes a fifth of the way in, and takes the rows that are 370 old by then.
+    assert result.summary["labels"].tolist() == ["delayed", "instant", "delayed", "early"]
+    assert result.scenario.metrics.score_from == 600
+    bad = log.outcome == "default"
+    rates = result.probabilities.query("example_id > 600 and `class` == 'default'")
+    waiting, early = rates.groupby("run_id")["probability"].mean()[[1, 4]]
+    assert waiting == pytest.approx(bad[:230].mean(), abs=0.005)
+    assert early == pytest.approx(bad[log.known < 600].mean(), abs=0.005)
+
+
+def test_the_gap_of_one_fit_on_few_labels_is_not_called_a_cost_of_delay():
+    log, settings = two_sided(rarity=1), {"every": "never", "metric": "log_loss"}
+
+    soon = replayed(log, GaussianNB(), set={"episodes.start": 900}, **settings)
+    later = replayed(log, GaussianNB(), set={"episodes.start": 2500}, **settings)
+
+    assert soon.scenario.metrics.score_from == 900
+    assert "its one fit came while it was still short of labels" in soon.verdict
+    assert later.scenario.metrics.score_from == 2500
+    assert "short of labels" not in later.verdict
+
+
 def test_no_variant_is_played_that_cannot_differ():
     log = two_sided(1, n_rows=1000).assign(known=lambda log: log.t + 0.5)
 
@@ -280,6 +309,11 @@ def test_a_cost_column_changes_the_headline_and_not_the_model():
 
     assert plain.summary.roc_auc[0] == costed.summary.roc_auc[0]
     assert [result.answers[0].measure.metric for result in (plain, costed)] == ["roc_auc", "cost"]
+
+
+def test_a_misspelt_cost_column_is_laid_to_the_costs():
+    with pytest.raises(elise.EliseError, match=r"costs names 'amout'.*Did you mean 'amount'"):
+        evaluated(payments(500), costs="amout,5")
 
 
 def test_a_model_that_costs_more_than_flagging_everything_is_told_so():

@@ -116,10 +116,11 @@ def _baselines(asked: Entry) -> list[Entry]:
     """Return the baselines in a learner's world, with nothing that tunes a learner."""
     scenario = asked.scenario
     untuned = {"learner": {"name": "majority"}, "active": None}
-    untuned |= {"metrics.threshold": None, "decision": None}
+    untuned |= {"metrics.threshold": None, "decision": None, "detector": None}
     majority = scenario.changed(untuned | {"learner.mature_after": scenario.learner.mature_after})
     baselines = [Entry("majority", "baseline", asked.labels, majority)]
     if scenario.review is None:  # reviewers may go by probabilities, and it has none
-        latest = majority.changed({"learner.name": "latest-label", "episodes.every": None})
+        on_every_label = {"episodes.every": None, "episodes.start": None}
+        latest = majority.changed({"learner.name": "latest-label"} | on_every_label)
         baselines.append(Entry("latest-label", "baseline", asked.labels, latest))
     return baselines

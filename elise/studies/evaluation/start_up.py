@@ -19,7 +19,7 @@ _FEWEST_LABELS = 10  # of each class
 
 class StartUp(NamedTuple):
     ends_at: float
-    worn_off: bool  # False where the log is too short to wait for that
+    worn_off: bool  # False where the log is too short, or the episodes too few, to wait for that
 
 
 def warm_at(supply: Supply, learned_at: Floats, end: float) -> float:
@@ -40,10 +40,19 @@ def halfway(times: Floats, since: float, end: float) -> float:
 def start_up(supply: Supply, learners: Sequence[Floats], warm: float, latest: float) -> StartUp:
     """Return when every learner is past its start-up, but not before `warm` or after `latest`.
 
-    `learners` holds, for each, the times at which it learns the labels of `supply`.
+    `learners` holds, for each, the times at which it learns the labels of `supply`. A learner is
+    past its start-up at the first episode at which it has, of every common class, ten labels,
+    half of those that instant labels would have given it, and two thirds of any other's share.
     """
-    worn_off_at = max(warm, *(_worn_off_at(supply, learned_at) for learned_at in learners))
-    return StartUp(min(worn_off_at, latest), worn_off_at <= latest)
+    worn_off_at = [_worn_off_at(supply, learned_at) for learned_at in learners]
+    # Waiting past a learner's last episode would lose rows and change nothing.
+    ends_at = max(warm, *map(min, worn_off_at, map(_last_episode, learners)))
+    return StartUp(min(ends_at, latest), max(warm, *worn_off_at) <= latest)
+
+
+def _last_episode(learned_at: Floats) -> float:
+    episodes = learned_at[learned_at < np.inf]
+    return float(episodes.max()) if len(episodes) else np.inf
 
 
 def _worn_off_at(supply: Supply, learned_at: Floats) -> float:

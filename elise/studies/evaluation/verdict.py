@@ -54,9 +54,7 @@ def _about(design: Design, answer: Answer) -> Iterator[str]:
     yield from _score(design, answer)
     yield from _the_rule(design, answer)
     if answer.twin is not None:
-        yield _cost_of_delay(
-            answer, answer.twin, bool(design.start_up and design.start_up.worn_off)
-        )
+        yield _cost_of_delay(design, answer, answer.twin)
     elif answer.has_twin:
         yield f"With instant labels its {answer.measure} is undefined."
     elif design.start_up is not None and answer.outcome.labels == "delayed":
@@ -118,7 +116,7 @@ def _the_rule(design: Design, answer: Answer) -> Iterator[str]:
     yield f"{sentence}, which came to {100 * rate:.2g}% on those scored."
 
 
-def _cost_of_delay(answer: Answer, twin: Gap, started: bool) -> str:
+def _cost_of_delay(design: Design, answer: Answer, twin: Gap) -> str:
     if _is_level(answer, twin):
         return f"Instant labels would make no difference to its {answer.measure}."
     opening = f"With instant labels it would score {figure(answer.measure.metric, twin.value)}"
@@ -128,7 +126,12 @@ def _cost_of_delay(answer: Answer, twin: Gap, started: bool) -> str:
             "With instant labels it would have answered more rows. On those that both answered, "
             f"an ordinary evaluation {effect} it by {_size(answer, twin)}."
         )
-    if not started and twin.lead.value > 0:
+    if not (design.start_up and design.start_up.worn_off) and twin.lead.value > 0:
+        if design.scenario.episodes.every == "never":
+            return (
+                f"{opening}, but its one fit came while it was still short of labels. Set a later "
+                "episodes.start to tell the cost of delay from that of starting with none."
+            )
         return (
             f"{opening}, but the log is too short to tell how much of that gap is the cost of "
             "delay, and how much that of starting with no labels."
