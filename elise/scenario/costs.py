@@ -35,7 +35,7 @@ def _cost(value: Any) -> Cost:
     except ValueError:
         return str(value).strip()
     if not 0 <= number < math.inf:
-        raise ValueError(f"a miss and a false alarm should each cost zero or more; found {value!r}")
+        raise ValueError("a miss and a false alarm should each cost zero or more")
     return number
 
 

@@ -63,8 +63,7 @@ def resolve(layout: Layout, table: Table, labels: Table | None = None) -> Layout
         (source if named(name, list(source.columns)) else table).find(name, "nominal")
         for name in layout.nominal
     )
-    setting = "another table of the scenario"
-    for key in ("side_columns", "flags"):
+    for key, setting in (("flags", "another table of the scenario"), ("side_columns", "costs")):
         changes[key] = tuple(table.find(name, setting) for name in getattr(layout, key))
     changes["keys"] = tuple(table.find(name, "history") for name in layout.keys)
     resolved = replace(layout, **changes)
