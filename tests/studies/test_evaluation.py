@@ -326,3 +326,11 @@ def test_an_installed_learner_is_found_by_its_entry_point(monkeypatch, tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     accuracies = evaluated(drifting_log(200), learner=["bayes", GaussianNB]).summary["accuracy"]
     assert accuracies[0] == accuracies[1]
+
+
+@pytest.mark.parametrize(
+    ("settings", "name"),
+    [({}, "forest"), ({"learner.window": 400}, "tree"), ({"learner.criterion": "gain"}, "tree")],
+)
+def test_the_default_learner_is_the_forest_unless_a_setting_asks_for_refits(settings, name):
+    assert evaluated(drifting_log(), set=settings).summary.learner[0] == name

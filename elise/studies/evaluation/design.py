@@ -25,7 +25,7 @@ from elise.studies.evaluation.start_up import StartUp
 from elise.studies.evaluation.supply import Supply
 from elise.studies.requirements import Measurable, Measure, Requirement
 
-DEFAULT_LEARNER = "tree"  # the most accurate built-in on the real logs tried
+DEFAULT_LEARNER = "forest"
 STARVED = 0.05  # the share of a class's labels that a window lets through
 
 
@@ -146,7 +146,11 @@ def learner_table(learner: Any) -> dict[str, Any]:
 def _with_a_learner(scenario: Scenario) -> Scenario:
     if "name" in scenario.learner.model_fields_set:
         return scenario
-    return scenario.changed({"learner.name": DEFAULT_LEARNER})
+    learner = scenario.learner
+    # These settings ask about a learner that is fitted afresh, which the forest never is.
+    refitted = learner.window or learner.window_examples or learner.cut or learner.correct
+    name = "tree" if refitted or learner.model_extra else DEFAULT_LEARNER
+    return scenario.changed({"learner.name": name})
 
 
 def distinct_names(names: list[str]) -> list[str]:
