@@ -67,7 +67,9 @@ class Advice:
     and `.high`, and is zero where the current policy is kept.
     """
 
-    def __init__(self, found: Findings, original: Scenario, current: Mapping[str, Any]) -> None:
+    def __init__(
+        self, found: Findings, original: Scenario, current: Mapping[str, Any], is_own_model: bool
+    ) -> None:
         self.findings, design = found, found.design
         self._original = dict(dotted(original.as_table()))
         self._stated = {key: value for key, value in current.items() if key not in AXES[1:]}
@@ -83,7 +85,7 @@ class Advice:
             for part in (design.earlier, design.later)
         }
         self.run_ids = found.run_ids
-        self.verdict = "\n\n".join(verdict(found))
+        self.verdict = "\n\n".join(verdict(found, is_own_model))
 
     @cached_property
     def scenario(self) -> Scenario:
@@ -155,6 +157,10 @@ class Advice:
 
     def __str__(self) -> str:
         return self.verdict
+
+    def __repr__(self) -> str:
+        value, low, high = self.gain[:3]
+        return f"<Advice {self.recommended}: gain {value:.3g} ({low:.3g} to {high:.3g})>"
 
     def _settings(self, policy: Policy) -> dict[str, Any]:
         """Return what makes a policy of the scenario as it was given, and no more."""
@@ -256,7 +262,10 @@ def advise(
         raise EliseError(f"current is {current!r:.60}. Give a dict, such as {{'every': '28d'}}.")
     if current.get("learner.window") == ALL:
         current = {**current, "learner.window": None}
-    learners, factors = _listed(learner), list(map(_factor, _listed(speeds) or []))
+    learners, factors = (
+        _listed(learner),
+        [_factor(speed) for speed in _listed(speeds) or [] if speed != "none"],
+    )
     lists = {"every": every, "window": window, "wait": wait, "decision": decision}
     lists = {axis: _listed(values) for axis, values in lists.items()}
     says_more = tell is not None
@@ -283,7 +292,8 @@ def advise(
             found = search(Trials(planned, store, crew, progress, tell), factors, exhaustive)
     if says_more and found.n_reused:
         tell(f"{found.n_reused:,} of the {len(found.run_ids):,} runs were in the base already.")
-    advice = Advice(found, original, current)
+    is_named = learners or {"learner", "learner.name"} & {*changes, *current}
+    advice = Advice(found, original, current, bool(is_scenario or is_named or score))
     if scenario_file is not None:
         write_scenario(advice.scenario, Path(scenario_file))
     if out is not None:

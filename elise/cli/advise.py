@@ -123,7 +123,7 @@ def command(
                 costs=costs,
                 threshold=threshold,
                 retrain_cost=retrain_cost,
-                speeds=[] if speeds == "none" else _values([speeds]),
+                speeds=_values([speeds]),
                 exhaustive=exhaustive,
                 base=base,
                 set=changes_from(assignments),
@@ -146,7 +146,8 @@ def command(
         advice.report(out)
     if not as_json:
         page = "" if out is None else f" The page is {out}."
-        say(f"`elise run {path}` plays the recommended policy.{page}")
+        rows = ", and scores the later rows" if advice.findings.design.is_log else ""
+        say(f"`elise run {path}` plays the recommended policy{rows}.{page}")
 
 
 def _values(texts: list[str] | None) -> list[Any] | None:

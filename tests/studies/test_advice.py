@@ -260,6 +260,7 @@ def test_a_logged_score_is_searched_for_its_decision_rule_alone():
 
     assert advice.recommended == {"decision": "least-cost", "metrics.threshold": None}
     assert set(advice.policies.decision) == {"0.5", "least-cost", "tuned"}
+    assert "stand-in" not in advice.verdict
 
 
 def test_a_detector_can_set_the_schedule(log):

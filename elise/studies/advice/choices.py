@@ -82,7 +82,9 @@ class Choices:
         name = f"{label} {namesakes + 1}" if namesakes else label
         own = dict.fromkeys(self._own_options) | table
         changes = {"learner.name": table["name"]} | {f"learner.{k}": v for k, v in own.items()}
-        self._learners.append((learner, Choice(name, f"use {name}", changes)))
+        column = getattr(self._scenario.stream, "score", None)
+        words = f"use {name}" if column is None else f"use the column {column}"
+        self._learners.append((learner, Choice(name, words, changes)))
         return self._learners[-1][1]
 
     def every(self, value: Any) -> Choice:

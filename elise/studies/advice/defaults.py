@@ -20,7 +20,7 @@ from elise.studies.requirements import Measure
 _ROUND = (1, 1.5, 2, 3, 4.5, 6, 9, 10)
 _MOST_EPISODES = 50
 _FEWEST_EPISODES = 6
-_WINDOWS = (1 / 10, 1 / 4)  # of the log, beyond the wait
+_WINDOWS = (1 / 20, 1 / 8, 3 / 10)  # of the log, beyond the wait
 _LONGEST_WINDOW = 0.6
 _SHARES_BACK = (0.5, 0.8, 0.95)  # of the reports, at each wait
 _MOVED_BY_A_THRESHOLD = ("f1", "balanced_accuracy", "kappa", "mcc", "g_mean")
@@ -41,8 +41,9 @@ def default_lists(
         waits = [wait.size for wait in given.get("wait", []) if wait.name != CORRECT] or waits
         usual_wait = float(np.median(waits or [0]))
         if not choices.assumes and len(supply.classes):
+            # A short window can live on the quick labels, however long the slow ones take.
             delays = supply.arrived_at - supply.classified_at
-            usual_wait = max(usual_wait, float(np.quantile(delays, 0.8)))
+            usual_wait = max(min(waits or [0]), float(np.quantile(delays, 0.25)))
         length = min(plan.last_at, plan.stream.true_until) - plan.first_at
         lists["every"] = [*map(choices.setting, _periods(plan, length - usual_wait)), NEVER]
         if learner.uses_examples and length > 0:

@@ -28,10 +28,10 @@ _HARDLY_RANKS = 0.55
 _ASSUMED = {"every": "period", "window": "window", "wait": "wait", "decision": "decision rule"}
 
 
-def verdict(found: Findings) -> list[str]:
+def verdict(found: Findings, is_own_model: bool) -> list[str]:
     paragraphs = (
         _kept(found) if found.keeps else _recommendation(found),
-        [*_a_weak_model(found), *_no_model_at_all(found)],
+        [*_a_weak_model(found, is_own_model), *_no_model_at_all(found)],
         [*_the_current_policy(found), *_the_largest_part(found)],
         _faster_labels(found),
         [*_a_slower_schedule(found), *_the_ends_of_the_lists(found)],
@@ -90,28 +90,28 @@ def _upkeep(found: Findings, best: Trial, now: Trial) -> Iterator[str]:
 
 
 def _the_current_policy(found: Findings) -> Iterator[str]:
-    design = found.design
     if not found.keeps:
         yield f"The current policy {_is_to(found)} {_as_it_is_now(found)}."
-    if assumed := [axis for axis in design.assumed if axis in design.varied]:
+    if assumed := _assumed(found):
         unstated = in_a_row(_ASSUMED[axis] for axis in assumed)
-        was = "was" if len(assumed) == 1 else "were"
+        yield f"The current {unstated} {'was' if len(assumed) == 1 else 'were'} not given."
         if _is_a_stand_in(found):
-            yield f"The stand-in is used as the {unstated} {was} not given."
             example = f"{assumed[0]}={_other(found, assumed[0])}"
             yield f"Give what you really run, as in --current {example}."
-        else:
-            yield f"The current {unstated} {was} not given."
+
+
+def _assumed(found: Findings) -> list[str]:
+    return [axis for axis in found.design.assumed if axis in found.design.varied]
 
 
 def _is_a_stand_in(found: Findings) -> bool:
     """Tell whether so much was assumed that a gain may be none of the user's."""
-    assumed = set(found.design.assumed)
-    return assumed >= {"every", "window", "wait"} or "decision" in assumed & {*found.design.varied}
+    nothing_stated = set(found.design.assumed) >= {"every", "window", "wait"}
+    return "decision" in _assumed(found) or (nothing_stated and bool(_assumed(found)))
 
 
 def _is_to(found: Findings) -> str:
-    return "has a stand-in here:" if _is_a_stand_in(found) else "is to"
+    return "is taken, as a stand-in, to" if _is_a_stand_in(found) else "is to"
 
 
 def _as_it_is_now(found: Findings) -> str:
@@ -147,14 +147,18 @@ def _the_largest_part(found: Findings) -> Iterator[str]:
         yield f"Of the changes, the one worth most alone is to {words}: {gain}."
 
 
-def _a_weak_model(found: Findings) -> Iterator[str]:
+def _a_weak_model(found: Findings, is_own_model: bool) -> Iterator[str]:
     """A model that has found nothing makes every schedule look alike."""
     best = found.recommended
+    if not is_own_model:
+        yield (
+            f"This is advice for {best.policy.learner.name}, and another model may need another "
+            "policy. Give your own with --learner."
+        )
     if best.roc_auc < _HARDLY_RANKS:
         yield (
             f"With a ROC AUC of {best.roc_auc:.3f}, {best.policy.learner.name} hardly tells the "
-            "classes apart. So this says little of how to retrain a better model. Give one with "
-            "--learner."
+            "classes apart. So this says little of how to retrain a better model."
         )
     if found.current.flags_nothing and found.design.goes_by_decisions:
         yield (
