@@ -42,7 +42,7 @@ _DELAY_NOISES = (0.0, 0.1, 0.3)
 _WALKS = (0.05, 0.15, 0.45)  # per window
 _DELAY_WALK = 0.1
 _JUMP, _DELAY_JUMP = 0.7, 0.5
-_COLLAPSE = 3.5  # times a jump: the score has lost its meaning
+_COLLAPSE = 3.5  # times a jump or a slide: the score has lost its meaning
 _SLIDE, _BEND = 0.12, 0.07  # per window: a slide, and the walk about it
 
 
@@ -116,6 +116,7 @@ class Stories:
         for slide in slides:
             course = _SLIDE**2 * np.outer(slide, slide) + _BEND**2 * np.minimum.outer(slide, slide)
             labels.append((0.25 / len(slides), _over(course, _LABELS)))
+            labels.append((0.02 / len(slides), _over(course, _COLLAPSE**2 * _LABELS)))
         label_jumps = [_over(jump, _JUMP**2 * _LABELS) for jump in jumps]
         delay_jumps = [_over(jump, _DELAY_JUMP**2 * _DELAYS) for jump in jumps]
         delay_walk = _over(self._walk, _DELAY_WALK**2 * _DELAYS)
@@ -125,7 +126,7 @@ class Stories:
             yield Story(np.log(0.1 * chance), base + change + delay_walk)
         for chance, of_labels, of_delays in zip(chances, label_jumps, delay_jumps, strict=True):
             yield Story(np.log(0.15 * chance), base + of_labels)
-            yield Story(np.log(0.03 * chance), base + _COLLAPSE**2 * of_labels)
+            yield Story(np.log(0.01 * chance), base + _COLLAPSE**2 * of_labels)
             yield Story(np.log(0.08 * chance), base + of_delays)
             yield Story(np.log(0.08 * chance), base + of_labels + of_delays)
 
