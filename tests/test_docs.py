@@ -1,5 +1,6 @@
 """The manual's examples run and print what it shows, its links work, and it covers everything."""
 
+import inspect
 import re
 import shlex
 import shutil
@@ -8,12 +9,13 @@ import types
 from pathlib import Path
 
 import pytest
-import typer
 
 import elise
-from elise.cli.main import app, main
+from elise.cli.main import main
 from elise.core import limits
+from elise.scenario.meanings import keys_of
 from elise.scenario.settings import Settings
+from tools import reference
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -84,36 +86,39 @@ def test_the_readme_links_every_page():
     assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
 
 
-def commands(group, prefix="elise"):
-    for name, command in group.commands.items():
-        if hasattr(command, "commands"):
-            yield from commands(command, f"{prefix} {name}")
-        else:
-            yield f"{prefix} {name}", command
+@pytest.mark.parametrize("page", ["settings.md"])
+def test_the_reference_is_what_the_code_says(page):
+    assert (ROOT / "docs" / page).read_text() == reference.PAGES[page](), "Run `make reference`."
 
 
 def test_every_command_and_option_has_help_and_docs():
-    reference = (ROOT / "docs/commands.md").read_text()
-    manual = "".join(page.read_text() for page in PAGES)
+    page = reference.commands_page()
 
-    for name, command in commands(typer.main.get_command(app)):
+    for name, command in reference.commands():
         assert command.help, name
-        assert name in reference
         for option in command.params:
             assert option.help, (name, option.name)
-            assert not option.opts[0].startswith("--") or option.opts[0] in manual, option.opts
+            assert not option.opts[0].startswith("--") or f"`{option.opts[0]}" in page, option.opts
 
 
-def test_every_setting_public_name_and_limit_is_documented():
-    names = {name: getattr(elise, name) for name in elise.__all__}
-    tables = [x for x in names.values() if isinstance(x, type) and issubclass(x, Settings)]
-    keys = {field.alias or key for table in tables for key, field in table.model_fields.items()}
+def test_every_setting_has_a_meaning_in_its_help_and_in_the_reference():
+    page = (ROOT / "docs/settings.md").read_text()
+    public = [getattr(elise, name) for name in elise.__all__]
+
+    for table in [x for x in public if isinstance(x, type) and issubclass(x, Settings)]:
+        shown = " ".join(inspect.getdoc(table).split())
+        for key in keys_of(table):
+            assert key.paragraphs[0], (table, key.name)
+            assert " ".join(key.paragraphs) in shown
+            assert re.search(rf"`\[*{key.name}[]`=]", page), key.name
+
+
+def test_every_public_name_and_limit_is_listed():
     numbers = [f"{value:,}" for name, value in vars(limits).items() if name.isupper()]
 
     def lacking(page, words):
         text = (ROOT / "docs" / page).read_text()
         return sorted(word for word in words if not re.search(rf"\b{word}\b", text))
 
-    assert lacking("settings.md", keys) == []
-    assert lacking("python.md", names) == []
+    assert lacking("python.md", elise.__all__) == []
     assert lacking("limits.md", numbers) == []

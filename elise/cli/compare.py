@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from elise.cli.options import DEFAULT_BASE, BaseArgument, filters_from
+from elise.cli.options import DEFAULT_BASE, BaseArgument, WhereOption, filters_from
 from elise.cli.terminal import JsonOption, note, say, say_json, say_notes, say_table
 from elise.core.errors import EliseError
 from elise.results.wording import detection, metric_name, percent
@@ -40,7 +40,9 @@ def command(
         _option(
             "--by",
             "SETTING",
-            "What makes a method. By default, learners, strategies and detectors.",
+            "What makes a method. By default, learners, strategies and detectors.\n\n"
+            "Or, if none of those varies, all that does. Give a key, a table, a group of the "
+            "sweep, scenario, or strategy, which leaves out the budget. Repeat it to combine them.",
         ),
     ] = None,
     metric: Annotated[
@@ -48,14 +50,12 @@ def command(
         _option(
             "--metric",
             "NAME",
-            "Such as kappa, recall:fraud or cpu_seconds. By default, cost where costs are set, "
-            "roc_auc where a class is rare, or else accuracy.",
+            "Such as kappa, recall:fraud or cpu_seconds.\n\n"
+            "By default metrics.headline, cost where costs are set, roc_auc where a class is rare "
+            "(balanced_accuracy without probabilities), or else accuracy.",
         ),
     ] = None,
-    where: Annotated[
-        list[str] | None,
-        _option("--where", "KEY=VALUE", "Keep the runs with this setting, scenario or stream."),
-    ] = None,
+    where: WhereOption = None,
     per: Annotated[
         list[str] | None,
         _option("--per", "SETTING", "Compare for each of its values, or per stream. Repeatable."),
@@ -65,16 +65,16 @@ def command(
     ] = None,
     alpha: Annotated[float, typer.Option(help="The level of tests and intervals.")] = 0.05,
     all_pairs: Annotated[
-        bool, typer.Option("--all-pairs", help="Show every pair, however many there are.")
+        bool, typer.Option("--all-pairs", help=f"Show every pair, even past {_MOST_PAIRS_SHOWN}.")
     ] = False,
     drift: Annotated[
         bool, typer.Option("--drift", help="Show the dip and the recovery after each drift.")
     ] = False,
     table_format: Annotated[
-        Format | None, typer.Option("--format", help="Print a table for a paper.")
+        Format | None, typer.Option("--format", help="Print a table in latex, markdown or csv.")
     ] = None,
     spread: Annotated[
-        str, _option("--spread", "interval|sd", "What follows the ± in that table.")
+        str, _option("--spread", "interval|sd", "What follows its ±: interval or sd.")
     ] = "interval",
     as_json: JsonOption = False,
 ) -> None:

@@ -37,11 +37,20 @@ def command(
     ] = None,
     learners: Annotated[
         list[str] | None,
-        option("--learner", "NAME", "Built in, file.py:Name or module:Name. Repeatable."),
+        option(
+            "--learner",
+            "NAME",
+            "Built in, file.py:Name or module:Name. Repeatable.\n\nBy default, tree.",
+        ),
     ] = None,
     every: Annotated[
         str | None,
-        option("--every", "PERIOD", "How often to learn: 7d, 1mo, monday, 500 or label."),
+        option(
+            "--every",
+            "PERIOD",
+            "How often to learn: 7d, 1mo, monday, 500 or label.\n\n"
+            "By default about 50 times, or on every label for an incremental learner.",
+        ),
     ] = None,
     metric: log.MetricOption = None,
     threshold: log.ThresholdOption = None,
@@ -52,7 +61,13 @@ def command(
     base: BaseOption = DEFAULT_BASE,
     scenario_file: Annotated[
         Path | None,
-        option("--scenario", "FILE", "The scenario file to write. By default, beside the base."),
+        option(
+            "--scenario",
+            "FILE",
+            "The scenario file to write.\n\n"
+            "By default it is named after the data, and lies beside the base. "
+            "A file that holds something else is refused.",
+        ),
     ] = None,
     assignments: SetOption = None,
     as_json: JsonOption = False,

@@ -25,7 +25,8 @@ def command(
         str,
         typer.Option(
             metavar="NAME",
-            help="examples: all that is known of each. log: a delayed stream for ELISE to read. "
+            help="examples, log or river.\n\n"
+            "examples: all that is known of each. log: a delayed stream for ELISE to read. "
             "river: one for River to replay.",
         ),
     ] = "examples",

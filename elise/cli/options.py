@@ -18,6 +18,17 @@ SetOption = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. The value is TOML."),
 ]
 
+WhereOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--where",
+        metavar="KEY=VALUE",
+        help="Keep the runs with this value, or one in a list. Repeatable.\n\n"
+        "A key is a setting, or one of scenario, stream, learner, strategy, study, seed, repeat "
+        "and run_id.",
+    ),
+]
+
 
 def changes_from(assignments: list[str] | None) -> dict[str, Any]:
     from elise.scenario.changes import parse_assignment

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from elise.cli.options import DEFAULT_BASE, BaseArgument, filters_from
+from elise.cli.options import DEFAULT_BASE, BaseArgument, WhereOption, filters_from
 from elise.cli.terminal import JsonOption, say, say_json
 
 
@@ -14,14 +14,7 @@ def command(
     out: Annotated[Path, typer.Option("--out", metavar="FILE", help="The page to write.")] = Path(
         "report.html"
     ),
-    where: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--where",
-            metavar="KEY=VALUE",
-            help="Keep the runs with this setting, scenario or run_id.",
-        ),
-    ] = None,
+    where: WhereOption = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace the file even if it is not a report.")
     ] = False,

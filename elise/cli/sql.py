@@ -28,7 +28,7 @@ class Format(StrEnum):
 def command(
     base: BaseArgument,
     query: Annotated[str, typer.Argument(metavar="QUERY", help="One SELECT statement.")],
-    form: Annotated[Format, typer.Option("--format", help="How to print the rows.")] = Format.TABLE,
+    form: Annotated[Format, typer.Option("--format", help="table, csv or json.")] = Format.TABLE,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print the result as CSV.")] = False,
     as_json: JsonOption = False,
     at: AtOption = None,

@@ -29,7 +29,10 @@ def generate(
     context: typer.Context,
     out: _Out,
     attributes: Annotated[
-        int | None, typer.Option(help="Relevant attributes.", show_default="one for each of values")
+        int | None,
+        typer.Option(
+            help="Attributes that rules may test.", show_default="one for each of values, or 8"
+        ),
     ] = None,
     values: Annotated[
         str, typer.Option(help="Their numbers of values: one number, or a list taken in turn.")

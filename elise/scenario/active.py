@@ -35,21 +35,51 @@ Prior = Annotated[float, Field(ge=1e-12, le=1e6)]
 
 
 class Active(Settings):
-    """An active-learning strategy (Pham et al. 2021); see docs/active-learning.md."""
+    """Which labels are bought, after Pham et al. (2021).
+
+    >>> Active(strategy="split", budget=0.2, forget=True).label()
+    'F+split'
+    """
 
     strategy: Plugin = "pal"
-    budget: Share = 0.1  # of the examples that are offered and pass the selection filters
-    offered: Share | str = 1.0  # or the name of a column of flags
+    """Or `random`, `var-uncertainty`, `split`, scikit-activeml's, or your own."""
+    budget: Share = 0.1
+    """The share to buy, of what is offered and passes the selection filters."""
+    offered: Share | str = 1.0
+    """The share that can be bought at all, or a column of flags."""
     forget: bool = False
+    """The wrapper Forgetting (F)."""
     simulate: Literal["none", "bagging", "fuzzy"] = "none"
+    """Or `"bagging"` (S.B), or `"fuzzy"` (S.F)."""
     lifetime: Annotated[float, Field(ge=0, le=100)] = 0.0
+    """Weighs a utility by its label's time in the window, to this power.
+
+    Utilities must then not be negative.
+    """
     strict_budget: bool = False
-    budget_manager: Plugin = None  # by default the strategy's own; BIQF for a user's
-    wrapper: Plugin = None  # a user's, which sees what forgetting and simulating leave
-    latency: Span | None = None  # or "told" or "estimated"; by default told where that is safe
+    """Spending never passes the budget, at any moment."""
+    budget_manager: Plugin = None
+    """`biqf`, `var-uncertainty`, `split` or your own. By default, the strategy's.
+
+    That of your own strategy is biqf.
+    """
+    wrapper: Plugin = None
+    """Your own wrapper.
+
+    It sees what forgetting and simulating leave.
+    """
+    latency: Span | None = None
+    """What the strategy knows: `"told"`, `"estimated"` or a span. By default told, unless that
+    reveals the class.
+
+    So it is estimated in a log, and where the latency depends on the class or on a queue.
+    """
     bags: Annotated[int, Field(ge=1, le=MOST_BAGS)] = 3
+    """The draws of `bagging`."""
     pal_prior: Prior = 0.001
+    """Added to each class count by `pal`."""
     simulation_prior: Prior = 1.0
+    """Added to each class count to guess a pending label."""
 
     @field_validator("latency", mode="wrap")
     @classmethod

@@ -15,10 +15,16 @@ Name = str | int | bool  # of a class or a nominal value, as TOML lets people wr
 
 
 class Between(Settings):
-    """A range that includes both ends."""
+    """A range that includes both ends.
+
+    >>> When(attributes={"amount": Between(min=100)}).attributes["amount"].min
+    100.0
+    """
 
     min: Moment | None = None
+    """The lowest number or date-time. By default there is none."""
     max: Moment | None = None
+    """The highest."""
 
     def build(self, dated: bool, key: str) -> Allowed:
         low = -np.inf if self.min is None else moment(self.min, dated, f"{key}.min")
@@ -29,12 +35,20 @@ class Between(Settings):
 
 
 class When(Settings):
-    """All that is given must hold. A list allows any of its values."""
+    """Which examples a rule is for. All that is given must hold.
+
+    >>> When(class_="fraud", attributes={"channel": ["web", "app"]}, time={"min": 500}).time.min
+    500.0
+    """
 
     class_: Name | list[Name] | None = Field(None, alias="class")
+    """The true class, or a list."""
     predicted: Name | list[Name] | None = None
+    """The predicted class, or a list."""
     time: Between | None = None
+    """A range of classification times, with `min`, `max` or both, which are included."""
     attributes: dict[str, Any] = Field(default_factory=dict)
+    """For each attribute, a value, a list or such a range."""
 
     @field_validator("attributes")
     @classmethod

@@ -42,16 +42,23 @@ def _rate(found: re.Match[str]) -> float:
 
 
 class Decision(Settings):
-    """A rule for choosing a class from the probabilities. See docs/decisions.md.
+    """How probabilities become decisions. A bare value is short for `rule`.
 
     >>> Decision(rule="alerts=1%", every="7d").label()
     'a threshold set to flag 1% of the rows'
     """
 
     rule: Annotated[float | str, PlainValidator(_check_rule)]
-    every: Span | None = None  # how often a threshold is set anew
-    window: Span | None = None  # on how long a stretch of rows
-    wait: Span | None = None  # the age at which a row's label counts
+    """`"least-cost"`, `"tuned"`, `"alerts=1%"`, `"fpr=1%"` or a threshold."""
+    every: Span | None = None
+    """How often the threshold is set. By default, about 50 times."""
+    window: Span | None = None
+    """The span of rows that it is set on. By default, enough for 300 of the rarer class, or 25
+    alerts.
+    """
+    wait: Span | None = None
+    """The age at which a row's label counts. By default, when 95% of the slower class's have come.
+    """
 
     @model_validator(mode="before")
     @classmethod

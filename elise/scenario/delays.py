@@ -38,11 +38,26 @@ class Drawn(Settings):
     model_config = ConfigDict(extra="allow")  # a SciPy distribution has keys of its own
 
     distribution: Plugin = "constant"
+    """Or `exponential`, `normal`, `uniform`, `never`, a function, or a name in `scipy.stats`, whose
+    shape parameters, `loc` and `scale` are then keys.
+
+    From Python, a frozen SciPy distribution will do too.
+    """
     mean: Span | None = None
+    """A span, for `constant`, `exponential` and `normal`."""
     sd: Span | None = None
+    """A span, for `normal`."""
     spread: Literal["narrow", "wide", "marrs2010"] | None = None
+    """In place of `sd`: `"narrow"` (19.2% of the mean), `"wide"` (25.8%), or by default
+    `"marrs2010"`.
+
+    That is narrow up to a mean of 500, wide from 2000, and in between otherwise, which gives the
+    paper's 96 and 516.
+    """
     low: Span | None = None
+    """The shortest span, for `uniform`."""
     high: Span | None = None
+    """The longest span, for `uniform`."""
 
     @model_validator(mode="before")
     @classmethod
@@ -185,19 +200,37 @@ def _scipy_family(name: str) -> Any:
 
 
 class Case(Drawn):
-    """The delay of the examples that match `when`."""
+    """The delay of the examples that match `when`.
+
+    >>> Case(when={"class": "fraud"}, distribution="exponential", mean="20d").when.class_
+    'fraud'
+    """
 
     when: When
+    """The examples that have this delay: a `When`."""
 
 
 class Delay(Drawn):
-    """A delay for each example. The first case that matches wins."""
+    """A delay for each example. A bare span is short for a constant one.
+
+    Delays are cut off at zero. `administration` adds to `verification`, or to a log's own delays.
+
+    >>> Delay(mean="30d", cases=[Case(when={"class": "fraud"}, mean="5d")]).cases[0].mean
+    '5d'
+    """
 
     cases: list[Case] = Field(default_factory=list)
+    """Tables with a `when` and a distribution of their own. The first match wins."""
     round: bool = False
-    # Pairs of a time and the factor on the delay then, with straight lines in between
+    """Round to whole time units."""
     trend: list[Annotated[list[Moment], Field(min_length=2, max_length=2)]] | None = None
-    speed: Annotated[float, Field(gt=0)] = 1.0  # 2 halves every delay
+    """Pairs of a moment and a factor on the delay, joined by straight lines."""
+    speed: Annotated[float, Field(gt=0)] = 1.0
+    """Divides every delay, so 2 halves them. It is the only key of `[verification]` that a log
+    takes.
+
+    In a log it also shortens the wait for silence, and the same rows are scored.
+    """
 
     @property
     def only_speeds_up(self) -> bool:
@@ -230,9 +263,16 @@ class Delay(Drawn):
 
 
 class Arrivals(Drawn):
-    """The gaps between examples. A function is given the time of the example before."""
+    """The gaps between examples, where there is no `stream.time`.
+
+    A function is given the time of the example before.
+
+    >>> Arrivals(distribution="exponential", mean=2).mean
+    2.0
+    """
 
     round: bool = False
+    """Round each gap to whole time units."""
 
     def build(self, world: World) -> Timetable:
         """Return the times of the examples after the initial ones. The first is at time 1."""

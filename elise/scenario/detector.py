@@ -21,9 +21,9 @@ _CHECKS_BY_DEFAULT = 500
 
 
 class Detector(Settings):
-    """A drift detector, fed the error of each first prediction when its label arrives.
+    """It is fed each prediction's error when the label arrives. Other keys go to it.
 
-    Keys other than these go to the detector. A bare name or object is short for `name`.
+    A bare name or object is short for `name`.
 
     >>> Detector(name="river.drift:ADWIN", on_alarm="refit", delta=0.01).on_alarm
     'refit'
@@ -32,16 +32,20 @@ class Detector(Settings):
     model_config = ConfigDict(extra="allow")
 
     name: Plugin
+    """Such as `"river.drift:ADWIN"`."""
     on_alarm: OnAlarm = "reset"
-    every: Span | None = None  # with periodic episodes, how often its alarms are looked at
-    within: Span | None = None  # a later alarm does not count as detecting a drift
+    """Or `"refit"`, or `"nothing"`."""
+    every: Span | None = None
+    """With periodic episodes, the span between looks. By default, about 500 looks."""
+    within: Span | None = None
+    """A later alarm does not detect a drift. By default, until the next drift."""
 
     @model_validator(mode="before")
     @classmethod
     def _expand_shorthand(cls, value: Any) -> Any:
         return value if isinstance(value, dict | Detector) else {"name": value}
 
-    def watch(self, seeds: Seeds, dated: bool = False) -> Watch:
+    def watch(self, seeds: Seeds, dated: bool) -> Watch:
         detector = self._make(seeds)
         if not (
             callable(getattr(detector, "update", None)) and hasattr(detector, "drift_detected")

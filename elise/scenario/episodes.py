@@ -38,14 +38,34 @@ def _check_every(value: Any) -> float | str:
 
 
 class Episodes(Settings):
-    """When the learner learns, and on how many held-out examples it is tested."""
+    """When the learner learns, and is tested.
+
+    >>> Episodes(every="1mo", start="2024-03-01").every
+    '1mo'
+    """
 
     every: (
         Annotated[float | Literal["label", "never"] | str, PlainValidator(_check_every)] | None
     ) = None
+    """A span, `"3mo"`, `"monday"`, `"2w monday"`, `"label"`, or `"never"` for a single episode. By
+    default about 50 episodes, or `"label"` with `[active]` or an incremental learner.
+
+    Months start on the 1st and count from January. The calendar turns at midnight in
+    `stream.timezone`, or else in UTC.
+    """
     test: Annotated[int, Field(ge=0, le=10_000_000)] | None = None
-    test_every: Span | None = None  # with an episode on every label, or with "never"
-    start: Moment | None = None  # no periodic episode falls earlier; with "never", the only one
+    """The size of each concept's test set, where the stream has one. By default 10,000.
+
+    0 turns tests off. A test file is used whole.
+    """
+    test_every: Span | None = None
+    """The span between tests, with `"label"` or `"never"`. By default, about 50 tests."""
+    start: Moment | None = None
+    """Skip earlier episodes. With `"never"`, the moment of the only one.
+
+    That is by default the first time if there are initial examples without times, and otherwise a
+    fifth of the way through.
+    """
 
     def schedule(
         self, on_every_label: bool, timetable: Timetable, stream: Stream, timezone: str | None

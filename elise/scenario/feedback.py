@@ -19,11 +19,21 @@ Count = Annotated[int, Field(ge=1, le=1_000_000)]
 
 
 class Filter(Settings):
-    """Of the examples that match, only the share `keep` can get a label."""
+    """Stops some examples from getting a label.
+
+    >>> Filter(kind="selection", when={"predicted": "default"}, keep=0.05).when.predicted
+    'default'
+    """
 
     kind: Literal["selection", "trackability"]
+    """`"selection"` or `"trackability"`."""
     when: When = Field(default_factory=When)
-    keep: Plugin  # or a function of the example and a random generator
+    """By default, every example."""
+    keep: Plugin
+    """The share of those that pass, or a function.
+
+    A function is given the example and a random generator.
+    """
 
     @field_validator("keep")
     @classmethod
@@ -42,11 +52,18 @@ class Filter(Settings):
 
 
 class Noise(Settings):
-    """The oracle gives a wrong class to the share `rate` of the examples that match."""
+    """The oracle gives some examples a wrong class.
+
+    >>> Noise(rate=0.1, when={"class": "fraud"}, to="legitimate").rate
+    0.1
+    """
 
     rate: Share
+    """The share of wrong labels."""
     when: When = Field(default_factory=When)
-    to: Name | None = None  # by default, any other class
+    """By default, every example."""
+    to: Name | None = None
+    """The class given. By default, any other."""
 
     def build(self, stream: Stream, key: str) -> feedback.Mistakes:
         correct = filters.FilterRule(key, self.when.build(stream, f"{key}.when"), 1 - self.rate)
@@ -55,10 +72,16 @@ class Noise(Settings):
 
 
 class Provisional(Settings):
-    """An example with no label `after` this long is delivered with the class `assume`."""
+    """A class is assumed while the label is out.
+
+    >>> Provisional(after="30d", assume="legitimate").after
+    '30d'
+    """
 
     after: Span
-    assume: Name | None = None  # by default, the silent class of a one-sided log
+    """The span to wait."""
+    assume: Name | None = None
+    """By default, the silent class of a one-sided log."""
 
     def build(self, stream: Stream) -> feedback.Assumption:
         assumed = stream.silent
@@ -72,17 +95,30 @@ class Provisional(Settings):
 
 
 class Review(Settings):
-    """Reviewers check the examples that match, or only the `top` scores of each period."""
+    """Reviewers check cases, and so label them.
+
+    >>> Review(staff=2, service=10, order="score", score="fraud").service.mean
+    10.0
+    """
 
     when: When = Field(default_factory=When)
-    staff: Count | None = None  # by default, nobody has to wait
+    """By default, every example."""
+    staff: Count | None = None
+    """The number of reviewers. By default, no limit."""
     service: Delay = Field(default_factory=Delay)
+    """The delay that a review takes. By default 0."""
     order: Literal["arrival", "score"] = "arrival"
-    score: Name | None = None  # the class whose probability is the score
+    """Or `"score"`, highest first."""
+    score: Name | None = None
+    """The class whose probability is the score."""
     longest_wait: Span | None = None
+    """The span after which a case leaves the queue."""
     top: Annotated[int, Field(ge=0)] | None = None
+    """Review only so many of the highest scores."""
     per: Span | None = None
+    """The span that `top` counts in."""
     untrackable: bool = False
+    """Also review what a trackability filter stopped."""
 
     @model_validator(mode="after")
     def _check_keys(self) -> Self:

@@ -11,17 +11,41 @@ from elise.scenario.settings import Plugin, Settings, Span
 
 
 class Learner(Settings):
-    """Keys other than these go to the learner. A bare name or object is short for `name`."""
+    """Other keys go to the learner. A bare name or object is short for `name`.
+
+    Changing `learner.name` keeps the window, and drops the old learner's own keys.
+
+    >>> Learner(name="sklearn.tree:DecisionTreeClassifier", window="90d", max_depth=4).label()
+    'DecisionTreeClassifier'
+    """
 
     model_config = ConfigDict(extra="allow")
 
     name: Plugin = "cd3"
+    """Or `cd3-latency`, `cut-tree`, `tree`, `forest`, `parzen`, `self-training`, `majority`,
+    `latest-label`, or your own: `"mine.py:Mine"`, `"sklearn.naive_bayes:GaussianNB"`.
+
+    `majority` predicts the commonest class so far or of the window, and `latest-label` that of the
+    latest example whose label is back.
+    """
     window: Span | None = None
+    """The base keeps the examples classified within this span.
+
+    A window limits `batch.base.examples()`. It cannot make a learner forget what it took from
+    earlier batches.
+    """
     window_examples: Annotated[int, Field(ge=1)] | None = None
+    """The base keeps this many labelled examples, the latest classified."""
     mature_after: Span | None = None
+    """Withhold labels until their examples are this old. In a one-sided log, by default the wait
+    for silence.
+    """
     weighted: bool = False
+    """Give the learner inverse-probability weights."""
     cut: bool = False
+    """Have it drop the labels from before a drift that it finds."""
     correct: bool = False
+    """Train on corrected immature labels, in place of waiting."""
 
     @model_validator(mode="before")
     @classmethod

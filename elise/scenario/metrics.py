@@ -22,21 +22,67 @@ _NEGATIVE = {"0", "0.0", "-1", "-1.0", "-", "false", "f", "no", "n", "negative",
 
 
 class Metrics(Settings):
-    """`costs[true][predicted]` is a number or the name of a column. A cell left out costs 0.
+    """What is scored, and from when.
 
-    In short, `costs` is a pair: that of a miss, and that of a false alarm.
+    >>> Metrics(positive="fraud", costs="amount,5", threshold=0.2).costs
+    ['amount', 5.0]
     """
 
     positive: str | bool | int | None = None
-    headline: str | None = None  # the metric of the verdict; by default, the one that matters
+    """The class for ROC AUC and thresholds. By default the reported one, one like `yes`, or a
+    file's rarer.
+
+    Failing those, it is the second of two in sorted order. `runs.positive` holds it.
+    """
+    headline: str | None = None
+    """The metric of a verdict, such as `"recall:fraud"`.
+
+    By default it is cost where costs are set. Where one class has over 80% of the rows it is
+    roc_auc, or balanced_accuracy without probabilities. Otherwise it is accuracy.
+    """
     threshold: Share | None = None
+    """Predict the positive class from this probability up.
+
+    Below it, the likeliest other class is predicted. That changes the stored predictions, and so
+    what filters see. It needs a learner with probabilities, and `positive` among three classes or
+    more.
+    """
     score_from: Moment | None = None
+    """Earlier examples are learned from, but not scored."""
     costs: Costs | None = None
-    estimate: bool | None = None  # the reading `estimated`; by default, where it is cheap
-    reevaluate: Annotated[int, Field(ge=1, le=1000)] | None = None  # bins of waiting time
+    """Those of a miss and a false alarm, `["amount", 5]`, or a table by true and predicted class.
+
+    A cost is a number, or the name of a numeric column. In a table, a cell that is left out costs
+    0, and a gain is a negative cost.
+    """
+    estimate: bool | None = None
+    """Store the estimated reading. By default, for a log of up to two million rows."""
+    reevaluate: Annotated[int, Field(ge=1, le=1000)] | None = None
+    """Also score later predictions, in this many bins of the wait."""
     fading: Annotated[float, Field(gt=0, le=1)] | None = None
+    """Adds faded metrics with this factor.
+
+    Each scored row of known class multiplies the weight of all earlier rows by it. The stored value
+    is that at the end of the stream, and has no interval from blocks of time.
+    """
     false_positive_rate: Annotated[float, Field(gt=0, lt=1)] | None = None
-    own: dict[str, Plugin] | None = None  # by the name that each is stored under
+    """Adds `recall_at_fpr`.
+
+    That is the highest recall of the positive class at any threshold that flags at most this share
+    of the other rows. Equal probabilities are flagged together, and nothing is interpolated.
+    """
+    own: dict[str, Plugin] | None = None
+    """Your own metrics, by name.
+
+    A function gets the true and the predicted classes of the known rows, as arrays of text in
+    stream order, and returns a number or NaN. If it has the parameter `probabilities`, it gets a
+    dict with an array for each class, and rows without any are left out. If it has `sample_weight`,
+    it gets the weights of the weighted reading, which is undefined otherwise.
+
+    The run holds these rows in memory. On a file, the function is called again with each of 64
+    blocks of time left out, which gives the intervals. A figure on a part of the blocks is then
+    exact for a mean over rows, and a first-order estimate otherwise.
+    """
 
     def columns(self) -> list[str]:
         """Return the columns of the stream that hold costs."""

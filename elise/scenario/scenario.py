@@ -33,34 +33,69 @@ _ONE_OR_MANY = BeforeValidator(
 
 
 class Scenario(Settings):
-    """All that a scenario file can say. Each table is a dict or the object of that name."""
+    """All that a scenario file can say. Each table is a dict or the class of that name.
+
+    A table is checked when it is made, and cannot be changed. `changed` returns a copy.
+
+    >>> Scenario(stream={"synthetic": "loans"}, verification=500, learner="tree").learner.name
+    'tree'
+    """
 
     name: str = "scenario"
+    """Stored as `runs.scenario`. A file gives its own name."""
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 1
+    """Fixes every random draw."""
     repeats: Annotated[int, Field(ge=1, le=1_000_000)] = 1
+    """Runs with other draws, numbered from 0."""
     until: Moment | None = None
-    record: Literal["examples", "summary"] | None = None  # by default, a summary only in a sweep
+    """The last moment that is played."""
+    record: Literal["examples", "summary"] | None = None
+    """`"examples"`, or `"summary"`, the default in a sweep.
+
+    A summary keeps the metrics, the periodic episodes and a curve of 100 points.
+    """
     draws: Literal["elise", "pham2021"] = "elise"
-    instant: bool = False  # the same world, but every label comes back at once
+    """`"pham2021"` takes that paper's seeds and tie order."""
+    instant: bool = False
+    """The same world with every label back at once. Noise and the strategy stay.
+
+    There is then no delay, filter, review, provisional label or maturing.
+    """
 
     stream: Annotated[Source, PlainValidator(check_source)] | None = None
+    """Where the examples come from: `Data`, `Universes`, `Synthetic` or `Generator`."""
     arrivals: Arrivals | None = None
+    """The gaps between examples: `Arrivals`."""
     verification: Delay | None = None
+    """The `Delay` until an example's class is known."""
     administration: Delay | None = None
+    """A further `Delay`, until the label reaches the base."""
     filters: Annotated[list[Filter], _ONE_OR_MANY] = Field(default_factory=list)
+    """Which examples can get a label: a list of `Filter`."""
     noise: Annotated[list[Noise], _ONE_OR_MANY] = Field(default_factory=list)
+    """Wrong labels: a list of `Noise`."""
     provisional: Provisional | None = None
+    """The class to assume while a label is out: `Provisional`."""
     review: Review | None = None
+    """People who check cases: `Review`."""
     processes: list[Plugin] = Field(default_factory=list)
+    """Your own SimPy processes."""
     active: Active | None = None
+    """Which labels are bought: `Active`."""
     learner: Learner = Field(default_factory=Learner)
+    """What learns, and from which labels: `Learner`."""
     episodes: Episodes = Field(default_factory=Episodes)
+    """When it learns and is tested: `Episodes`."""
     detector: Detector | None = None
+    """A drift detector: `Detector`."""
     decision: Decision | None = None
+    """How probabilities become decisions: `Decision`."""
     metrics: Metrics = Field(default_factory=Metrics)
+    """What is scored: `Metrics`."""
     sweep: Annotated[dict[str, Any], AfterValidator(with_iterators_read)] = Field(
         default_factory=dict
     )
+    """Lists of values to try, by dotted key."""
 
     _file: Path | None = PrivateAttr(None)
 

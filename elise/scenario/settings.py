@@ -31,7 +31,14 @@ else:
     ModelMetaclass = type(BaseModel)
 
 
-class _RaisesOwnErrors(ModelMetaclass):
+class _SettingsType(ModelMetaclass):
+    @property
+    def __doc__(cls) -> str:  # type: ignore[override]
+        """The source is only read when `help` asks, so that commands start quickly."""
+        from elise.scenario.meanings import with_keys
+
+        return with_keys(cls)
+
     def __call__(cls, *args: Any, **keys: Any) -> Any:
         try:
             return super().__call__(*args, **keys)
@@ -39,8 +46,12 @@ class _RaisesOwnErrors(ModelMetaclass):
             raise explain(error, cls.__name__) from None
 
 
-class Settings(BaseModel, metaclass=_RaisesOwnErrors):
-    """A table of a scenario file. Keys that are Python keywords end in an underscore here."""
+class Settings(BaseModel, metaclass=_SettingsType):
+    """A table of a scenario file. Keys that are Python keywords end in an underscore here.
+
+    The docstring under a field gives its meaning to `help`. Its first paragraph, and that of the
+    class, also go into docs/settings.md.
+    """
 
     model_config = ConfigDict(
         extra="forbid",

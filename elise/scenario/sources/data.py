@@ -112,49 +112,138 @@ Reported = Annotated[
 
 
 class Data(Source):
-    """A stream read from a file or a DataFrame. See docs/data.md and docs/logs.md."""
+    """Rows of a file or, from Python, of a pandas, Polars or Arrow table.
+
+    docs/data.md says how they are read, and docs/logs.md what label times mean.
+
+    >>> Data(file="loans.csv", class_="outcome", time="applied", label_time="decided").class_
+    'outcome'
+    """
 
     file: PathOrFrame
+    """The rows to play."""
     class_: str | None = Field(default=None, alias="class")
+    """The column to predict. By default the last, or a names file's target."""
     time: str | None = None
+    """The column of event times. By default, rows come in file order."""
     label_time: str | None = None
+    """The column that says when each class became known. Empty means not yet."""
     positive_time: str | None = None
+    """The same with no class column: filled means class `1`, and empty `0`."""
     label_delay: str | None = None
+    """A column of delays, in place of label times."""
     delay_unit: Annotated[str, AfterValidator(_known_unit)] | None = None
+    """Their unit with date-times: `w`, `d`, `h`, `min`, `s` or `ms`."""
     reported: Reported | None = None
+    """The only class that is ever reported, or `false`. By default, found."""
     labels: PathOrFrame | None = None
+    """A second table, with the outcomes."""
     on: str | None = None
+    """The id column in both tables."""
     horizon: Span | None = None
+    """The span within which an outcome counts. By default, fitted."""
     as_of: Moment | None = None
+    """When the log was taken. By default, its latest time.
+
+    Later events are left out, and later labels are still out. The default passes over up to three
+    times that lie far past all others.
+    """
     open: Annotated[list[str], BeforeValidator(_class_names)] = Field(default_factory=list)
+    """Classes that mean "not decided yet"."""
     id: str | None = None
+    """The column that names each event; never an attribute. By default, `on`."""
     score: str | None = None
+    """A production model's probabilities, in place of a learner.
+
+    They are those of the positive class, from 0 to 1 or with a % sign, in every row.
+    """
     history: Spans | None = None
+    """Attributes that count each key's earlier labels: `["card=7d", "shop=all"]`."""
     bad_rows: Share = 0.01
+    """The share of rows that may be dropped for impossible times.
+
+    Those are rows with no event time, or with a label before it.
+    """
 
     ignore: Names = Field(default_factory=list)
+    """Columns that are no attributes."""
     keep: Names = Field(default_factory=list)
+    """Columns to use although they would be left out."""
     nominal: Names = Field(default_factory=list)
+    """Columns to read as categories."""
     numeric: Names = Field(default_factory=list)
+    """Columns to read as numbers."""
 
     initial: int = Field(default=0, ge=0)
+    """How many of the earliest rows are initial examples."""
     examples: int | None = Field(default=None, ge=1)
+    """The most rows to play after those."""
     drift_points: list[Moment] = Field(default_factory=list)
+    """The moments at which new concepts start."""
     initial_file: PathOrFrame | None = None
+    """A separate file of initial examples.
+
+    It needs the stream's time columns, and none of its rows may be later than the stream's first.
+    """
     test_files: Annotated[list[PathOrFrame], BeforeValidator(_listed)] = Field(default_factory=list)
+    """A held-out file for each concept.
+
+    They need no time columns. An episode is tested on the whole file of the concept in force.
+    """
     induced_drift: bool = False
+    """Reorder a static data set so that it drifts once."""
     seed: int | None = Field(default=None, ge=0, lt=2**32)
+    """Fixes that order in all repeats."""
 
     date_format: str | None = Field(default=None, pattern="%|^(unix|unix_ms|excel)$")
+    """A `strptime` format, `"unix"`, `"unix_ms"` or `"excel"`."""
     day_first: bool | None = None
+    """Whether 01/02/2024 is in February."""
     timezone: Annotated[str, AfterValidator(_known_zone)] | None = None
+    """The zone of times that have none: `"Europe/Berlin"`.
+
+    Without it, every day has 24 hours. With it, a clock time that came twice is the first for an
+    event and the second for a label, so that no label is early. One that was skipped is the moment
+    at which the clocks jumped.
+    """
     missing: Names | None = None
+    """The words that mean a gap, replacing the usual ones.
+
+    Those are ?, NA, N/A, n/a, #N/A, <NA>, NaN, nan, NaT, NULL, null and a backslash with N. Among
+    numbers and dates, NA, N/A, NULL, None, a dash, a point and spreadsheet errors are always gaps.
+    """
     decimal: Literal[".", ","] | None = None
+    """`"."` or `","`.
+
+    By default it is found. In a file separated by commas, a point is a decimal mark, except in
+    1.200 beside 950.
+    """
     delimiter: str | None = Field(default=None, pattern=r"^[\t !#-~]$")
+    """One character.
+
+    By default it is found among comma, semicolon, tab and bar.
+    """
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
+    """A Python codec.
+
+    By default it is found among UTF-8, UTF-16 and Windows-1252.
+    """
     header: bool | int | None = None
+    """`true`, `false`, or the line with the column names.
+
+    Without a header, columns are "column 1", "column 2" and so on.
+    """
     sheet: str | int | None = None
+    """A sheet's name, or its number from 1.
+
+    By default, the only sheet with a table.
+    """
     names: FilePath | None = None
+    """A C4.5 names file. By default, the one beside the data.
+
+    Its ignore and label attributes, exclusions and formulas are not used. Without one, or with
+    `header` set, the data is read as delimited text.
+    """
 
     @model_validator(mode="after")
     def _check_log(self) -> Self:

@@ -22,9 +22,7 @@ if TYPE_CHECKING:
 
 
 class Generator(Source):
-    """A class or function that gives pairs of attributes and a class. Other keys go to it.
-
-    Its seeds are drawn afresh for each repeat, unless they are given. See docs/libraries.md.
+    """Examples from River, CapyMOA or your own code. Other keys go to the generator.
 
     >>> sea = Generator(generator="river.datasets.synth:SEA", examples=100, noise=0.1)
     >>> sea.build(Seeds(1)).schema.classes
@@ -34,14 +32,30 @@ class Generator(Source):
     model_config = ConfigDict(extra="allow")
 
     generator: Plugin
-    examples: Annotated[int, Field(ge=1, le=limits.EXAMPLES)] | None = None  # after the initial
+    """A class or function that gives pairs of attributes and a class."""
+    examples: Annotated[int, Field(ge=1, le=limits.EXAMPLES)] | None = None
+    """How many to take after the initial ones. An endless generator needs it."""
     initial: Annotated[int, Field(ge=0, le=limits.EXAMPLES)] = 0
+    """Examples labelled from the start."""
     seed: Annotated[int, Field(ge=0, lt=2**32)] | None = None
-    # The first example of each new concept, counted from 1 after the initial ones
+    """Makes the stream the same in every repeat.
+
+    Otherwise each repeat draws `random_state`, and every parameter that has "seed" in its name.
+    """
     drift_points: list[Annotated[int, Field(ge=1)]] = Field(default_factory=list)
-    concepts: list[dict[str, Any]] | None = None  # the parameters that differ in each
+    """Each new concept's first example, counted from 1 after the initial ones."""
+    concepts: list[dict[str, Any]] | None = None
+    """For each concept, the parameters that differ.
+
+    Equal tables are one concept, which goes on where it stopped.
+    """
     nominal: Names = Field(default_factory=list)
+    """Attributes to read as categories.
+
+    Text, and what CapyMOA declares to be nominal, is so already.
+    """
     ignore: Names = Field(default_factory=list)
+    """Attributes to leave out."""
 
     @model_validator(mode="before")
     @classmethod

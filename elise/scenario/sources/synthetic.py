@@ -30,24 +30,40 @@ _BLOB_ROWS = 4_000
 
 
 class Synthetic(Source):
-    """A generated stream. Options that are left out take the stream's own defaults.
+    """A built-in stream.
 
-    D0 to D2 are data sets, the same in every repeat. The other streams are drawn afresh for
-    each repeat, unless `seed` fixes them.
+    D0 to D2 are data sets, the same in every repeat. The other streams are drawn afresh for each
+    repeat, unless `seed` fixes them.
+
+    >>> Synthetic(synthetic="payments", examples=1000).build(Seeds(1)).schema.classes
+    ('fraud', 'legitimate')
     """
 
     synthetic: GeneratorName
-    examples: Annotated[int, Field(ge=1, le=limits.EXAMPLES)] | None = None  # after the initial
+    """`d0`, `d1`, `d2`, `blobs`, `line`, `moving`, `loans` or `payments`."""
+    examples: Annotated[int, Field(ge=1, le=limits.EXAMPLES)] | None = None
+    """Examples after the initial ones. By default `line` has 2,000, `moving` 10,000, `loans` 20,000
+    and `payments` 50,000. The others are blobs, with 4,000 in all.
+    """
     initial: Annotated[int, Field(ge=0, le=limits.EXAMPLES)] = 0
+    """Examples labelled from the start."""
     seed: Annotated[int, Field(ge=0, lt=2**32)] | None = None
+    """Makes the stream the same in every repeat."""
 
     classes: Annotated[int, Field(ge=2, le=limits.CLASSES)] | None = None
+    """How many, in blobs and `moving`. By default 2; `d1` has 3, and `d2` 4."""
     attributes: Annotated[int, Field(ge=1, le=limits.COLUMNS)] | None = None
+    """How many, in blobs. By default 2."""
     centres: Annotated[int, Field(ge=1)] | None = None
+    """Blobs for each class. By default 10."""
     spread: Length | None = None
+    """A blob's standard deviation, by default 1, or the width of `line`'s boundary, 0.04."""
     drift_width: Length | None = None
+    """The scale of the blobs' drift, by default 50 rows."""
     period: Length | None = None
+    """The time that `moving` takes to go round. By default 20,000."""
     drift_points: list[Annotated[float, Field(gt=0)]] | None = None
+    """When `line`, `loans` or `payments` drifts. By default only `line` does, halfway."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -33,23 +33,48 @@ MOST_UNIVERSES = 10_000
 
 
 class Drift(Settings):
-    """A universe made from the one before it, as by `drift_universe`.
+    """A universe made from the one before it in `universes`.
 
-    With `steps`, the drift is made that many times over, one step `every` so many time units.
+    `drift_universe` says more.
+
+    >>> Universes(universes=["u1", Drift(share=0.3)], drift_points=3001).universes[1].share
+    0.3
     """
 
     change: Change = "rules"
+    """Or `"population"`, or `"both"`."""
     xcr: Share | None = None
+    """The wanted accuracy of the old best classifier."""
     share: Share | None = None
+    """Only relabel rules that cover this share of cases.
+
+    They get another best class. The Bayes rate stays, unless the population changes too.
+    """
     relabel: int | None = None
+    """Only relabel this many rules."""
     rules: int | None = None
+    """The new number of rules."""
     length: float | None = None
+    """Their mean number of conditions."""
     bayes_rate: Share | None = None
+    """The new Bayes rate."""
     concentration: float | None = None
+    """The lower, the more uneven the new population. By default 5.
+
+    Noise attributes stay as they are, unless they share a factor with a relevant one.
+    """
     tolerance: Share | None = None
+    """The error allowed: by default 0.0002 in `xcr`, and 0.005 in `share`.
+
+    Universes with few rules need more. A target that is out of reach is an error, which gives the
+    nearest found.
+    """
     seed: int = Field(1, ge=0)
+    """Fixes the drift."""
     steps: int = Field(1, ge=1, le=MOST_UNIVERSES)
+    """How many times the drift is made."""
     every: float | None = Field(None, gt=0)
+    """The time between steps."""
 
     @model_validator(mode="after")
     def _check_steps(self) -> Self:
@@ -109,19 +134,27 @@ _LIST = BeforeValidator(_listed)
 
 
 class Universes(Source):
-    """Examples drawn from `universes`, each of which takes over at one of the `drift_points`.
+    """Examples drawn from one universe after another.
 
-    A universe is a built-in name, a path, a `Universe`, or a `Drift` of the one before it.
-    `drift_width` makes drifts gradual: one length of time for all, or one for each drift point.
-    `triple` is a seed from which u1, u2 and u3 are generated afresh.
+    >>> Universes(universes=["u1", "u2"], drift_points=3001, examples=6000).drift_points
+    [3001.0]
     """
 
     universes: Annotated[list[_Listed], Field(min_length=1, max_length=MOST_UNIVERSES), _LIST]
+    """Built-in names, paths or drifts, all with the same attributes and classes.
+
+    From Python, an entry may also be a `Universe`.
+    """
     drift_points: Annotated[list[Annotated[float, Field(gt=0)]], _LIST] = Field([])
+    """The time at which each universe after the first takes over."""
     drift_width: Annotated[list[Annotated[float, Field(ge=0)]], _LIST] = Field([0.0])
+    """How long a drift takes: one number, or one for each."""
     initial: int = Field(0, ge=0, le=limits.EXAMPLES)
+    """Examples of the first universe, labelled at time 0."""
     examples: int = Field(10_000, ge=1, le=limits.EXAMPLES)
+    """Examples after those."""
     triple: Annotated[int | Literal["fresh"] | None, BeforeValidator(_check_triple)] = None
+    """A seed that generates `u1`, `u2` and `u3` afresh, or `"fresh"` for each repeat."""
 
     @model_validator(mode="after")
     def _check_plan(self) -> Self:
