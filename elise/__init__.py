@@ -33,6 +33,7 @@ _HOMES = {
     "scenario.sources.generator": "Generator",
     "scenario.sources.synthetic": "Synthetic",
     "scenario.sources.universes": "Drift Universes",
+    "studies.statistics.comparison": "Comparison",
     "streams.synthetic.payments_log": "make_log",
     "streams.universes.describe": "describe_universe",
     "streams.universes.drift": "drift_universe",

@@ -18,11 +18,6 @@ def shared():
     return SHARED
 
 
-@pytest.fixture(autouse=True)
-def _work_in_a_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

@@ -26,7 +26,27 @@ if TYPE_CHECKING:
 
 
 class Evaluation(Result):
-    """The runs asked for, then their instant-label twins, the baselines and any early variants."""
+    """The runs asked for, then their instant-label twins, the baselines and any early variants.
+
+    It is a `Result`, and also has:
+
+    - `verdict`: the result in plain words.
+    - `answers`: its numbers for each learner. `score` has `.value`, `.low` and `.high`. There are
+      also the gaps to its `twin`, the best `baseline` and its `early` variant, whose `lead` is
+      positive where the other run is better.
+    - `unmet`: a sentence for each test of `require` that failed.
+    - `reading`, `positive`: how the data was understood, and the positive class.
+    - `strongest_columns`: the columns to ask about, since they might leak.
+    - `maturity`: the delays by class and the age chosen. It is None if delays do not differ, or
+      the log is one-sided.
+    - `scenario`: the `Scenario` of the runs asked for.
+
+    The examples here go on from that of `elise.evaluate`.
+
+    >>> score = evaluation.answers[0].score
+    >>> bool(score.low < score.value < score.high)
+    True
+    """
 
     def __init__(self, store: Store, run_ids: Sequence[int], design: Design) -> None:
         super().__init__(store, run_ids)
@@ -43,7 +63,11 @@ class Evaluation(Result):
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        """A row for each learner and kind of labels, with the true reading of each metric."""
+        """A row for each learner and kind of labels, with the true reading of each metric.
+
+        >>> evaluation.summary[["learner", "labels"]].values.tolist()
+        [['score', 'delayed']]
+        """
         import pandas as pd
 
         stored = {score.metric for outcome in self.outcomes for score in outcome.scores["true"]}
@@ -59,6 +83,11 @@ class Evaluation(Result):
         return pd.DataFrame(rows).astype(dict.fromkeys([*metrics, "observed_accuracy"], float))
 
     def as_dict(self) -> dict[str, Any]:
+        """Return what `elise evaluate --json` prints.
+
+        >>> evaluation.as_dict()["positive"]
+        '1'
+        """
         return {
             "base": self.store.path,
             "reading": asdict(self.reading),
@@ -120,6 +149,15 @@ def evaluate(
     `metric` is the one that the verdict speaks of. `require` takes tests such as "roc_auc>=0.7",
     and `.unmet` lists those that fail. `out` is a page to write. `set` changes any other setting
     by its dotted key. The scenario is only written down if `scenario_file` is given.
+
+    >>> import elise
+    >>> payments, chargebacks = elise.make_log(rows=2_000)
+    >>> evaluation = elise.evaluate(
+    ...     payments, labels=chargebacks, on="payment", time="paid_at", positive_time="reported_at",
+    ...     score="score", require="roc_auc>=0.6", base=":memory:",
+    ... )
+    >>> evaluation.unmet
+    []
     """
     planned = prepare(
         data,

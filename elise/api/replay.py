@@ -22,6 +22,11 @@ def replay(
 
     It is checked against the stored summary. If it differs, nothing is stored and `EliseError`
     says how. `set` may say where a file has moved to. Code that the run names is executed.
+
+    >>> import elise
+    >>> _ = elise.run("one-drift", learner="majority", set={"record": "summary"}, base="runs.db")
+    >>> len(elise.replay("runs.db", 1).examples)
+    10000
     """
     replayed = replay_run(base, run_id, set, progress)
     if replayed.run_id is None:

@@ -17,6 +17,16 @@ from elise.studies.sweeping.running import Progress, run_study
 
 @dataclass(frozen=True)
 class Reproduction:
+    """What `reproduce` found. `findings.exhibits` holds our figures beside the paper's.
+
+    `findings.claims` checks the paper's claims, `result` has the runs, and `files` lists what was
+    written to `out`.
+
+    >>> title, table = reproduction.findings.exhibits["table-3"]
+    >>> {"ours", "published"} <= set(table)
+    True
+    """
+
     findings: Findings
     result: Result  # the runs behind the findings
     failures: str | None  # in words, if any run failed
@@ -40,6 +50,12 @@ def reproduce(
 
     `figures` keeps to the runs that those figures need. `data` is a folder of the paper's real
     data sets. `out` is a folder that gets a CSV file for each table and figure, and a report.
+
+    >>> import elise
+    >>> quick = {"repeats": 1}
+    >>> reproduction = elise.reproduce("marrs2010", figures=[2], set=quick, base=":memory:")
+    >>> list(reproduction.findings.exhibits)
+    ['table-3', 'figure-2']
     """
     source = paper_named(paper)
     if unknown := [figure for figure in figures if figure not in source.FIGURES]:

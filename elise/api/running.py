@@ -47,6 +47,11 @@ def run(
     `jobs` is the number of workers, by default all cores for a sweep, and `cluster` is the
     address of a Dask scheduler. `tell=print` shows what `elise run` says on the way: how a file
     was read, and what is resumed. Failures are then left to the caller, in `.failed`.
+
+    >>> import elise
+    >>> result = elise.run("one-drift", set={"verification.mean": 500}, base=":memory:")
+    >>> result.runs[["scenario", "learner"]].values.tolist()
+    [['one-drift', 'cd3']]
     """
     changes = (
         _changes(learner, stream, sweep) | short_options(costs, decision, history) | (set or {})
@@ -85,7 +90,13 @@ def dry_run(
     sweep: dict[str, Any] | None = None,
     tell: Callable[[str], None] | None = None,
 ) -> StudyEstimate:
-    """Check what `run` would play, count it, and estimate its time and disk. Nothing is stored."""
+    """Check what `run` would play, count it, and estimate its time and disk. Nothing is stored.
+
+    >>> import elise
+    >>> sweep = {"verification.mean": [0, 500]}
+    >>> elise.dry_run("one-drift", sweep=sweep, set={"repeats": 10}, base=":memory:").runs
+    20
+    """
     changes = _changes(learner, stream, sweep) | (set or {})
     return dry_run_loaded(load_scenario(scenario, changes), changes, base, tell)
 
@@ -101,7 +112,13 @@ def dry_run_loaded(
 
 
 def open(base: str | os.PathLike[str] = DEFAULT_BASE) -> Result:
-    """Return all the runs of a base, for reading."""
+    """Return all the runs of a base, for reading.
+
+    >>> import elise
+    >>> _ = elise.run("one-drift", learner="majority", base="runs.db")
+    >>> elise.open("runs.db").runs["learner"].tolist()
+    ['majority']
+    """
     with Store(base) as store:
         return Result(store)
 

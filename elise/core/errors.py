@@ -7,11 +7,27 @@ _MOST_NAMES_LISTED = 40
 
 
 class EliseError(Exception):
-    """A user's mistake. The message says where, what was found, and what to do."""
+    """A user's mistake. The message says where, what was found, and what to do.
+
+    >>> import elise
+    >>> try:
+    ...     elise.Learner(window=-1)
+    ... except elise.EliseError as error:
+    ...     print(error)
+    Learner: window: should be a finite number, zero or more; found -1
+    """
 
 
 class PluginError(EliseError):
-    """A user's learner, strategy or function raised. `__cause__` keeps its traceback."""
+    """A user's learner, strategy or function raised. `__cause__` keeps its traceback.
+
+    >>> import elise
+    >>> try:
+    ...     elise.run("one-drift", set={"verification": lambda *_: 1 / 0}, base=":memory:")
+    ... except elise.PluginError as error:
+    ...     print(repr(error.__cause__))
+    ZeroDivisionError('division by zero')
+    """
 
 
 def plugin_failed(where: str, error: Exception) -> EliseError:

@@ -69,7 +69,12 @@ def format_universe(universe: Universe, comment: str = "") -> str:
 def write_universe(
     universe: Universe, path: str | os.PathLike[str], comment: str = "", overwrite: bool = False
 ) -> None:
-    """Write a universe file. One that exists is kept, unless `overwrite` is set."""
+    """Write a universe file. One that exists is kept, unless `overwrite` is set.
+
+    >>> write_universe(read_universe("u1"), "mine.toml")
+    >>> read_universe("mine.toml") == read_universe("u1")
+    True
+    """
     content = format_universe(universe, comment).encode()
     refuse_above(MOST_BYTES, len(content), f"Bytes of {path}", "It could not be read back.")
     with new_file(path, overwrite) as scratch:

@@ -41,6 +41,10 @@ class Universe:
     Every attribute is in one of the `factors`, and every description is covered by one rule.
     Rule r allows value v of attribute a where `allowed[a][r, v]`, and gives class c with the
     probability `outcomes[r, c]`.
+
+    >>> import elise
+    >>> elise.read_universe("u1").outcomes.shape  # rules by classes
+    (60, 4)
     """
 
     schema: Schema

@@ -21,7 +21,14 @@ from elise.studies.stored_runs import full_key, groups_of
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Standings):
-    """The outcome of a comparison: `.ranks`, `.pairs`, `.friedman`, `.verdict` and `.notes`."""
+    """The outcome of `Result.compare`: `ranks`, `pairs`, `friedman`, `verdict` and `notes`.
+
+    The examples here go on from that of `Result.compare`.
+
+    >>> comparison.ranks["method"].tolist()
+    ['tree', 'majority']
+    >>> tests = comparison.pairs[["first", "second", "difference", "significant"]]
+    """
 
     runs: Sequence[StoredRun] = ()
     run_detections: pd.DataFrame = field(default_factory=pd.DataFrame)  # by run id
@@ -29,21 +36,38 @@ class Comparison(Standings):
 
     @property
     def verdict(self) -> str:
+        """The outcome in plain words.
+
+        >>> comparison.verdict
+        'tree ranks first on roc_auc ...'
+        """
         return wording.verdict(self)
 
     @property
     def notes(self) -> list[str]:
+        """Sentences on how the runs were chosen, and on what limits the verdict.
+
+        >>> text = " ".join([comparison.verdict, *comparison.notes])
+        """
         return [*self.remarks, *self.caveats, *wording.notes(self)]
 
     @property
     def detections(self) -> pd.DataFrame:
-        """By method, the mean alarms, detection_delay, missed_drifts and false_alarms of a run."""
+        """By method, the mean alarms, detection_delay, missed_drifts and false_alarms of a run.
+
+        >>> comparison.detections.empty  # these runs have no detector
+        True
+        """
         own = self._of_used(self.run_detections)
         return own if own.empty else mean_detections(own, self._method_by_run)
 
     @property
     def reevaluations(self) -> pd.DataFrame:
-        """By method, the mean of the metric in each bin of the wait for a label."""
+        """By method, the mean of the metric in each bin of the wait for a label.
+
+        >>> comparison.reevaluations.empty  # these runs did not set metrics.reevaluate
+        True
+        """
         own = self._of_used(self.run_bins)
         own = own.dropna(axis=1, how="all")
         if own.empty or own.isna().any(axis=None):  # their bins differ
@@ -58,19 +82,30 @@ class Comparison(Standings):
         return table if table.empty else table[table.index.isin(self.used["run_id"])]
 
     def marked(self, method: str) -> str:
-        """Return a method's name as it stands beside its score."""
+        """Return a method's name as it stands beside its score, with a mark if it overspent.
+
+        >>> comparison.marked("tree")
+        'tree'
+        """
         return wording.marked(method, method in self.overspent)
 
     def per(self, *settings: str) -> dict[Any, Comparison]:
         """Return a separate comparison for each value of a setting, or of a table of them.
 
         With several settings, each key is a tuple of their values.
+
+        >>> len(comparison.per("verification.mean"))
+        2
         """
         parts = self.parts(settings)
         return {key[0]: part for key, part in parts.items()} if len(settings) == 1 else parts
 
     def parts(self, settings: Sequence[str]) -> dict[tuple[Any, ...], Comparison]:
-        """Return the same with tuples as keys, however many settings there are."""
+        """Return the same with tuples as keys, however many settings there are.
+
+        >>> list(comparison.parts([]))
+        [()]
+        """
         if not settings:
             return {(): replace(self, remarks=())}
         whole = self.apart_from(settings)
@@ -89,7 +124,11 @@ class Comparison(Standings):
         return parts
 
     def apart_from(self, settings: Sequence[str]) -> Comparison:
-        """Return the comparison in which none of these settings is part of what makes a method."""
+        """Return the comparison in which none of these settings is part of what makes a method.
+
+        >>> comparison.apart_from(["verification.mean"]).methods
+        ['majority', 'tree']
+        """
         groups = ["stream", *groups_of(self.runs)]
         own = [name for name in settings if name not in groups and not self._keys(name)]
         if not (own and self.runs):
@@ -104,20 +143,32 @@ class Comparison(Standings):
 
         `per` names one or two settings, whose values are the rows. `spread` is "interval" or "sd".
 
-            Path("table.tex").write_text(result.compare().to_latex(per="verification.mean"))
+        >>> "toprule" in comparison.to_latex(per="verification.mean")
+        True
         """
         return formats.latex(self.table(per, spread))
 
     def to_markdown(self, per: str | Sequence[str] = (), spread: str = "interval") -> str:
-        """Return the table of `to_latex` as Markdown."""
+        """Return the table of `to_latex` as Markdown.
+
+        >>> table = comparison.to_markdown(per="verification.mean", spread="sd")
+        """
         return formats.markdown(self.table(per, spread))
 
     def to_csv(self, per: str | Sequence[str] = ()) -> str:
-        """Return the figures behind that table, unrounded, with a line for each cell."""
+        """Return the figures behind that table, unrounded, with a line for each cell.
+
+        >>> len(comparison.to_csv(per="verification.mean").splitlines())  # a header and four cells
+        5
+        """
         return formats.csv(self.table(per))
 
     def table(self, per: str | Sequence[str] = (), spread: str = "interval") -> ScoreTable:
-        """Return the table before it is written. Its `.figures` are a DataFrame."""
+        """Return the table before it is written. Its `.figures` are a DataFrame.
+
+        >>> len(comparison.table(per="verification.mean").figures)
+        4
+        """
         settings = [per] if isinstance(per, str) else list(per)
         if len(settings) > 2 or len(set(settings)) < len(settings):
             raise EliseError(f"A table is split by one or two settings, not by {listed(settings)}.")
@@ -140,6 +191,11 @@ class Comparison(Standings):
         )
 
     def as_dict(self) -> dict[str, Any]:
+        """Return what `elise compare --json` prints.
+
+        >>> comparison.as_dict()["metric"]
+        'roc_auc'
+        """
         return {
             "metric": self.metric,
             "positive": self.positive,
