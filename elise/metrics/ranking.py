@@ -1,4 +1,10 @@
-"""The ranking metrics of one class against the rest, in bounded memory."""
+"""The ranking metrics of one class against the rest, in bounded memory.
+
+Ties count half in ROC AUC, and average precision is not interpolated. Both are exact up to 250,000
+distinct probabilities, a number that is divided among the classes when all are averaged. Past it
+the nearest count as ties. On three million, that moves ROC AUC by under 1e-7 and average precision
+by under 1e-5, as `python -m benchmarks.evaluate` checks.
+"""
 
 import numpy as np
 

@@ -1,4 +1,11 @@
-"""The report: one HTML file that needs no network and no script."""
+"""The report: one HTML file that needs no network and no script.
+
+It is made from the base alone, runs none of the user's code, and has the same bytes for the same
+base and library versions.
+
+Runs on different data sets stay in one chapter only if the stream was swept, or the same settings
+were run on each. A run that was stored twice, or replayed, counts once.
+"""
 
 import os
 import re

@@ -31,7 +31,23 @@ def _method(
 
 
 class Plots:
-    """The figures of some runs. One that they cannot give raises an `EliseError` that says why."""
+    """The figures of some runs. One that they cannot give raises an `EliseError` that says why.
+
+    A `metric` is by default the one that matters. A figure of one variant or run takes the first
+    that has late labels, and names it in the caption.
+
+    Figures use no pyplot state and leave `rcParams` as they were. They are 4.8 inches wide, with
+    10-point text that stays text in SVG and PDF. A PDF has only the letters of DejaVu Sans.
+
+    Colours go to methods in the order of the base's runs, so they stay the same after `where`.
+    Lines of one method differ in dashes and markers. Where a scenario has only one method, each
+    variant has a colour. The first eight suit colour-blind readers. Prequential curves join the
+    base's intervals until each point has enough examples. Date-times are shown in UTC, and plain
+    times far from zero are counted from the first example.
+
+    A figure that needs the examples holds 50 to 70 bytes of each in memory, and more with [active]
+    or [review].
+    """
 
     def __init__(self, store: Store, run_ids: Sequence[int] | None) -> None:
         self._store, self._run_ids = store, run_ids

@@ -1,4 +1,11 @@
-"""Finding the attributes of a log that could not have been known at the event."""
+"""Finding the attributes of a log that could not have been known at the event.
+
+The checks look at values, never at names, and each forgives from 1% to 10% of odd rows. A field
+that one class fills counts if that class is not the commonest, and fills at least a fifth of its
+rows. An attribute with many values that each decide the class stays. Numbers count as dates if they
+keep close behind event times that are far from zero, as day numbers and Unix seconds do. In a file
+without label times, a copy of the class stays if it is the only attribute.
+"""
 
 from elise.core.arrays import Floats, Ints, Mask
 from elise.core.samples import some_of_each_class
