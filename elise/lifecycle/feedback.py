@@ -1,6 +1,9 @@
 """What becomes of a classified example: filtering, the oracle and administration.
 
 A stage that takes `Rows` serves a batch and a single row alike, and can be repeated.
+
+Noise without `to` picks evenly among the other classes. A correction of a provisional label does
+not bring a purged example back, and an example's `arrived_at` is that of its first delivery.
 """
 
 from dataclasses import dataclass

@@ -1,4 +1,10 @@
-"""A user's function as a delay or a filter."""
+"""A user's function as a delay or a filter.
+
+It is called once for each example that its case matches, in stream order, and well ahead of
+classification. The exceptions are a function that depends on the prediction, and any function in a
+scenario with processes. With an episode on every label, those are called as each example is
+classified, at a few microseconds each. `when.predicted` is quicker, where it can say the same.
+"""
 
 import inspect
 from collections.abc import Callable, Iterable

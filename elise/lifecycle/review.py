@@ -2,6 +2,11 @@
 
 With `top`, only the highest scores of each day are checked, as in card fraud (Dal Pozzolo,
 Boracchi, Caelen, Alippi and Bontempi 2018).
+
+The cases are picked when each period ends, among those still without a label, and ties go to the
+earlier example. Periods count from the stream's first time or, with date-times, from midnight UTC.
+With `staff`, the picked cases queue. A row of a file whose class is not known takes a reviewer's
+time, and gives no label.
 """
 
 import heapq
