@@ -1,6 +1,18 @@
 """Rank triples by how typical CD3's results on them are: `python universes/choose.py`.
 
-docs/universes.md says how u1, u2 and u3 were picked from this ranking. It takes a few minutes.
+It runs CD3 on the triples of seeds 1 to 30, ten streams each, and ranks them by their distance from
+the mean over 13 figures. It takes a few minutes. Five of the figures, as test accuracy in percent:
+
+                                                     mean         range  seed 20
+    No drift, no latency, t = 9001                   77.2  75.0 to 78.3     77.5
+    One drift, no latency, t = 9001                  75.4  71.9 to 78.3     75.1
+    One drift, exponential latency 2000, t = 22001   67.9  62.1 to 71.9     68.2
+    Two drifts, no latency, t = 9001                 68.2  63.4 to 72.5     67.2
+    Two drifts, exponential latency 2000, t = 17001  54.5  47.5 to 60.5     54.0
+
+Seed 20 gives u1, u2 and u3, and ranks fourth. Of those above it, 7 and 24 are more than a point
+from 54 in the last row, and 13 is near the top of the range in the third. So the built-in triple
+meets the paper's 54% by choice, not as evidence.
 """
 
 import pandas as pd

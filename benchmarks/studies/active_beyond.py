@@ -6,6 +6,22 @@
 The setting is that of the paper's Figure 9: latency uniform from 50 to 300, budget 8%, ten
 repetitions. Each variant is ranked with the two FS algorithms alone, from 1 (best) to 3.
 Change detection is tried without F, whereas the paper would give F an estimated change point.
+
+The folder holds the data sets as streams/NAME.csv.gz. Each suggestion was tuned on D0 to D5, and
+its best variant judged once on D6 to D10. With five data sets, the ranks are a description and not
+a test. The other columns are accuracy in percent.
+
+                                             rank    D6    D7    D8    D9   D10
+    FS.B+pal                                       64.0  56.6  55.8  64.9  68.2
+    FS.F+pal                                       63.6  56.9  56.0  64.3  67.7
+    FS.F+pal, lifetime = 8                   1.64  66.0  57.6  55.3  68.3  67.8
+    FS.F+pal, forgetting early               2.16  64.0  56.4  55.7  63.1  67.8
+    S.F+pal, change detection                1.04  73.2  58.5  59.5  71.4  76.8
+    control: buy the quickest labels         1.62  67.0  55.5  55.8  69.5  68.8
+    control: S.F+pal, the latest 500 labels  1.04  73.3  58.5  60.3  71.1  77.0
+
+Only `lifetime` is built in. Forgetting early loses, and the detector adds nothing to a longer
+window.
 """
 
 import os

@@ -4,6 +4,9 @@ The rows are split at the median of one attribute, which is then hidden, and the
 from the lower half to the upper one, as in Shaker and Hüllermeier (2013). The draws are those of
 Pham et al.'s program. Beyond it, a nominal attribute is split by the order of its values, and a
 missing value counts as low.
+
+Attributes are drawn at random until one has more than 40% of the rows above its median. A file with
+no such attribute, or with only one attribute, is refused.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,9 @@
-"""A universe as plain tables and lists, as its file holds it, and the checks on the way in."""
+"""A universe as plain tables and lists, as its file holds it, and the checks on the way in.
+
+The order of rules means nothing, and a class that a rule leaves out has no chance. Probabilities
+must sum to 1 within 0.001, and are scaled to do so exactly. Whole numbers, `true` and `false` can
+stand for names. A file with a newer `format` is refused.
+"""
 
 import math
 import reprlib

@@ -1,7 +1,18 @@
 """Random universes of a given shape.
 
 Their parts follow AutoUniv (Hickey 2007), with which Marrs, Hickey and Black (2010) made theirs.
-The construction here is our own; docs/universes.md describes it.
+The construction here is our own.
+
+- The relevant attributes are grouped in threes. Each group's joint table is drawn from a symmetric
+  Dirichlet distribution with the given concentration.
+- The rules are the leaves of a random tree, split to depth 2 and then at random leaves down to
+  depth 5, or deeper if the rules need the room. Trees are drawn until one has the exact number of
+  rules, and the wanted mean length within 0.05.
+- Each rule's best class gets a probability within about 0.15 of the Bayes rate, so that the mean
+  over all cases is that rate. The other classes share the rest at random.
+- A drift draws a new tree, then shuffles the classes of one rule at a time until every XCR is met.
+  A new tree cannot give a mild drift, so where none meets the XCR, the old conditions are kept and
+  only the class probabilities change.
 """
 
 import math
