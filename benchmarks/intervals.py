@@ -2,6 +2,14 @@
 
 Two learners differ only in the attribute that they see. On noise their gap is 0. Otherwise the
 figure to cover is its mean over the logs. It takes about two minutes.
+
+These shares of the 95% intervals, in percent, covered it:
+
+                                       accuracy  ROC AUC  av. precision  log loss  recall
+    Noise                                  96.5     93.5           95.0      99.0    70.5
+    Noise, autocorrelated, six refits      99.5     96.5           96.0      99.5    96.9
+    A real gap                             97.0     97.0           96.0      97.5    83.5
+    A real gap, autocorrelated             95.5     94.5           94.0      95.0    86.5
 """
 
 import numpy as np

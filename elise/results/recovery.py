@@ -1,6 +1,14 @@
 """How low accuracy fell after a drift, and how long it took to come back.
 
-docs/compare.md defines each measure.
+docs/compare.md defines the main measures.
+
+They are read off the held-out tests if there are any, and otherwise off the prequential curve, so
+times are only as fine as the episodes or the curve's 100 points. `recovery_time` is 0 if accuracy
+never fell below the level, and NaN if it did not come back within `watched_for`. The losses are
+means while examples still come.
+
+The twin is a run with the same seed, repeat, settings and file contents, but no delay. Failing
+that, it is the one with `instant = true`, which also lifts filters and queues.
 """
 
 import math

@@ -1,4 +1,9 @@
-"""Playing a stored run again, with every example recorded."""
+"""Playing a stored run again, with every example recorded.
+
+The row of `runs`, the metrics, the episodes, the curve and any stored examples must agree to 12
+digits. The new run has `replay_of` set to the original's id. Inputs and libraries that have changed
+since are named.
+"""
 
 import json
 import re
