@@ -1,4 +1,17 @@
-"""Pham, Kottke, Krempl and Sick (2021): active learning under latency. See docs/pham2021.md."""
+"""Pham, Kottke, Krempl and Sick (2021): active learning under latency. See docs/pham2021.md.
+
+The scenarios `pham2021` (latencies 0, 50, ..., 300) and `pham2021-variable` make 4,290 runs on each
+data set, at budgets of 2%, 8% and 32% with ten repeats. D8 and D10 take longer than all the rest.
+The figures show:
+
+- 4: mean rank against latency, for each budget: random selection and the three plain strategies.
+- 5: the same for ten algorithms: those four, and each strategy with FS.B and with FS.F.
+- 6: the mean ranks of those ten on each data set, at latency 200 and budget 8%.
+- 7: the labels bought by pal at latency 0, pal at 200 and FS.B+pal at 200, on a stream of our own.
+- 8: for each strategy and budget, the strategy with its F, S.B, S.F, FS.B and FS.F versions. We
+  take the ranks to be among those six.
+- 9: as Figure 6, under variable latency.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
