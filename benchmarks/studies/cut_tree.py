@@ -1,6 +1,17 @@
 """The cut beside other learners: python -m benchmarks.studies.cut_tree [PART]...
 
-It prints the tables of docs/trees.md. The parts `real` and `river` read the folder in ELISE_DATA.
+docs/trees.md quotes its tables. The parts `real` and `river` read the folder in ELISE_DATA.
+
+- `targets`: test accuracy under abrupt drift, on 10 triples of universes times 10 streams, beside a
+  tree that is told the drift points. None of the triples was used in designing the cut.
+- `feedback`: 12,000 synthetic loans under nine kinds of uneven feedback. False cuts are counted in
+  100 runs of each without drift. In 20 more, a drift is found if a cut falls within 500 of it.
+- `worlds`: prequential accuracy in the built-in drift scenarios, on 2 triples times 10 streams.
+- `real`: prequential accuracy on electricity, weather, taxis and flights, with about 50 refits.
+  Columns that are known only with the label are left out.
+- `river`: River's HoeffdingAdaptiveTreeClassifier and ARFClassifier with their defaults, on 2
+  triples times 1 stream and on real streams. They learn from each label as it comes. Each learner
+  is scored from its first prediction, which for River's comes up to 1,000 rows sooner.
 """
 
 import os
