@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from elise.api.arguments import OF_A_LOG, changes_of
 from elise.api.logs import stream_table
 from elise.api.result import Result
 from elise.api.running import DEFAULT_BASE
@@ -203,8 +204,8 @@ def prepare(
     learners = list(learner) if type(learner) in (list, tuple) else [learner]
     given = {"episodes.every": every, "verification": delay, "decision": decision}
     given |= {"metrics.headline": metric, "metrics.threshold": threshold, "metrics.costs": costs}
-    given = {key: value for key, value in given.items() if value is not None}
-    return design(stream, [] if learner is None else learners, given | changes, require)
+    changes = changes_of(given, changes, OF_A_LOG)
+    return design(stream, [] if learner is None else learners, changes, require)
 
 
 def carry_out(planned: Design, store: Store, progress: Progress | None = None) -> Evaluation:

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
+from elise.api.arguments import changes_of
 from elise.api.result import Result
 from elise.base.store import Store
 from elise.scenario.learner import Learner
@@ -53,8 +54,14 @@ def run(
     >>> result.runs[["scenario", "learner"]].values.tolist()
     [['one-drift', 'cd3']]
     """
-    changes = (
-        _changes(learner, stream, sweep) | short_options(costs, decision, history) | (set or {})
+    changes = changes_of_a_run(
+        set,
+        learner=learner,
+        stream=stream,
+        sweep=sweep,
+        costs=costs,
+        decision=decision,
+        history=history,
     )
     loaded = load_scenario(scenario, changes)
     return run_loaded(loaded, changes, base, jobs, cluster, progress, tell)
@@ -97,7 +104,7 @@ def dry_run(
     >>> elise.dry_run("one-drift", sweep=sweep, set={"repeats": 10}, base=":memory:").runs
     20
     """
-    changes = _changes(learner, stream, sweep) | (set or {})
+    changes = changes_of_a_run(set, learner=learner, stream=stream, sweep=sweep)
     return dry_run_loaded(load_scenario(scenario, changes), changes, base, tell)
 
 
@@ -128,14 +135,19 @@ def _tell_how_the_file_is_read(scenario: Scenario, tell: Callable[[str], None] |
         tell("\n".join(build_stream(scenario).reading.lines()) + "\n")  # type: ignore[attr-defined]
 
 
-def short_options(costs: Any, decision: Any, history: Any) -> dict[str, Any]:
-    """Return the changes that they stand for. A decision takes the place of a threshold."""
-    given = {"metrics.costs": costs, "decision": decision, "stream.history": history}
-    changes = {key: value for key, value in given.items() if value is not None}
-    return changes if decision is None else changes | {"metrics.threshold": None}
-
-
-def _changes(learner: Any, stream: Any, sweep: Any) -> dict[str, Any]:
+def changes_of_a_run(
+    set: dict[str, Any] | None,
+    *,
+    learner: Any = None,
+    stream: Any = None,
+    sweep: Any = None,
+    costs: Any = None,
+    decision: Any = None,
+    history: Any = None,
+) -> dict[str, Any]:
+    """Return the changes that arguments stand for. A decision takes the place of a threshold."""
     given = {"stream": stream, "sweep": sweep}
     given["learner" if isinstance(learner, dict | Learner) else "learner.name"] = learner
-    return {key: value for key, value in given.items() if value is not None}
+    given |= {"metrics.costs": costs, "decision": decision, "stream.history": history}
+    changes = changes_of(given, set)
+    return changes if decision is None else {"metrics.threshold": None} | changes

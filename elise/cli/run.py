@@ -47,7 +47,9 @@ def command(
     from elise.cli.summary import show_result
     from elise.scenario.loading import load_scenario
 
-    changes = running.short_options(costs, decision, history) | changes_from(assignments)
+    changes = running.changes_of_a_run(
+        changes_from(assignments), costs=costs, decision=decision, history=history
+    )
     loaded = load_scenario(scenario, changes)
     if dry_run:
         with progress_bar(loaded.name):
