@@ -40,7 +40,7 @@ def command(
         option(
             "--learner",
             "NAME",
-            "Built in, file.py:Name or module:Name. Repeatable.\n\nBy default, tree.",
+            "Built in, file.py:Name or module:Name. Repeatable.\n\nBy default, forest.",
         ),
     ] = None,
     every: Annotated[
