@@ -33,11 +33,16 @@ else:
 
 class _SettingsType(ModelMetaclass):
     @property
-    def __doc__(cls) -> str:  # type: ignore[override]
+    def __doc__(cls) -> str:
         """The source is only read when `help` asks, so that commands start quickly."""
         from elise.scenario.meanings import with_keys
 
         return with_keys(cls)
+
+    @__doc__.setter
+    def __doc__(cls, text: str | None) -> None:
+        """cloudpickle sets it, when it takes a user's subclass to a worker."""
+        vars(type)["__doc__"].__set__(cls, text)
 
     def __call__(cls, *args: Any, **keys: Any) -> Any:
         try:
