@@ -5,9 +5,8 @@ from math import inf
 from statistics import fmean
 from typing import NamedTuple
 
+from elise.metrics.names import OF_DETECTORS
 from elise.metrics.tally import Score
-
-OF_DETECTORS = ("alarms", "detection_delay", "missed_drifts", "false_alarms")  # lower is better
 
 
 class Alarm(NamedTuple):

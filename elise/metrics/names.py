@@ -8,6 +8,7 @@ BOUNDS = ("accuracy_low", "accuracy_high")
 AT_RATE = "recall_at_fpr"
 RANKED = ("roc_auc", "average_precision", AT_RATE)
 FROM_COSTS = ("cost", "total_cost")
+OF_DETECTORS = ("alarms", "detection_delay", "missed_drifts", "false_alarms")  # lower is better
 
 FADED_PREFIX = "faded_"
 FADED = tuple(FADED_PREFIX + metric for metric in (*OVERALL, *PER_CLASS))

@@ -2,14 +2,13 @@
 
 import math
 
-from elise.core.time import format_span
-from elise.metrics.detection import OF_DETECTORS
 from elise.metrics.names import (
     AT_RATE,
     BOUNDS,
     FADED,
     FADED_PREFIX,
     FROM_COSTS,
+    OF_DETECTORS,
     PER_CLASS,
     is_own,
     unfaded,
@@ -96,6 +95,8 @@ def figure(metric: str, value: float | None) -> str:
 def detection(metric: str, value: float, dated: bool) -> str:
     """Return a score of a drift detector: a length of time, or a count."""
     if dated and metric == "detection_delay" and not math.isnan(value):
+        from elise.core.time import format_span  # with NumPy, which --help does without
+
         return format_span(value, dated)
     return number(value)
 

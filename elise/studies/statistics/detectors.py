@@ -9,7 +9,7 @@ import pandas as pd
 from elise.base.reading.study_queries import metric_values
 from elise.base.store import Store
 from elise.core.words import counted
-from elise.metrics.detection import OF_DETECTORS
+from elise.metrics.names import OF_DETECTORS
 from elise.results.runs import StoredRun
 
 

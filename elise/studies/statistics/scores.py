@@ -12,8 +12,16 @@ from elise.base.reading.tables import table_rows
 from elise.base.store import Store
 from elise.core.errors import EliseError, suggest
 from elise.core.words import counted, listed
-from elise.metrics.detection import OF_DETECTORS
-from elise.metrics.names import AT_RATE, FADED, METRICS, RANKED, WITH_CLASS, direction, is_metric
+from elise.metrics.names import (
+    AT_RATE,
+    FADED,
+    METRICS,
+    OF_DETECTORS,
+    RANKED,
+    WITH_CLASS,
+    direction,
+    is_metric,
+)
 from elise.results.drift import accuracy_lost, drift_measures
 from elise.results.readings import ESTIMATED, reading_and_metric
 from elise.results.runs import StoredRun
