@@ -35,6 +35,7 @@ class Reevaluation:
 
     def finish(self) -> Columns:
         self._ask_before(np.inf)
+        self._classifier.before_change = lambda now: None  # or each would keep the other alive
         rows = [
             (bin_, score.metric, score.class_name, score.value)
             for bin_, tally in enumerate(self._tallies)
