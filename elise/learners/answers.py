@@ -1,5 +1,7 @@
 """Checking what a learner returns, and turning it into codes."""
 
+import json
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -80,3 +82,28 @@ def purged_ids(answer: Any, learner: str) -> Ints:
             f"{learner}.learn returned {answer!r:.60}. Return None, or the ids to purge."
         )
     return ids
+
+
+def notes_as_json(notes: Any, learner: str) -> str | None:
+    """Return what `notes` gave as JSON, or None if that is empty.
+
+    >>> notes_as_json({"weights": np.array([0.5, 2]), "seen": {np.int64(1): 3}}, "Mine")
+    '{"weights": [0.5, 2.0], "seen": {"1": 3}}'
+    """
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {str(key): plain(item) for key, item in value.items()}
+        if hasattr(value, "tolist"):
+            value = value.tolist()
+        if isinstance(value, list | tuple):
+            return [plain(item) for item in value]
+        if value is None or isinstance(value, str | int | float):
+            return value
+        raise EliseError(
+            f"{learner}.notes returned {value!r:.60}, which cannot be stored. "
+            "Return a dict of numbers, text, lists or arrays."
+        )
+
+    found = plain(notes)
+    return json.dumps(found) if found else None

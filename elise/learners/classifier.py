@@ -1,6 +1,5 @@
 """The engine's side of a learner: it calls the protocol, and trusts no answer unchecked."""
 
-import json
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -11,7 +10,7 @@ from elise.base.running.labels import Labels
 from elise.base.running.live import LiveBase
 from elise.core.arrays import Array, Floats, Ints
 from elise.core.errors import EliseError, plugin_failed
-from elise.learners.answers import ClassCodes, purged_ids, shaped_probabilities
+from elise.learners.answers import ClassCodes, notes_as_json, purged_ids, shaped_probabilities
 from elise.learners.capabilities import capabilities_of, has_method
 from elise.learners.protocol import Context
 from elise.learners.steps import COLD
@@ -136,9 +135,9 @@ class Classifier:
             return None
         try:
             notes = self.learner.notes()
-            return json.dumps(notes, default=lambda value: value.item()) if notes else None
         except Exception as error:
             raise self.failed("notes", error) from error
+        return None if notes is None else notes_as_json(notes, self.name)
 
     def failed(self, method: str, error: Exception) -> EliseError:
         return plugin_failed(f"{self.name}.{method}", error)

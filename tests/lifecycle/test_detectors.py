@@ -3,6 +3,7 @@ import pytest
 from river import drift, naive_bayes
 
 import elise
+from elise.core.errors import EliseError
 from elise.results.findings import findings
 from elise.results.repeats import Repeats
 from tests.lifecycle.support import Diary, column, log, play, run
@@ -223,3 +224,18 @@ def test_no_note_is_lost_with_an_episode_on_every_label(record):
         "SELECT at, json_extract(notes, '$.seen') AS seen FROM episodes WHERE notes IS NOT NULL"
     )
     assert noted.to_numpy().tolist() == [[4, 3], [7, 6], [10, 9]]
+
+
+def test_notes_may_hold_arrays_and_what_cannot_be_stored_is_named():
+    class Noting(Diary):
+        def notes(self):
+            return {"weights": np.array([0.5, 2]), "counts": {np.int64(1): np.int64(3)}}
+
+    class Dated(Diary):
+        def notes(self):
+            return {"at": np.datetime64("2020-01-02")}
+
+    notes = run(stream=log("ab" * 6), learner=Noting).episodes.notes.dropna()
+    assert set(notes) == {'{"weights": [0.5, 2.0], "counts": {"1": 3}}'}
+    with pytest.raises(EliseError, match=r"Dated.notes returned datetime.date.* cannot be stored"):
+        run(stream=log("ab" * 6), learner=Dated)
