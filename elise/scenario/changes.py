@@ -58,6 +58,8 @@ def apply_changes(table: dict[str, Any], changes: dict[str, Any]) -> dict[str, A
             raise EliseError(f"{key!r:.80} is no key. Join names by dots, as in verification.mean.")
         if parts[0] in _OPEN_TABLES and parts[1:] == ["name"]:
             table = _without_parameters(table, parts[0], value, changes)
+        if parts == ["stream"]:
+            value = _with_waiting_keys(table.get("stream"), value)
         table = _changed(table, parts, 0, value)
     return table
 
@@ -95,6 +97,14 @@ def _without_parameters(table: dict[str, Any], key: str, name: Any, kept: Any) -
         return table
     stays = [each for each in old if not is_parameter([key, each]) or f"{key}.{each}" in kept]
     return table | {key: {each: old[each] for each in stays}}
+
+
+def _with_waiting_keys(old: Any, stream: Any) -> Any:
+    """A [stream] table that names no data is about the data that is given in its place."""
+    is_data = not (stream is None or isinstance(stream, dict | Settings))
+    if is_data and isinstance(old, dict) and SOURCES.keys().isdisjoint(old):
+        return old | {"file": stream}
+    return stream
 
 
 def _changed(holder: Any, parts: list[str], depth: int, value: Any) -> Any:

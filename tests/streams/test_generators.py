@@ -134,6 +134,17 @@ def test_an_endless_iterator_serves_every_run_of_a_sweep():
     assert swept.sql(query).true_class.tolist() == expected
 
 
+def test_a_stream_table_that_names_no_data_is_about_the_stream_that_is_given():
+    scenario = {"learner": "majority", "stream": {"examples": 30, "initial": 2}}
+    arrays = np.zeros((50, 1)), np.arange(50) % 2
+
+    for stream in (synth.SEA(), endless(), arrays):
+        assert elise.run(scenario, stream=stream, base=":memory:").runs.examples[0] == 30
+
+    scenario["stream"] |= {"synthetic": "line"}  # and one that does is replaced
+    assert elise.run(scenario, stream=arrays, base=":memory:").runs.examples[0] == 50
+
+
 def by_chance():
     return (([random.random()], n % 2) for n in count())
 
