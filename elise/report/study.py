@@ -252,7 +252,8 @@ class Study:
         if len(real) < 2:
             return None
         try:
-            ids = [run_id for variant in real for run_id in variant.ids]
+            # A replay stands here for the run that it repeats, and a comparison takes no replays.
+            ids = [run.row["replay_of"] or run.id for variant in real for run in variant.runs]
             comparison = compare_runs(self.store, by, metric, run_ids=ids)
         except EliseError:  # no run has this metric
             return None

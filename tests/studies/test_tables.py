@@ -188,6 +188,35 @@ def test_the_report_does_not_crown_it_either(buyers):
     assert buyers.compare().verdict in sentences
 
 
+def test_the_figures_of_ranks_do_not_put_it_on_top(buyers):
+    diagram = buyers.plot.critical_difference()
+
+    names = [label.get_text() for label in diagram.axes[0].get_yticklabels()]
+    assert names[-1].startswith("greedy (over budget)")
+    assert "Methods over budget come last" in diagram.caption
+
+
+def test_the_line_of_a_strategy_that_overspent_is_dotted():
+    active = [
+        {"label": "greedy", "strategy": "random", "budget_manager": Greedy},
+        {"strategy": "random", "strict_budget": True},
+    ]
+    plot = play({"active": active, "verification.mean": [0, 9]}).plot.rank_against()
+
+    assert [line.get_linestyle() for line in plot.axes[0].lines] == [":", "-"]
+    assert "Dotted lines with hollow points went over budget" in plot.caption
+
+
+def test_a_replay_takes_no_run_from_the_comparison_in_a_report():
+    verdict = play({"learner.window": [20, 200]}, base="a.db", repeats=3).compare().verdict
+
+    elise.replay("a.db", 2)
+
+    (sentences,) = elise.open("a.db").report(None).sentences.values()
+    assert "over 3 repeats" in verdict
+    assert verdict in sentences
+
+
 def test_overspending_at_one_budget_is_not_hidden_by_another():
     sweep = {"active.strategy": ["random", "var-uncertainty"], "active.budget": [0.02, 0.9]}
     compared = play(sweep).compare()

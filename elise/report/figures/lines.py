@@ -19,7 +19,7 @@ from elise.report.figures.canvas import (
     text,
 )
 from elise.report.figures.marks import Entries
-from elise.studies.statistics.wording import marked
+from elise.studies.statistics.wording import NO_LEAD, marked
 
 _LINES_IN_A_PANEL = 7
 _LETTERS_ALONG = 44
@@ -59,11 +59,13 @@ def lines_against(
     panels = _panels(methods)
     looks = looks or {method: look_at(place) for place, method in enumerate(methods)}
     overspent = set(table["method"][table["overspent"].eq(True)]) if "overspent" in table else set()
+    overspent &= set(methods)
     plot, grid = new_plot(
         heading,
         *caption,
         "Points are set a little apart, so that none hides another.",
         "Pale lines are those of the other panels." if len(panels) > 1 else "",
+        f"Dotted lines with hollow points went over budget. {NO_LEAD}" if overspent else "",
         height=2.8 if len(panels) == 1 else 0.5 + 1.75 * len(panels),
         rows=len(panels),
     )
@@ -88,7 +90,10 @@ def lines_against(
                     marker = MARKERS[index]
                 axes.vlines(nudged, low, high, color=colour, lw=0.9)
                 name = marked(label, method in overspent)
-                (entries[name],) = axes.plot(nudged, mean, color=colour, marker=marker, lw=1.2)
+                style = {"ls": ":", "mfc": "white"} if method in overspent else {}
+                (entries[name],) = axes.plot(
+                    nudged, mean, color=colour, marker=marker, lw=1.2, **style
+                )
         axes.sharey(grid[0])
         legend(axes, entries, title)
     _name_values(grid[-1], places, values, setting)

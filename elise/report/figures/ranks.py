@@ -27,6 +27,7 @@ from elise.report.study import MOST_LINES, NothingToShow, Study
 from elise.results.runs import under
 from elise.results.wording import metric_name, metric_title
 from elise.studies.statistics.comparison import Comparison, group_column
+from elise.studies.statistics.wording import NO_LEAD
 from elise.studies.stored_runs import full_key, groups_of
 
 MOST_METHODS = 24
@@ -177,10 +178,11 @@ def critical_difference(study: Study, metric: str | None = None) -> Plot:
     test = comparison.friedman
     if test.reason:
         raise NothingToShow(f"There is no critical difference: {test.reason}.")
-    table = comparison.ranks[:MOST_METHODS].sort_values("mean_rank", kind="stable")
-    table, found = table.reset_index(drop=True), test.p < comparison.alpha
-    ranks = table["mean_rank"].to_numpy(float)
-    groups = cliques(ranks, test.critical_difference if found else math.inf)
+    table, found = comparison.ranks[:MOST_METHODS], test.p < comparison.alpha
+    table = table.assign(overspent=table["method"].isin(comparison.overspent))
+    table = table.sort_values(["overspent", "mean_rank"], ignore_index=True)
+    ranks, overspent = table["mean_rank"].to_numpy(float), table["overspent"].to_numpy()
+    groups = cliques(ranks[~overspent], test.critical_difference if found else math.inf)
     p = "p < 0.001" if test.p < 0.001 else f"p = {test.p:.2g}"
     bars = (
         f"A bar joins methods that Nemenyi's test cannot tell apart at {comparison.alpha:g}, as "
@@ -191,6 +193,9 @@ def critical_difference(study: Study, metric: str | None = None) -> Plot:
         f"Ranks on {metric_name(metric)} over {counted(len(comparison.units), comparison.unit)}.",
         f"Friedman's test finds {'a' if found else 'no'} difference ({p}).",
         bars if found else "",
+        f"Methods over budget come last, with hollow points and no bar. {NO_LEAD}"
+        if overspent.any()
+        else "",
         _best_of(comparison),
         height=1.1,
     )
@@ -199,7 +204,8 @@ def critical_difference(study: Study, metric: str | None = None) -> Plot:
     axes.hlines(table.index, ranks, worst + gap * len(groups), color=PALE, lw=0.6)
     looks = study.method_looks(comparison)
     for row, (colour, marker) in enumerate(map(looks.__getitem__, table["method"])):
-        axes.plot(ranks[row], row, marker, color=colour, ms=5.5)
+        fill = "white" if overspent[row] else colour
+        axes.plot(ranks[row], row, marker, color=colour, mfc=fill, ms=5.5)
     for place, (first, last) in enumerate(groups, 1):
         axes.vlines(worst + gap * place, first - 0.2, last + 0.2, color=INK, lw=2.5)
     names = list(map(comparison.marked, table["method"]))

@@ -11,6 +11,9 @@ from elise.studies.statistics.spending import Excess
 from elise.studies.statistics.standings import DATA_SET, SAMPLE, TIME_BLOCK, Standings
 
 TOO_CLOSE = "the lead is no more than the libraries that earlier runs left in a process may take"
+NO_LEAD = (
+    "More labels can raise a score by themselves, so no lead of a method that overspent counts."
+)
 
 
 def verdict(standings: Standings) -> str:
@@ -129,10 +132,7 @@ def _gaps(standings: Standings) -> Iterator[str]:
 def _spending(standings: Standings) -> Iterator[str]:
     remedy = "active.strict_budget = true holds a strategy to its budget."
     if standings.overspent:
-        yield (
-            f"Over budget: {listed(standings.overspent)}. More labels can raise a score by "
-            f"themselves, so no lead of a method that overspent counts. {remedy}"
-        )
+        yield (f"Over budget: {listed(standings.overspent)}. {NO_LEAD} {remedy}")
     elif excesses := standings.excesses(unfair=False):
         spent, budget = next(iter(excesses.values()))
         yield (
