@@ -4,6 +4,7 @@ import pytest
 import scikit_posthocs as posthocs
 from scipy import stats
 
+import elise
 from elise.core.errors import EliseError
 from elise.studies.statistics.comparison import Comparison
 from elise.studies.statistics.paired import paired_difference, signed_rank_p
@@ -192,3 +193,20 @@ def test_comparing_against_one_method_needs_fewer_repeats():
     assert Comparison(scores, against="a").pairs["significant"].tolist() == [True] * 9
     with pytest.raises(EliseError, match="no method 'z'"):
         Comparison(scores, against="z")
+
+
+def test_a_late_starter_on_a_generator_gains_nothing_by_the_rows_that_it_skips():
+    scenario = {
+        "repeats": 6,
+        "stream": {"universes": ["u1"], "examples": 1000},
+        "learner": "tree",
+        "episodes": {"test": 0},
+        "sweep": {"episodes.every": [50, 500]},
+    }
+    result = elise.run(scenario, base=":memory:", jobs=1)
+    alike = elise.run(scenario | {"metrics": {"score_from": 501}}, base=":memory:", jobs=1)
+
+    scores = result.compare().scores["score"]
+    assert scores.tolist() == pytest.approx(alike.runs["accuracy"].tolist())
+    assert result.compare(metric="kappa").verdict.startswith("No test is possible")
+    assert not alike.compare(metric="kappa").verdict.startswith("No test")

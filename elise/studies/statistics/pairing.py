@@ -1,13 +1,16 @@
 """Which runs were scored on the same data, and on the same rows of it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 
 from elise.core.words import counted, listed
 from elise.results.runs import StoredRun, under
 from elise.studies.statistics.block_sums import BlockSums, digests, on_shared_rows
 from elise.studies.statistics.standings import Lineage
+
+_NEGLIGIBLE = 0.01  # the share of the scored rows that one run may lack, and still be tested
 
 
 class Pairing:
@@ -20,6 +23,7 @@ class Pairing:
         self._conditions = conditions
         self.fixed = dict(fixed)
         self.remarks: list[str] = []
+        self._unshared: set[int] = set()  # runs on a generator whose rows could not be made alike
 
     def without_edited(self, table: pd.DataFrame) -> pd.DataFrame:
         """Leave out runs that asked for the same data as a later one, and were given other data."""
@@ -38,12 +42,18 @@ class Pairing:
         return table[~left_out].reset_index(drop=True)
 
     def unpaired(self, table: pd.DataFrame) -> frozenset[int]:
-        """Return the runs of the cells whose methods differ in their data."""
+        """Return the runs of the cells whose methods differ in their data, or in their rows."""
         mixed = [runs for runs in self._cells(table) if _differ_in_data(runs)]
-        return frozenset(run.id for runs in mixed for run in runs)
+        return frozenset(run.id for runs in mixed for run in runs) | self._unshared
 
-    def on_shared_rows(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Where methods were scored on different rows, score them on those that they share."""
+    def on_shared_rows(
+        self, table: pd.DataFrame, metric: str, read_curves: Callable[[list[int]], pd.DataFrame]
+    ) -> pd.DataFrame:
+        """Where methods were scored on different rows, score them on those that they share.
+
+        A generator's runs keep no blocks of time, so only accuracy, from their curves, allows it.
+        """
+        narrowed: dict[int, float] = {}
         unshared: list[int] = []
         n_dropped = 0
         scored = table.dropna(subset="score")
@@ -58,8 +68,21 @@ class Pairing:
                 if dropped := most - max(sums.n_scored.sum() for sums in after):
                     n_dropped = max(n_dropped, dropped)
                     continue
-            if min(counts) < max(counts):
-                unshared = max(unshared, [min(counts), max(counts)], key=_width)
+            if min(counts) == max(counts):
+                continue
+            ids = [run.id for run in runs]
+            if metric == "accuracy" and not before:
+                accuracies, n_shared = _shared_accuracies(read_curves(ids))
+                if n_shared:
+                    narrowed |= accuracies
+                    n_dropped = max(n_dropped, max(counts) - n_shared)
+                    continue
+            unshared = max(unshared, [min(counts), max(counts)], key=_width)
+            is_unfair = min(counts) < (1 - _NEGLIGIBLE) * max(counts)
+            if (
+                is_unfair and not before and metric != "lost_to_twin"
+            ):  # which is itself on shared rows
+                self._unshared.update(ids)
 
         if n_dropped:
             self.remarks.append(
@@ -72,7 +95,8 @@ class Pairing:
                 "of them, and the differences include that. A learner is not scored until it has "
                 "learned something; metrics.score_from gives all one start."
             )
-        values = table["run_id"].map({run_id: sums.value for run_id, sums in self.fixed.items()})
+        narrowed |= {run_id: sums.value for run_id, sums in self.fixed.items()}
+        values = table["run_id"].map(narrowed)
         return table.assign(score=values.astype(float).fillna(table["score"]))
 
     def lineages(self, table: pd.DataFrame) -> dict[str, Lineage]:
@@ -97,6 +121,16 @@ class Pairing:
             run = self._runs[run_id]
             cells.setdefault((*keys, run_id in self.fixed or run.draw), []).append(run)
         return iter(cells.values())
+
+
+def _shared_accuracies(curves: pd.DataFrame) -> tuple[dict[int, float], int]:
+    """Return each run's accuracy over the intervals that all scored alike, and the rows in them."""
+    table = curves.pivot(index="at", columns="run_id", values=["scored", "accuracy"]).dropna()
+    if table.empty:
+        return {}, 0
+    table = table[np.ptp(table["scored"].to_numpy(), axis=1) == 0]
+    right, n_rows = (table["accuracy"] * table["scored"]).sum(), table["scored"].iloc[:, 0].sum()
+    return {int(run_id): n_right / max(n_rows, 1) for run_id, n_right in right.items()}, int(n_rows)
 
 
 def _rows(run: StoredRun) -> str | None:

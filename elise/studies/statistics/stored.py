@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from elise.base.reading.aggregates import reevaluated
-from elise.base.reading.study_queries import unrepaired_failures
+from elise.base.reading.study_queries import curves, unrepaired_failures
 from elise.base.store import Store
 from elise.core.errors import EliseError
 from elise.core.words import counted, listed
@@ -41,7 +42,7 @@ def compare_runs(
     pairing = Pairing(runs, factors.conditions, scores.fixed)
     table = pairing.without_edited(table)
     if scores.of_scored_rows:
-        table = pairing.on_shared_rows(table)
+        table = pairing.on_shared_rows(table, metric, partial(curves, store))
     return Comparison(
         scores=table,
         metric=metric,
