@@ -63,8 +63,18 @@ class Challenger(NamedTuple):
 class Advice:
     """Which policy to run, and what it is worth. See docs/advise.md.
 
-    `recommended` and `current` are dotted settings, ready for `set=`. `gain` has `.value`, `.low`
-    and `.high`, and is zero where the current policy is kept.
+    - `recommended`, `current`: dotted settings, ready for `set=` of `run` or `evaluate`.
+    - `gain`: by how much the recommended policy is better, with `.value`, `.low` and `.high`. It
+      is zero if `keeps_current`.
+    - `challenger`: the winner of the earlier rows, with its `.settings` and `.gain`.
+    - `metric`, `scores`: the metric, and both policies' values on the later rows.
+    - `parts`: the first and last moment of the earlier rows, and of the later.
+    - `verdict`, `run_ids`: the advice in plain words, and the stored runs.
+
+    The examples here go on from that of `elise.advise`.
+
+    >>> advice.metric, list(advice.scores)
+    ('cost', ['current', 'recommended'])
     """
 
     def __init__(
@@ -89,14 +99,22 @@ class Advice:
 
     @cached_property
     def scenario(self) -> Scenario:
-        """What plays the recommended policy, and scores it on the rows of the gain."""
+        """What plays the recommended policy, and scores it on the rows of the gain.
+
+        >>> advice.scenario.metrics.costs
+        ['amount', 5.0]
+        """
         design, policy = self.findings.design, self.findings.recommended.policy
         changes = design.settings_of(policy) | {"metrics.score_from": self.parts["gain"][0]}
         return design.scenario.changed(changes)
 
     @cached_property
     def policies(self) -> pd.DataFrame:
-        """A row for each policy, the best first, with its score on the rows of the choice."""
+        """A row for each policy, the best first, with its score on the rows of the choice.
+
+        >>> advice.policies["decision"].tolist()
+        ['least-cost', '0.5']
+        """
         found = self.findings
         rows = [
             trial.policy.names | {"score": trial.value, "refits": trial.n_fits, "status": "played"}
@@ -108,21 +126,34 @@ class Advice:
 
     @cached_property
     def alone(self) -> pd.DataFrame:
-        """The current policy with each single choice of the challenger, and its gain."""
+        """The current policy with each single choice of the challenger, and its gain.
+
+        >>> advice.alone["change"].tolist()
+        ['decision']
+        """
         return _frame("change", self.findings.alone.items())
 
     @cached_property
     def periods(self) -> pd.DataFrame:
-        """The recommended policy on each schedule, and the gain over its own."""
+        """The recommended policy on each schedule, and the gain over its own.
+
+        >>> by_period = advice.periods[["period", "gain", "low", "high"]]
+        """
         return _frame("period", ((w.policy.every.name, w) for w in self.findings.periods))
 
     @cached_property
     def faster_labels(self) -> pd.DataFrame:
-        """Each speed with its own best wait and decision, and its gain over labels as now."""
+        """Each speed with its own best wait and decision, and its gain over labels as now.
+
+        >>> by_speed = advice.faster_labels[["labels", "gain", "low", "high"]]
+        """
         return _frame("labels", ((w.policy.speed.name, w) for w in self.findings.speeds))
 
     def report(self, path: str | os.PathLike[str] | None = None, overwrite: bool = False) -> Report:
-        """Return the page, and write it if a path is given."""
+        """Return the page, and write it if a path is given.
+
+        >>> _ = advice.report("advice.html")
+        """
         from elise.report.advice import advice_page
 
         folder = Path() if path is None else Path(path).parent
@@ -132,6 +163,11 @@ class Advice:
         return page
 
     def as_dict(self) -> dict[str, Any]:
+        """Return what `elise advise --json` prints.
+
+        >>> advice.as_dict()["metric"]
+        'cost'
+        """
         reading = getattr(self.findings.design.plan.stream, "reading", None)
         settings = {"recommended": self.recommended, "current": self.current}
         settings["challenger"] = self.challenger.settings
@@ -245,9 +281,14 @@ def advise(
     many times sooner labels might come, and `exhaustive` stops no policy early. The runs go to
     `base` as those of a sweep do, so a search resumes, and takes `jobs` or a `cluster`.
 
-        advice = advise("log.csv", time="ts", positive_time="chargeback_at", costs=("amount", 5),
-                        every=["7d", "28d", "never"], current={"episodes.every": "28d"})
-        print(advice.recommended, advice.gain)
+    >>> import elise
+    >>> payments, chargebacks = elise.make_log(rows=2_000)
+    >>> advice = elise.advise(
+    ...     payments, labels=chargebacks, on="payment", time="paid_at", positive_time="reported_at",
+    ...     score="score", costs=("amount", 5), decision=[0.5, "least-cost"], base=":memory:",
+    ... )
+    >>> advice.challenger.settings["decision"]
+    'least-cost'
     """
     log = (
         {"class": class_, "time": time, "label_time": label_time, "id": id, "score": score}
