@@ -86,7 +86,7 @@ def test_the_readme_links_every_page():
     assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
 
 
-@pytest.mark.parametrize("page", ["settings.md"])
+@pytest.mark.parametrize("page", reference.PAGES)
 def test_the_reference_is_what_the_code_says(page):
     assert (ROOT / "docs" / page).read_text() == reference.PAGES[page](), "Run `make reference`."
 

@@ -45,19 +45,58 @@ def command(
         str | None, option("--delay", "SPAN", "Without label times: a delay, such as 30d or 500.")
     ] = None,
     learners: Annotated[
-        list[str] | None, option("--learner", "LIST", "Learners to try. The first is the current.")
+        list[str] | None,
+        option(
+            "--learner",
+            "LIST",
+            "Learners to try. The first is the current.\n\n"
+            "By default that of evaluate, or small boosted trees where a window or correct is "
+            "asked for.",
+        ),
     ] = None,
     every: Annotated[
-        list[str] | None, option("--every", "LIST", "Periods to try: 7d,1mo,never,alarm.")
+        list[str] | None,
+        option(
+            "--every",
+            "LIST",
+            "Periods to try: 7d,1mo,never,alarm.\n\n"
+            "never fits once, when scoring starts. alarm refits when a detector fires, by "
+            "default ADWIN. The default list has a period that gives about 50 episodes, its "
+            "doubles up to eight times while six fit into the log, and never.",
+        ),
     ] = None,
     window: Annotated[
-        list[str] | None, option("--window", "LIST", "Windows to try: 60d,all.")
+        list[str] | None,
+        option(
+            "--window",
+            "LIST",
+            "Windows to try: 60d,all.\n\n"
+            "A window counts back from the episode, so it includes the wait. By default the "
+            "usual wait plus 5%, 12.5% and 30% of the log, and all. None is tried for a learner"
+            " that cannot forget.",
+        ),
     ] = None,
     wait: Annotated[
-        list[str] | None, option("--wait", "LIST", "Waits for labels to try: 7d,30d,correct.")
+        list[str] | None,
+        option(
+            "--wait",
+            "LIST",
+            "Waits for labels to try: 7d,30d,correct.\n\n"
+            "A wait sets provisional.after in a one-sided log or with provisional labels, and "
+            "otherwise learner.mature_after. correct takes many times as long to play. By "
+            "default the ages by which half and 80% of the reports are in, and the horizon. In "
+            "other logs, 0 and two waits if delays differ by class.",
+        ),
     ] = None,
     decision: Annotated[
-        list[str] | None, option("--decision", "LIST", "Rules to try: least-cost,tuned,0.1,own.")
+        list[str] | None,
+        option(
+            "--decision",
+            "LIST",
+            "Rules to try: least-cost,tuned,0.1,own.\n\n"
+            "own is the learner's answer. By default least-cost and tuned with costs, or two "
+            "thresholds for F1 and the like.",
+        ),
     ] = None,
     current: Annotated[
         list[str] | None,

@@ -33,7 +33,7 @@ def keys_of(table: Any) -> list[Key]:
     keys = []
     for name, field in table.model_fields.items():
         paragraphs = [" ".join(text.split()) for text in meanings.get(name, "").split("\n\n")]
-        keys.append(Key(name, field.alias or name, _as_toml(field.default), paragraphs))
+        keys.append(Key(name, field.alias or name, as_toml(field.default), paragraphs))
     return keys
 
 
@@ -58,7 +58,7 @@ def _field_docstrings(table: type) -> dict[str, str]:
     return found
 
 
-def _as_toml(default: Any) -> str | None:
+def as_toml(default: Any) -> str | None:
     if isinstance(default, float):
         return f"{default:g}"
     return json.dumps(default) if isinstance(default, str | int) else None
