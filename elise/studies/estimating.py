@@ -14,6 +14,7 @@ from elise.results.lives import Deliveries
 from elise.results.readings import ESTIMATED
 from elise.results.repeats import Repeats
 from elise.results.stored_lives import StoredLives
+from elise.scenario.conditions import code_of
 from elise.scenario.settings import moment
 
 if TYPE_CHECKING:
@@ -99,7 +100,7 @@ def _rules(lives: StoredLives) -> LabelRules:
         logged=logged,
         horizon=horizon,
         silent=silent,
-        assumed=None if assumed is None else run.classes.index(assumed),
+        assumed=None if assumed is None else code_of(assumed, run.classes, "provisional.assume"),
         set_apart=frozenset(range(n_classes) if names_predictions else ()),
         chosen="active" in settings or "review" in settings,
         retimed=False,  # such a log has stored no estimate

@@ -117,6 +117,19 @@ def test_a_provisional_label_is_not_taken_for_a_real_one():
     assert estimated < observed / 2
 
 
+@pytest.mark.parametrize(("no", "yes", "assume"), [(0, 1, 0), ("No", "Yes", "no")])
+def test_the_assumed_class_may_be_written_in_any_way_that_a_run_takes(no, yes, assume):
+    frame = world()[["p", "y"]].assign(y=lambda rows: rows["y"].map({"no": no, "yes": yes}))
+
+    def estimate(assume):
+        stream, provisional = {"file": frame, "score": "p"}, {"after": 10, "assume": assume}
+        scenario = {"stream": stream, "verification": 50, "provisional": provisional}
+        metrics = elise.run(scenario, base=":memory:").metrics
+        return metrics.query("reading == 'estimated' and metric == 'accuracy'")["value"].item()
+
+    assert estimate(assume) == estimate(str(no))
+
+
 @pytest.mark.parametrize(
     ("changes", "reason"),
     [
