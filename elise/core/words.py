@@ -20,3 +20,13 @@ def listed(names: Iterable[object], separator: str = ", ", most: int = 4) -> str
     texts = [str(name) for name in names]
     rest = len(texts) - most
     return separator.join(texts[:most]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def joined(parts: Iterable[str]) -> str:
+    """Return all the parts.
+
+    >>> joined("a"), joined("abc")
+    ('a', 'a, b and c')
+    """
+    parts = list(parts)
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

@@ -8,12 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from elise.core.words import counted, listed
+from elise.core.words import counted, joined, listed
 from elise.report import tables
 from elise.report.figures import accuracy, active, batches, feedback, labels, ranks, waiting
 from elise.report.figures.canvas import Plot
 from elise.report.figures.papers import paper_figures
-from elise.report.naming import joined, stream_name
+from elise.report.naming import stream_name
 from elise.report.provenance import Provenance, provenance
 from elise.report.sentences import sentences
 from elise.report.study import MOST_WORLDS, NothingToShow, Study
@@ -163,7 +163,7 @@ def paper_chapter(findings: Findings, line: Study | None = None) -> Chapter:
     plots = list(paper_figures(findings, line))
     beside = [_beside_published(*exhibit) for exhibit in exhibits if _is_table(exhibit.table)]
     headed: list[Plot | PageTable] = [*plots, *beside]
-    shown = joined([*dict.fromkeys(each.heading.partition(":")[0] for each in headed)])
+    shown = joined(dict.fromkeys(each.heading.partition(":")[0] for each in headed))
     sections = [Section("", tables=claims), Section("Figures and tables", plots, beside)]
     return Chapter(
         findings.citation,

@@ -105,7 +105,3 @@ def distinct(names: Iterable[str]) -> list[str]:
 
 def length(span: float, dated: bool) -> str:
     return format_span(span, dated) if dated else number(span)
-
-
-def joined(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

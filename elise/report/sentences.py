@@ -7,11 +7,11 @@ import numpy as np
 
 from elise.core.arrays import Floats
 from elise.core.time import format_moment
-from elise.core.words import counted, listed
+from elise.core.words import counted, joined, listed
 from elise.metrics.names import direction
 from elise.report.courses import held_out
 from elise.report.measures import LatencyCost, Recovery, Uncertain
-from elise.report.naming import joined, length
+from elise.report.naming import length
 from elise.report.study import Study
 from elise.report.variant import StoredVariant, without_twins
 from elise.results.findings import answer, findings, why_unscored
