@@ -15,7 +15,7 @@ from elise.core.plugins import no_exit
 from elise.metrics.sums import only
 
 
-class Rows(NamedTuple):
+class HeldRows(NamedTuple):
     """Rows of known class, in stream order."""
 
     classes: Ints
@@ -25,25 +25,25 @@ class Rows(NamedTuple):
     blocks: Ints | None
 
     @classmethod
-    def joined(cls, parts: Sequence["Rows"], n_classes: int) -> "Rows":
+    def joined(cls, parts: Sequence["HeldRows"], n_classes: int) -> "HeldRows":
         if any(part.probabilities is not None for part in parts):
             parts = [part._with_probabilities(n_classes) for part in parts]
         columns = zip(*parts, strict=True)
         return cls._make(None if each[0] is None else np.concatenate(each) for each in columns)
 
-    def only(self, keep: Mask) -> "Rows":
-        return Rows(*only(keep, *self))
+    def only(self, keep: Mask) -> "HeldRows":
+        return HeldRows(*only(keep, *self))
 
-    def folded(self) -> "Rows":
+    def folded(self) -> "HeldRows":
         """Return a weighted row for each block, true class and predicted class."""
         table = np.column_stack([self.blocks, self.classes, self.predicted])  # type: ignore[list-item]
         sizes = table.max(axis=0) + 1
         cells, cell_of_row = np.unique(np.ravel_multi_index(table.T, sizes), return_inverse=True)
         blocks, classes, predicted = np.unravel_index(cells, sizes)
         weights = np.bincount(cell_of_row, self.weights).astype(float)
-        return Rows(classes, predicted, None, weights, blocks)
+        return HeldRows(classes, predicted, None, weights, blocks)
 
-    def _with_probabilities(self, n_classes: int) -> "Rows":
+    def _with_probabilities(self, n_classes: int) -> "HeldRows":
         if self.probabilities is not None:
             return self
         return self._replace(probabilities=np.full((len(self.classes), n_classes), np.nan))
@@ -53,7 +53,7 @@ class OwnMetric:
     """A function of the true and the predicted classes, under the name that runs give it.
 
     >>> metric = OwnMetric("hit_score", lambda true, predicted: (true == predicted).mean())
-    >>> metric.value(Rows(np.array([0, 1]), np.array([0, 0]), None, None, None), ["a", "b"])
+    >>> metric.value(HeldRows(np.array([0, 1]), np.array([0, 0]), None, None, None), ["a", "b"])
     0.5
     """
 
@@ -66,19 +66,19 @@ class OwnMetric:
     def __deepcopy__(self, memo: dict) -> "OwnMetric":
         return self  # a tally is copied, and a user's object need not allow that
 
-    def why_not(self, rows: Rows) -> str | None:
+    def why_not(self, rows: HeldRows) -> str | None:
         if self._takes_probabilities and rows.probabilities is None:
             return "the learner gave no probabilities"
         if rows.weights is not None and not self._takes_weights:
             return "the function takes no sample_weight"
         return None
 
-    def usable(self, rows: Rows) -> Rows:
+    def usable(self, rows: HeldRows) -> HeldRows:
         if not self._takes_probabilities or rows.probabilities is None:
             return rows
         return rows.only(~np.isnan(rows.probabilities[:, 0]))
 
-    def value(self, rows: Rows, class_names: Sequence[str]) -> float:
+    def value(self, rows: HeldRows, class_names: Sequence[str]) -> float:
         """Call the function. It gets copies, so that it cannot change the run."""
         if not len(rows.classes):
             return math.nan
@@ -102,7 +102,7 @@ class OwnMetric:
             raise PluginError(f"{who} returned {value!r:.60}. It must return one number.")
         return float(value)
 
-    def by_block(self, rows: Rows, class_names: Sequence[str], n_blocks: int) -> Floats | None:
+    def by_block(self, rows: HeldRows, class_names: Sequence[str], n_blocks: int) -> Floats | None:
         """Return the jackknife's pseudo-value of each block times its rows, and those rows.
 
         Their ratio over some blocks is the metric on them: exactly if it is a mean over rows, and
@@ -126,7 +126,7 @@ class OwnMetric:
         pulls -= pulls.sum() * sizes / sizes.sum()
         return np.array([sizes * value + pulls, sizes]) if np.isfinite(pulls).all() else None
 
-    def _fewest(self, rows: Rows, class_names: Sequence[str], value: float) -> Rows:
+    def _fewest(self, rows: HeldRows, class_names: Sequence[str], value: float) -> HeldRows:
         """Fold equal rows into one, unless the function can tell the difference."""
         if self._takes_weights and not self._takes_probabilities:
             folded = rows.folded()

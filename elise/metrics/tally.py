@@ -10,7 +10,7 @@ from elise.core.arrays import Floats, Ints
 from elise.metrics.counts import NO_CLASS, ONE_CLASS, Counts, FadedCounts
 from elise.metrics.formulas import part_and_whole
 from elise.metrics.names import AT_RATE, BOUNDS, FADED, FROM_COSTS, RANKED
-from elise.metrics.own import OwnMetric, Rows
+from elise.metrics.own import HeldRows, OwnMetric
 from elise.metrics.ranking import EXACT_SCORES, Ranking
 from elise.metrics.sums import Summed, WeightedSum, in_blocks, only
 
@@ -68,7 +68,7 @@ class Tally:
             self._faded = after._faded if after else FadedCounts(classes, extras.fading)
         self._log_loss = WeightedSum(n_blocks)
         self._cost: WeightedSum | None = None
-        self._held: list[Rows] = []
+        self._held: list[HeldRows] = []
 
     def add(
         self,
@@ -95,7 +95,7 @@ class Tally:
         if not len(classes):
             return
         if self._extras.own:
-            self._held.append(Rows(classes, predicted, probabilities, weights, blocks))
+            self._held.append(HeldRows(classes, predicted, probabilities, weights, blocks))
         classes = classes.astype(np.intp, copy=False)
         self._count(classes, predicted, weights, blocks)
         if probabilities is not None:
@@ -211,9 +211,9 @@ class Tally:
             return Score(metric.name, None, None, coverage, "the function gave no finite number")
         return Score(metric.name, None, value, coverage)
 
-    def _rows(self) -> Rows:
+    def _rows(self) -> HeldRows:
         if len(self._held) > 1:
-            self._held = [Rows.joined(self._held, len(self._names))]
+            self._held = [HeldRows.joined(self._held, len(self._names))]
         return self._held[0]
 
 

@@ -5,7 +5,7 @@ from elise.base.running.labels import Labels
 from elise.core.arrays import Floats, Ints
 
 
-class Arrivals:
+class ArrivingLabels:
     """One reader's line of labels. An example that a reviewer hurries has them all sent again."""
 
     def __init__(self, no_labels: Labels) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from elise.base.running.arrivals import Arrivals
+from elise.base.running.arrivals import ArrivingLabels
 from elise.base.running.batch import Batch, Decoded
 from elise.base.running.in_flight import InFlight
 from elise.base.running.labels import Labels
@@ -44,7 +44,7 @@ class LiveBase:
         self.past = Past(schema, n_initial) if uses_sql else None
         self.predictions: FirstPredictions | None = None  # where there is an engine to make any
         self.complete: Callable[[Labels], None] | None = None  # fills in what a run makes
-        self._arrivals: list[Arrivals] = []
+        self._arrivals: list[ArrivingLabels] = []
         self.now = -np.inf
         self._taken_until = -np.inf
         self.purges: list[tuple[Ints, float]] = []  # until the recorder takes them
@@ -58,9 +58,9 @@ class LiveBase:
     def view(self) -> _View:
         return _View(self)
 
-    def arrivals(self) -> Arrivals:
+    def arrivals(self) -> ArrivingLabels:
         """Return a new line that gets every label as it arrives, mature or not."""
-        self._arrivals.append(Arrivals(self.no_labels))
+        self._arrivals.append(ArrivingLabels(self.no_labels))
         return self._arrivals[-1]
 
     def send(self, labels: Labels) -> None:

@@ -7,14 +7,14 @@ from elise.learners.trees.growing import ABOVE, BELOW, LEAF
 from elise.learners.trees.tree import Tree
 
 
-class Rule(NamedTuple):
+class TreeRule(NamedTuple):
     """The path to one leaf."""
 
     tests: tuple[tuple[int, int], ...]  # attribute and branch
     text: str
 
 
-def rules_of(tree: Tree) -> Iterator[Rule]:
+def rules_of(tree: Tree) -> Iterator[TreeRule]:
     """Yield a rule for each leaf, from left to right."""
     paths: list[tuple[int, tuple[tuple[int, int], ...], dict[tuple[int, int], str]]] = [(0, (), {})]
     while paths:
@@ -22,7 +22,7 @@ def rules_of(tree: Tree) -> Iterator[Rule]:
         node = tree.nodes[at]
         if node["attribute"] == LEAF:
             premise = f"if {' and '.join(conditions.values())} then" if conditions else "always"
-            yield Rule(tests, f"{premise} {_conclusion(tree, at)}")
+            yield TreeRule(tests, f"{premise} {_conclusion(tree, at)}")
             continue
         for child in reversed(range(node["first_child"], node["first_child"] + node["n_children"])):
             test = int(node["attribute"]), int(tree.nodes["branch"][child])
@@ -31,7 +31,7 @@ def rules_of(tree: Tree) -> Iterator[Rule]:
             paths.append((child, (*tests, test), narrowed))
 
 
-def listing(title: str, rules: list[Rule]) -> str:
+def listing(title: str, rules: list[TreeRule]) -> str:
     return "\n".join([f"{title} ({len(rules):,}):", *(f"  {rule.text}" for rule in rules)])
 
 

@@ -13,7 +13,7 @@ from elise.studies.papers.findings import Claim, verdict
 Curves: TypeAlias = pd.DataFrame
 
 
-class Reading(NamedTuple):
+class CurvePoint(NamedTuple):
     at: int
     accuracy: float
 
@@ -21,7 +21,9 @@ class Reading(NamedTuple):
 DRIFT_POINTS: tuple[list[int], ...] = ([], [4501], [3001, 6001])
 END_OF_RUN = 22001
 HARDEST = "exponential 2000"
-LEVELS_OFF = Reading(17001, 54.0)  # under HARDEST; the only measured accuracy in the paper's text
+LEVELS_OFF = CurvePoint(
+    17001, 54.0
+)  # under HARDEST; the only measured accuracy in the paper's text
 
 _EVERY, _END_OF_STREAM = 500, 9001
 _TIMES = range(1, END_OF_RUN + 1, _EVERY)

@@ -9,7 +9,7 @@ _NEARLY_ALL, _MOST = 0.95, 0.9
 _FEWEST, _FEWEST_IN_A_CLASS = 30, 10
 
 
-class Pairs:
+class OrderedPairs:
     """Pairs of rows of one class, near and far in time, with the order that a key puts them in.
 
     Rows are given in time order. With `cohorts`, both rows of a pair are also of one cohort.

@@ -13,7 +13,7 @@ from elise.core.time import DAY
 from elise.streams.tables.coding import Coded
 from elise.streams.tables.days import SPREADSHEET_DAYS, first_days, months
 from elise.streams.tables.leaks.evidence import MANY_VALUES, ODD_ROWS, by_frequency
-from elise.streams.tables.leaks.pairs import Pairs
+from elise.streams.tables.leaks.pairs import OrderedPairs
 from elise.streams.tables.leaks.spans import are_fixed, in_ticks, names_fixed_spans
 from elise.streams.tables.ordering import Rows, at
 
@@ -117,13 +117,13 @@ class DelayCheck:
         odd = np.bincount(self.classes[filled], ~same[filled])
         return bool((odd <= np.maximum(ODD_ROWS, odd_share * sizes)).all())
 
-    def _orders(self, dates: list[Coded]) -> Iterator[tuple[str, Pairs]]:
+    def _orders(self, dates: list[Coded]) -> Iterator[tuple[str, OrderedPairs]]:
         """Yield the orders that a column could follow, each with its name."""
         if not self._scheduled():
-            yield _DELAY, Pairs(self.delays, self.classes)
-        yield _LABEL_TIME, Pairs(self.label_times, self.classes)
+            yield _DELAY, OrderedPairs(self.delays, self.classes)
+        yield _LABEL_TIME, OrderedPairs(self.label_times, self.classes)
         for coded in dates[:_MOST_DATES]:
-            since = Pairs(self.label_times, self.classes, coded.take(self.rows))
+            since = OrderedPairs(self.label_times, self.classes, coded.take(self.rows))
             yield f"the time from {coded.attribute.name} to the label", since
 
     def _order_of(self, values: Floats) -> str | None:
