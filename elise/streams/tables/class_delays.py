@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from elise.core.arrays import Floats
+from elise.core.arrays import Floats, Ints
 from elise.streams.stream import UNKNOWN
 from elise.streams.tables.file_stream import FileStream
 
@@ -13,16 +13,20 @@ _MOST_CLASSES_TESTED = 20
 
 
 def delays_differ(stream: FileStream) -> bool:
+    if stream.times is None or stream.label_times is None:
+        return False
+    return differ_by_class(stream.label_times - stream.times, stream.classes)
+
+
+def differ_by_class(delays: Floats, classes: Ints) -> bool:
     """Return whether the delays of some class differ from the rest, beyond chance and by much.
 
     A class differs by much if, at some age, the share of its labels that are back is ten points
     from that of the rest, and one of its quartiles or its 90% point is 1.25 times theirs, or
     the other way round. Chance is judged by the two-sample Kolmogorov-Smirnov test.
     """
-    if stream.times is None or stream.label_times is None:
-        return False
-    known = stream.classes != UNKNOWN
-    delays, classes = (stream.label_times - stream.times)[known], stream.classes[known]
+    known = classes != UNKNOWN
+    delays, classes = delays[known], classes[known]
     order = np.argsort(delays)
     delays, classes = delays[order], classes[order]
     counts = np.bincount(classes)

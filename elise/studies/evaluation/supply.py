@@ -43,6 +43,10 @@ class Supply:
             parts.append((labels.classified_at, labels.arrived_at, labels.classes))
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
+    @property
+    def delays(self) -> Floats:
+        return self.arrived_at - self.classified_at
+
     def instant(self) -> "Supply":
         return Supply(self.classified_at, self.classified_at, self.classes)
 
