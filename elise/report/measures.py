@@ -8,11 +8,12 @@ import numpy as np
 from elise.base.store import Store
 from elise.core.arrays import Floats
 from elise.metrics.names import direction
+from elise.metrics.ranges import range_of
 from elise.report.variant import StoredVariant
 from elise.results.drift import drift_measures
 from elise.results.runs import StoredRun
 from elise.results.twins import Loss, losses, runs_and_twins
-from elise.studies.statistics.blocks import block_interval, range_of
+from elise.studies.statistics.blocks import block_interval
 from elise.studies.statistics.paired import mean_interval, without_noise
 
 _WITHHOLDING = ("filters", "review", "provisional")

@@ -5,7 +5,8 @@ import re
 from typing import NamedTuple
 
 from elise.core.errors import EliseError, suggest
-from elise.metrics.names import AT_RATE, FADED, FROM_COSTS, METRICS, WITH_CLASS, is_own
+from elise.metrics.names import AT_RATE, FADED, FROM_COSTS, METRICS, WITH_CLASS
+from elise.metrics.ranges import range_of
 from elise.metrics.scoring import Scoring
 from elise.results.wording import figure, metric_name
 from elise.scenario.conditions import code_of
@@ -13,7 +14,6 @@ from elise.scenario.conditions import code_of
 _SIGNS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?"
 _TEST = re.compile(rf"(?P<metric>.+?) *(?P<sign>[<>]=?) *(?P<bound>{_NUMBER}) *(?P<unit>%?)")
-_UNBOUNDED = ("log_loss", *FROM_COSTS)
 
 
 class Measurable(NamedTuple):
@@ -85,7 +85,7 @@ class Requirement(NamedTuple):
         measure, bound = Measure.named(test["metric"], among), float(test["bound"])
         if test["unit"]:
             bound = float(f"{bound / 100:.15g}")
-        if bound > 1 and measure.metric not in _UNBOUNDED and not is_own(measure.metric):
+        if bound > range_of(measure.metric)[1]:
             raise EliseError(
                 f"require is {text!r}, but {measure.metric} is never above 1. "
                 f"Write {bound / 100:g} or {bound:g}%."
