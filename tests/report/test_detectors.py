@@ -1,7 +1,10 @@
 """Alarms and re-evaluations, as a comparison and a report show them."""
 
+import numpy as np
+import pandas as pd
 import pytest
 
+import elise
 from elise.core.errors import EliseError
 
 
@@ -64,3 +67,16 @@ def test_a_metric_is_shown_against_the_bin_of_the_wait(result):
     assert result.compare(metric="kappa").reevaluations.loc["late"].tolist() == pytest.approx(means)
     with pytest.raises(EliseError, match="re-evaluated on cost"):
         result.plot.reevaluation("cost")
+
+
+def test_recall_during_the_wait_is_that_of_the_positive_class():
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=300)
+    frame = pd.DataFrame({"x": x, "y": np.where(x + rng.normal(size=300) > 1, "yes", "no")})
+    scenario = {"stream": frame, "learner": "tree", "verification": 20}
+    result = elise.run(scenario, set={"metrics.reevaluate": 2}, base=":memory:")
+    stored = result.reevaluations.query("metric == 'recall' and `class` == 'yes'")
+
+    drawn = result.plot.reevaluation("recall").axes[0].lines[-1]
+
+    assert drawn.get_ydata() == pytest.approx(stored["value"].tolist())

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from elise.base.reading.aggregates import reevaluated
+from elise.metrics.names import WITH_CLASS
 from elise.report.figures.canvas import Plot, counts, legend, new_plot, shares, styled, text
 from elise.report.figures.marks import Entries, line_styles
 from elise.report.study import NothingToShow, Study
@@ -20,7 +21,8 @@ def reevaluation(study: Study, metric: str | None = None, world: int | str = 0) 
     name, _, class_name = metric.partition(":")
     curves = {}
     for variant in study.shown(world):
-        _, bins, values = reevaluated(study.store, variant.ids, name, class_name or None)
+        of_class = (class_name or variant.row["positive"]) if name in WITH_CLASS else None
+        _, bins, values = reevaluated(study.store, variant.ids, name, of_class)
         if len(bins):
             curves[variant] = np.array([mean_interval(values[bins == b]) for b in np.unique(bins)])
     if not curves:
