@@ -24,7 +24,8 @@ DETECTOR = {"detector": "river.drift:ADWIN"}
     ],
 )
 def test_a_run_is_freed_without_the_garbage_collector(tables):
-    scenario = Scenario(stream={"synthetic": "line", "examples": 100}, verification=5, **tables)
+    stream = {"generator": "river.datasets.synth:SEA", "examples": 100}
+    scenario = Scenario(stream=stream, verification=5, **tables)
     LifeCycle(plan_of(scenario)).run()  # compiling and importing may hold on to the first
     plan = plan_of(scenario)
     parts = [weakref.ref(part) for part in (plan, plan.learner)]
