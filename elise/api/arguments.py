@@ -22,7 +22,8 @@ def changes_of(
     given = {key: value for key, value in arguments.items() if value is not None}
     whole = {*made, *(key for key in given if "." not in key)}
     in_part = {key.partition(".")[0] for key in given} - whole
-    before, after = {}, {}
+    before: dict[str, Any] = {}
+    after: dict[str, Any] = {}
     for key, value in (set or {}).items():
         if key not in in_part:
             after[key] = value
@@ -35,7 +36,7 @@ def changes_of(
 
 def key_by_key(changes: Mapping[str, Any], tables: Collection[str]) -> dict[str, Any]:
     """Spell out some tables as dotted keys, so that they leave the other keys as they are."""
-    spelled = {}
+    spelled: dict[str, Any] = {}
     for key, value in changes.items():
         if key in tables and _is_table(value):
             table = value.as_table() if isinstance(value, Settings) else value

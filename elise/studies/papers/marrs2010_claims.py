@@ -21,9 +21,8 @@ class CurvePoint(NamedTuple):
 DRIFT_POINTS: tuple[list[int], ...] = ([], [4501], [3001, 6001])
 END_OF_RUN = 22001
 HARDEST = "exponential 2000"
-LEVELS_OFF = CurvePoint(
-    17001, 54.0
-)  # under HARDEST; the only measured accuracy in the paper's text
+# Under HARDEST; the only measured accuracy in the paper's text
+LEVELS_OFF = CurvePoint(17001, 54.0)
 
 _EVERY, _END_OF_STREAM = 500, 9001
 _TIMES = range(1, END_OF_RUN + 1, _EVERY)
