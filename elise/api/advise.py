@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from elise.api.arguments import OF_A_LOG, changes_of, key_by_key
 from elise.api.logs import stream_table
 from elise.api.running import DEFAULT_BASE
 from elise.base.store import Store
@@ -298,9 +299,14 @@ def advise(
     )
     given = {"verification": delay, "metrics.headline": metric, "metrics.costs": costs}
     given["metrics.threshold"] = threshold
-    changes = {key: value for key, value in given.items() if value is not None} | (set or {})
+    if is_scenario := _is_scenario(data):
+        of_stream = {f"stream.{k}": v for k, v in stream_table(None, log).items() if k != "file"}
+        changes = changes_of(of_stream | given, set)
+    else:
+        changes = changes_of(given, set, OF_A_LOG)
     if not isinstance(current := {} if current is None else current, Mapping):
         raise EliseError(f"current is {current!r:.60}. Give a dict, such as {{'every': '28d'}}.")
+    current = key_by_key(current, (*OF_A_LOG, "metrics"))
     if current.get("learner.window") == ALL:
         current = {**current, "learner.window": None}
     learners, factors = (
@@ -313,9 +319,8 @@ def advise(
     tell = cache(tell or logging.getLogger("elise").warning)  # or each round would repeat itself
 
     with tempfile.TemporaryDirectory(prefix="elise-") as folder, sharing(Shelf(folder)):
-        is_scenario = _is_scenario(data)
         if is_scenario:
-            original = _scenario(data, log, changes, tell)
+            original = _scenario(data, changes, tell)
         else:
             original = _scenario_of_a_log(
                 stream_table(data, log), learners, changes, lists, current
@@ -349,11 +354,8 @@ def _is_scenario(data: Any) -> bool:
     return is_built_in or Path(data).suffix.lower() == ".toml"
 
 
-def _scenario(
-    data: Any, log: dict[str, Any], changes: dict[str, Any], tell: Callable[[str], None]
-) -> Scenario:
-    of_stream = {f"stream.{key}": v for key, v in stream_table(None, log).items() if key != "file"}
-    scenario = load_scenario(data, of_stream | changes)
+def _scenario(data: Any, changes: dict[str, Any], tell: Callable[[str], None]) -> Scenario:
+    scenario = load_scenario(data, changes)
     if scenario.sweep:
         tell("The scenario's [sweep] is left aside. Its other settings are the current policy.")
     return scenario.changed({"sweep": None})
