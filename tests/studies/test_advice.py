@@ -223,6 +223,17 @@ def test_without_a_current_policy_the_stand_in_is_on_the_lists_and_is_called_so(
     assert "stand-in" in advice.verdict.split("\n\n")[0]
 
 
+def test_an_unsure_gain_displaces_a_stand_in_but_no_policy_that_is_run(log):
+    lists = {"every": "28d", "window": "all", "wait": ["20d", "30d"], "speeds": []}
+
+    free, bound = (advise(log.iloc[::10], current=current, **lists) for current in (None, CURRENT))
+
+    assert free.challenger == bound.challenger and free.gain.low < 0 < free.gain.value
+    assert free.recommended == free.challenger.settings != CURRENT
+    assert "cannot be told from nothing" in free.verdict.split("\n\n")[0]
+    assert bound.recommended == CURRENT
+
+
 def test_a_scenario_is_chosen_on_some_draws_and_scored_on_others():
     scenario = {
         "stream": {"synthetic": "loans", "initial": 500, "examples": 1_800, "drift_points": [300]},
@@ -248,7 +259,7 @@ def test_a_model_that_finds_and_flags_nothing_is_called_so(log):
 
     advice = advise(log, learner=DummyClassifier(), every=["28d", "56d"], **options)
 
-    assert "DummyClassifier hardly tells the classes apart" in advice.verdict
+    assert "DummyClassifier ranks little or no better" in advice.verdict
     assert "The current policy never predicts the positive class" in advice.verdict
 
 

@@ -6,6 +6,7 @@ from elise.report.figures import canvas
 from elise.report.figures.canvas import COLOURS, GREY, INK, Plot
 from elise.results.wording import SHARES
 from elise.studies.advice.findings import Findings, Worth
+from elise.studies.advice.tables import policy_title
 from elise.studies.advice.wording import TITLES
 
 _BLUE = COLOURS[0]
@@ -39,7 +40,7 @@ def choices_alone(found: Findings) -> Plot:
 
 def against_period(found: Findings) -> Plot:
     own = [worth.policy for worth in found.periods].index(found.recommended.policy)
-    caption = "The recommended policy, in black, on other schedules."
+    caption = f"The {policy_title(found)}, in black, on other schedules."
     return _against(found, found.periods, own, "every", "Retrain every", caption)
 
 

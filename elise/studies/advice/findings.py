@@ -8,7 +8,7 @@ from typing import NamedTuple
 from elise.core.errors import EliseError
 from elise.studies.advice.choosing import race, winner
 from elise.studies.advice.design import Design, Part
-from elise.studies.advice.policy import Policy, by_size
+from elise.studies.advice.policy import AXES, Policy, by_size
 from elise.studies.advice.speeds import best_at_each_speed
 from elise.studies.advice.trials import NO_GAIN, Gain, Trial, Trials
 
@@ -30,7 +30,7 @@ class Findings:
     dropped: dict[Policy, str]  # those that starve, fail or have no score
     current: Trial  # on the later part, as all that follow
     challenger: Worth  # the choice of the earlier part, over the current policy
-    recommended: Trial  # the challenger if its gain is beyond chance, or else the current policy
+    recommended: Trial  # the challenger, or else the current policy
     alone: dict[str, Worth]  # by axis: the current policy with one choice of the challenger
     periods: list[Worth]  # the recommended policy with each schedule, over itself
     speeds: list[Worth]  # each with its best wait and decision, over the first: labels as now
@@ -68,7 +68,10 @@ def search(trials: Trials, speeds: Sequence[float], exhaustive: bool) -> Finding
     trials.play(later, [now, chosen, *alone.values()])
     current = _required(trials, later, now)
     challenger, *singles = _worths(trials, [chosen, *alone.values()], current)
-    recommended = challenger.trial if challenger.trial and challenger.gain.is_certain else current
+    # A stand-in that nobody runs has no claim to be kept, unless it did better.
+    is_free = len(design.assumed) == len(AXES[1:]) and chosen.learner == now.learner
+    is_taken = challenger.gain.is_certain or (is_free and challenger.gain.value > 0)
+    recommended = challenger.trial if challenger.trial and is_taken else current
 
     schedules = sorted({*design.lists["every"], now.every}, key=by_size)
     periods = _worths(

@@ -43,7 +43,7 @@ def by_period(found: Findings) -> PlainTable:
         | {"refits": count(worth.trial.n_fits) if worth.trial else NONE}
         for worth in found.periods
     ]
-    return PlainTable("The recommended policy on other schedules", records)
+    return PlainTable(f"The {policy_title(found)} on other schedules", records)
 
 
 def by_speed(found: Findings) -> PlainTable:
@@ -76,6 +76,10 @@ def ranking(found: Findings, most: int) -> PlainTable:
 def dropped(found: Findings) -> PlainTable:
     records = [_names(found, policy) | {"why": why} for policy, why in found.dropped.items()]
     return PlainTable("The policies that were dropped", records)
+
+
+def policy_title(found: Findings) -> str:
+    return "current policy" if found.keeps else "recommended policy"
 
 
 def _gain_title(found: Findings) -> str:

@@ -43,8 +43,16 @@ def verdict(found: Findings, is_own_model: bool) -> list[str]:
 def _recommendation(found: Findings) -> Iterator[str]:
     design, best, now = found.design, found.recommended, found.current
     metric, changed = design.measure.metric, best.policy.differences(now.policy)
-    yield f"Recommended: {described(best.policy, changed)}."
     gain = gain_with_bounds(metric, found.gain, first=True)
+    if not found.gain.is_certain:
+        yield f"The best of those tried is to {described(best.policy, design.varied)}."
+        yield (
+            f"But on {rows_of(design, design.later)}, which the choice never saw, its gain in "
+            f"{design.measure} over a stand-in cannot be told from nothing: {gain}. If you run "
+            "something like the stand-in, keep it."
+        )
+        return
+    yield f"Recommended: {described(best.policy, changed)}."
     does = f"saves {gain}" if metric == "cost" else f"improves the {design.measure} by {gain}"
     over = " over a stand-in for the current policy" if _is_a_stand_in(found) else ""
     yield f"On {rows_of(design, design.later)}, which the choice never saw, that {does}{over}."
@@ -157,8 +165,8 @@ def _a_weak_model(found: Findings, is_own_model: bool) -> Iterator[str]:
         )
     if best.roc_auc < _HARDLY_RANKS:
         yield (
-            f"With a ROC AUC of {best.roc_auc:.3f}, {best.policy.learner.name} hardly tells the "
-            "classes apart. So this says little of how to retrain a better model."
+            f"With a ROC AUC of {best.roc_auc:.3f}, {best.policy.learner.name} ranks little or no "
+            "better than a guess. So this says little of how to retrain a better model."
         )
     if found.current.flags_nothing and found.design.goes_by_decisions:
         yield (
@@ -213,6 +221,12 @@ def _the_ends_of_the_lists(found: Findings) -> Iterator[str]:
     ]
     if shortest:
         yield f"No shorter {' or '.join(shortest)} was tried, and one may be better still."
+    learner = found.design.plan.capabilities
+    if not (learner.uses_examples or learner.fixed or "window" in found.design.varied):
+        yield (
+            f"No window was tried, as none makes {found.current.policy.learner.name} forget. "
+            "That takes a learner that is refitted, and --window."
+        )
     waits_less = policy.wait.size < found.current.policy.wait.size
     if waits_less and found.design.is_log and all(p.wait.name != CORRECT for p in policies):
         yield "To train on immature labels with no wait at all was not tried: see --wait correct."
