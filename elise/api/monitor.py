@@ -26,7 +26,19 @@ _MOMENTS = ("worse_since", "slower_since", "stopped_since", "stalled_since")
 
 
 class Monitoring:
-    """How a model has done in each window, and what that comes to. See docs/monitor.md."""
+    """How a model has done in each window, and what that comes to. See docs/monitor.md.
+
+    - `verdict`: the answer in plain words, about `metric`.
+    - `unmet`: a sentence for each test of `require` that failed.
+    - `worse_since`: since when the model has been worse, or None.
+    - `slower_since`, `stopped_since`, `stalled_since`: the same for the labels' pace.
+    - `reading`, `positive`: how the data was understood, and the positive class.
+
+    The examples here go on from that of `elise.monitor`.
+
+    >>> monitoring.metric, monitoring.stopped_since
+    ('roc_auc', None)
+    """
 
     def __init__(self, found: Status) -> None:
         self.findings = found
@@ -43,12 +55,24 @@ class Monitoring:
 
     @cached_property
     def windows(self) -> pd.DataFrame:
-        """A row for each window and metric, the oldest first. It covers since < time <= until."""
+        """A row for each window and metric, the oldest first. It covers since < time <= until.
+
+        `maturity` is the share of its labels that is back, or in a one-sided log of its expected
+        reports. `observed` is the value from those. `estimate` is what it will be once all are in,
+        with a 90% interval from `low` to `high`. Date-times are in UTC.
+
+        >>> latest = monitoring.windows.query("metric == 'roc_auc'").iloc[-1]
+        >>> bool(latest["low"] < latest["estimate"] < latest["high"])
+        True
+        """
         return self._frame([e for e in self.findings.estimates.windows if e.segment is None])
 
     @cached_property
     def segments(self) -> pd.DataFrame:
-        """The same for each value of the segment column."""
+        """The same for each value of the segment column.
+
+        >>> by_channel = monitoring.segments.query("metric == 'roc_auc'").groupby("segment").last()
+        """
         own = [each for each in self.findings.estimates.windows if each.segment is not None]
         names: dict[Any, str] = self.findings.segments
         frame = self._frame(own)
@@ -57,7 +81,10 @@ class Monitoring:
 
     @cached_property
     def record(self) -> pd.DataFrame:
-        """The self-check: a row for each metric, with the mean error of each way to estimate it."""
+        """The self-check: a row for each metric, with the mean error of each way to estimate it.
+
+        >>> coverage = monitoring.record.set_index("metric")["coverage"]
+        """
         record = self.findings.estimates.record
         return pd.DataFrame(
             {"metric": check.metric, "trials": check.n_trials}
@@ -68,7 +95,10 @@ class Monitoring:
         )
 
     def report(self, path: str | os.PathLike[str] | None = None, overwrite: bool = False) -> Report:
-        """Return the page, and write it if a path is given."""
+        """Return the page, and write it if a path is given.
+
+        >>> _ = monitoring.report("monitor.html")
+        """
         from elise.report.monitoring import monitoring_page
 
         page = monitoring_page(self.findings, self.verdict.split("\n\n"))
@@ -77,6 +107,11 @@ class Monitoring:
         return page
 
     def as_dict(self) -> dict[str, Any]:
+        """Return what `elise monitor --json` prints.
+
+        >>> monitoring.as_dict()["metric"]
+        'roc_auc'
+        """
         tables = {name: getattr(self, name) for name in ("windows", "segments", "record")}
         return {
             "reading": asdict(self.reading),
@@ -145,6 +180,15 @@ def monitor(
     such as ("amount", 5). `require` takes tests such as "roc_auc>=0.7", and `.unmet` lists those
     that the whole interval of the latest window fails. `out` is a page to write. `set` changes any
     other key of [stream] or [metrics].
+
+    >>> import elise
+    >>> payments, chargebacks = elise.make_log(rows=2_000)
+    >>> monitoring = elise.monitor(
+    ...     payments, labels=chargebacks, on="payment", time="paid_at", positive_time="reported_at",
+    ...     score="score", by="30d", segment="channel",
+    ... )
+    >>> print(monitoring.verdict)
+    T... ROC AUC is estimated at ...
     """
     by_class: dict[str, str] = {}
     if isinstance(score, Mapping):
