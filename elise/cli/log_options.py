@@ -85,7 +85,12 @@ DecisionOption = Annotated[
 ]
 RequireOption = Annotated[
     list[str] | None,
-    option("--require", "TEST", "Exit with 1 if it fails: 'roc_auc>=0.7'. Repeatable."),
+    option(
+        "--require",
+        "TEST",
+        "Exit with 1 if it fails: 'roc_auc>=0.7'. Repeatable.\n\n"
+        "In monitor, the whole interval of the latest window must fail it.",
+    ),
 ]
 OutOption = Annotated[Path | None, option("--out", "FILE", "Write the result as a page.")]
 
