@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from elise.cli.log_options import option
 from elise.cli.options import DEFAULT_BASE, BaseArgument, WhereOption, filters_from
 from elise.cli.terminal import JsonOption, note, say, say_json, say_notes, say_table
 from elise.core.errors import EliseError
@@ -23,21 +24,17 @@ _MOST_PAIRS_SHOWN = 15
 _LONGEST_REASON_SHOWN = 25
 
 
-class Format(StrEnum):
+class TableFormat(StrEnum):
     LATEX = "latex"
     MARKDOWN = "markdown"
     CSV = "csv"
-
-
-def _option(name: str, metavar: str, help: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=help)
 
 
 def command(
     base: BaseArgument = DEFAULT_BASE,
     by: Annotated[
         list[str] | None,
-        _option(
+        option(
             "--by",
             "SETTING",
             "What makes a method. By default, learners, strategies and detectors.\n\n"
@@ -47,7 +44,7 @@ def command(
     ] = None,
     metric: Annotated[
         str | None,
-        _option(
+        option(
             "--metric",
             "NAME",
             "Such as kappa, recall:fraud or cpu_seconds.\n\n"
@@ -58,10 +55,10 @@ def command(
     where: WhereOption = None,
     per: Annotated[
         list[str] | None,
-        _option("--per", "SETTING", "Compare for each of its values, or per stream. Repeatable."),
+        option("--per", "SETTING", "Compare for each of its values, or per stream. Repeatable."),
     ] = None,
     against: Annotated[
-        str | None, _option("--against", "METHOD", "Test each method against this one alone.")
+        str | None, option("--against", "METHOD", "Test each method against this one alone.")
     ] = None,
     alpha: Annotated[float, typer.Option(help="The level of tests and intervals.")] = 0.05,
     all_pairs: Annotated[
@@ -71,10 +68,11 @@ def command(
         bool, typer.Option("--drift", help="Show the dip and the recovery after each drift.")
     ] = False,
     table_format: Annotated[
-        Format | None, typer.Option("--format", help="Print a table in latex, markdown or csv.")
+        TableFormat | None,
+        typer.Option("--format", help="Print a table in latex, markdown or csv."),
     ] = None,
     spread: Annotated[
-        str, _option("--spread", "interval|sd", "What follows its ±: interval or sd.")
+        str, option("--spread", "interval|sd", "What follows its ±: interval or sd.")
     ] = "interval",
     as_json: JsonOption = False,
 ) -> None:
@@ -119,7 +117,7 @@ def _names(given: list[str] | None) -> list[str]:
     return [name.strip() for names in given or () for name in names.split(",")]
 
 
-def _show_table(whole: Comparison, kind: Format, settings: list[str], spread: str) -> None:
+def _show_table(whole: Comparison, kind: TableFormat, settings: list[str], spread: str) -> None:
     """The table alone goes to standard output, so that it can be sent to a file."""
     from elise.studies.statistics import formats
 
