@@ -21,13 +21,16 @@ class RowLearner(Protocol):
 
 
 class RowSteps:
-    """A stretch with its rows made at once, so that a step touches no array."""
+    """A stretch with its rows made at once, so that a step touches no array.
 
-    def __init__(self, learner: RowLearner, stretch: Stretch) -> None:
+    With `reuse`, a learner that changes no row is taught the very rows that it classified.
+    """
+
+    def __init__(self, learner: RowLearner, stretch: Stretch, reuse: bool = False) -> None:
         labels = stretch.labels
         self._learner = learner
         self._rows = learner.rows(stretch.codes)
-        self._labelled_rows = learner.rows(labels.codes)
+        self._labelled_rows = self._reused(stretch) if reuse else learner.rows(labels.codes)
         self._classes, self._weights = labels.classes.data, labels.weights.data
         self._taken, self._predicted = stretch.taken.data, stretch.predicted.data
         self._chances, self._width = None, 0
@@ -54,3 +57,11 @@ class RowSteps:
 
     def observe(self, start: int, stop: int) -> None:
         """These classifiers learn from labels only."""
+
+    def _reused(self, stretch: Stretch) -> list[Any]:
+        """Return the row of each label. Only those of earlier stretches have to be made."""
+        places = stretch.labels.ids - stretch.first_id
+        is_earlier = places < 0
+        rows = self._rows + self._learner.rows(stretch.labels.codes[is_earlier])
+        places[is_earlier] = range(len(self._rows), len(rows))
+        return [rows[place] for place in places.tolist()]

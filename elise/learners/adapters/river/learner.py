@@ -47,6 +47,7 @@ class River:
         self._encode, self._as_given = encode, model
         self._decides_itself = type(last).predict_one not in _PICK_THE_LIKELIEST
         self._gives_probabilities = parts.gives_probabilities(model)
+        self._keeps_rows = not any(map(parts.runs_users_code, parts.all_parts(model)))
 
     def __elise_capabilities__(self, found: Capabilities) -> Capabilities:
         found = replace(found, name=self.model_name)
@@ -85,7 +86,7 @@ class River:
 
     @own_steps
     def steps(self, stretch: Stretch) -> RowSteps:
-        return RowSteps(self, stretch)
+        return RowSteps(self, stretch, reuse=self._keeps_rows)
 
     def rows(self, codes: Array) -> list[dict[str, Any]]:
         return self._rows.of(codes)

@@ -115,3 +115,8 @@ def _weights_matter(classifier: Any) -> bool:
                 return True
         return False
     return True
+
+
+def runs_users_code(part: Any) -> bool:
+    is_own = not type(part).__module__.startswith("river.")
+    return is_own or isinstance(part, compose.FuncTransformer)

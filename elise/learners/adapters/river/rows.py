@@ -115,8 +115,7 @@ def _typed_rows(model: Any, schema: Schema) -> Rows:
 
 
 def _may_read_times(part: Any) -> bool:
-    is_own = not type(part).__module__.startswith("river.")
-    return is_own or isinstance(part, compose.FuncTransformer | compose.SelectType)
+    return parts.runs_users_code(part) or isinstance(part, compose.SelectType)
 
 
 def _is_scaler(part: Any) -> bool:
