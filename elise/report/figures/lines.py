@@ -90,10 +90,10 @@ def lines_against(
                     marker = MARKERS[index]
                 axes.vlines(nudged, low, high, color=colour, lw=0.9)
                 name = marked(label, method in overspent)
-                style = {"ls": ":", "mfc": "white"} if method in overspent else {}
-                (entries[name],) = axes.plot(
-                    nudged, mean, color=colour, marker=marker, lw=1.2, **style
-                )
+                (line,) = axes.plot(nudged, mean, color=colour, marker=marker, lw=1.2)
+                if method in overspent:
+                    line.set(linestyle=":", markerfacecolor="white")
+                entries[name] = line
         axes.sharey(grid[0])
         legend(axes, entries, title)
     _name_values(grid[-1], places, values, setting)
