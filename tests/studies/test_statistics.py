@@ -210,3 +210,12 @@ def test_a_late_starter_on_a_generator_gains_nothing_by_the_rows_that_it_skips()
     assert scores.tolist() == pytest.approx(alike.runs["accuracy"].tolist())
     assert result.compare(metric="kappa").verdict.startswith("No test is possible")
     assert not alike.compare(metric="kappa").verdict.startswith("No test")
+
+
+@pytest.mark.parametrize(
+    ("metric", "ends"), [("roc_auc", (0, 1)), ("kappa", (-1, 1)), ("observed_mcc", (-1, 1))]
+)
+def test_an_interval_stays_within_the_range_of_its_metric(metric, ends):
+    ranks = Comparison(table([[0.99], [0.01], [0.01]]), metric=metric).ranks  # 0.34 ± 1.41
+
+    assert (ranks["low"][0], ranks["high"][0]) == ends

@@ -17,7 +17,8 @@ from elise.core.arrays import Floats, Mask
 from elise.core.errors import EliseError
 from elise.core.time import format_span
 from elise.core.words import counted
-from elise.metrics.names import FADED, METRICS, is_own, unfaded
+from elise.metrics.names import FADED, METRICS
+from elise.metrics.ranges import UNBOUNDED, range_of
 from elise.studies.statistics.block_sums import BlockSums, on_shared_rows, read_block_sums
 
 Method: TypeAlias = Sequence[Sequence[BlockSums]]  # its repeats under each condition
@@ -31,18 +32,6 @@ _NO_BLOCKS = "a run has no blocks of time, as its rows are not fixed or ELISE 0.
 _NO_SHARED_ROWS = "the runs were scored on different rows in every block of time"
 _TOO_RARE = "too few blocks of time hold the rows that this metric needs"
 _NO_SPREAD = "the figure is the same in every block of time"
-
-_UNBOUNDED = (-math.inf, math.inf)
-_RANGES = {
-    "kappa": (-1, 1),
-    "mcc": (-1, 1),
-    "kappa_temporal": (-math.inf, 1),
-    "kappa_m": (-math.inf, 1),
-    "log_loss": (0, math.inf),
-    "lost_to_twin": (-1, 1),
-    "cost": _UNBOUNDED,
-    "total_cost": _UNBOUNDED,
-}
 
 
 class BlockInterval(NamedTuple):
@@ -123,8 +112,8 @@ class Jackknife:
         error = _standard_error(without)
         margin = error * float(stdtrit(n_telling - 1, (1 + confidence) / 2))
         p = 2 * float(stdtr(n_telling - 1, -abs(value) / error))
-        least, most = range_of(self._runs[0].metric) if len(signs) == 1 else _UNBOUNDED
-        low, high = max(value - margin, float(least)), min(value + margin, float(most))
+        least, most = range_of(self._runs[0].metric) if len(signs) == 1 else UNBOUNDED
+        low, high = max(value - margin, least), min(value + margin, most)
         return BlockInterval(value, low, high, n_blocks, None, p)
 
     def _means(self, of: Callable[[BlockSums], Any]) -> Floats:
@@ -132,11 +121,6 @@ class Jackknife:
             return np.mean([of(run) for run in repeats], axis=0)
 
         return np.array([np.mean(list(map(mean, method)), axis=0) for method in self._methods])
-
-
-def range_of(metric: str) -> tuple[float, float]:
-    """Return the least and the most that a metric can be."""
-    return _UNBOUNDED if is_own(metric) else _RANGES.get(unfaded(metric), (0, 1))
 
 
 def _standard_error(without: Floats) -> float:

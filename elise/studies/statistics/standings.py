@@ -18,6 +18,8 @@ import pandas as pd
 
 from elise.core.arrays import Floats
 from elise.core.errors import EliseError, suggest
+from elise.metrics.names import is_metric
+from elise.metrics.ranges import range_of
 from elise.results.readings import reading_and_metric
 from elise.results.wording import SHARES
 from elise.studies.statistics import paired
@@ -289,8 +291,9 @@ class Standings:
         if self.unit == TIME_BLOCK:
             return paired.Interval(*self._jackknife(method).interval(1 - self.alpha)[:3])
         interval = paired.mean_interval(self.units[method].to_numpy(), 1 - self.alpha)
-        if self.is_share and not self.metric.startswith("lost_to"):
-            return paired.Interval(interval.mean, *np.clip(interval[1:], 0, 1).tolist())
+        name = reading_and_metric(self.metric.partition(":")[0])[1]
+        if is_metric(name) or (self.is_share and not name.startswith("lost_to")):
+            return paired.Interval(interval.mean, *np.clip(interval[1:], *range_of(name)).tolist())
         return interval
 
     def _pair(self, first: str, second: str) -> tuple[Any, ...]:
