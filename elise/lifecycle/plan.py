@@ -14,7 +14,6 @@ from elise.base.running.live import LiveBase
 from elise.core.arrays import Floats
 from elise.core.seeds import Seeds
 from elise.learners.capabilities import Capabilities
-from elise.learners.detection.restarts import Restarts
 from elise.learners.detection.watch import Watch
 from elise.learners.protocol import Context
 from elise.lifecycle.decisions.rules import Rule
@@ -97,7 +96,7 @@ class Plan:
 
     def feed_detector(self, labels: Labels, base: LiveBase) -> bool:
         """Show a detector the labels that have come, and tell whether it asks for a refit."""
-        if self.watch is None or (self.on_every_label and isinstance(self.learner, Restarts)):
+        if self.watch is None or self.watch.fed_by_learner:
             return False
         labels = labels.where(base.window.holds(labels.classified_at, labels.due_at))
         decoded = Decoded(labels, base.schema, "codes", base.view, base.predictions)

@@ -10,6 +10,7 @@ from elise.base.running.batch import Batch
 from elise.base.running.labels import Labels
 from elise.learners.capabilities import Capabilities
 from elise.learners.detection.watch import Watch
+from elise.learners.protocol import Context
 from elise.learners.wrapper import Shown, Wrapper, labels_of
 
 
@@ -28,8 +29,12 @@ class Restarts(Wrapper):
         found = super().__elise_capabilities__(own)
         return replace(found, uses_examples=found.uses_examples or self._watch.on_alarm == "refit")
 
+    def start(self, context: Context) -> None:
+        super().start(context)
+        self._watch.fed_by_learner = context.period is None
+
     def learn(self, batch: Batch) -> Any:
-        if self.context.period is None:
+        if self._watch.fed_by_learner:
             self._watch.feed(batch)
         if len(self._watch.alarms) == self._n_answered:
             return self.teach(self._known(labels_of(batch)), self.whole_base(batch), batch)

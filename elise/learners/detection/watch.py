@@ -18,6 +18,7 @@ class Watch:
         self._detector, self.on_alarm = detector, on_alarm
         self.within = within  # a later alarm does not count as detecting a drift
         self.alarms: list[Alarm] = []
+        self.fed_by_learner = False  # and so not by the engine
         self._newest = -inf
 
     def feed(self, batch: Batch) -> bool:
