@@ -183,7 +183,7 @@ def _alarms(runs: Repeats) -> Iterator[str]:
     raised = f"The detector raised {count(alarms)} {'alarm' if alarms == 1 else 'alarms'}"
     missed, false = runs.value("missed_drifts"), runs.value("false_alarms")
     if missed is None or false is None:
-        yield f"{raised}. Set stream.drift_points to have them judged."
+        yield f"{raised}. Set stream.drift_points to have them judged, to [] if nothing drifts."
         return
     yield f"{raised}, {count(false)} of them false." if alarms else f"{raised}."
     if drifts := round(alarms - false + missed):

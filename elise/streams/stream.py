@@ -68,6 +68,7 @@ class Stream(ABC):
     tested: bool = False  # there are held-out examples
     drift_points: tuple[float, ...] = ()
     drift_rows: tuple[int, ...] = ()  # drifts at a row, whatever time it arrives at
+    drifts_listed: bool = False  # by the user, so an empty list says that there are none
     seed: int | None = None  # of a data set that is the same in every repeat
     positive: int | None = None  # of two classes, the rarer, or the only one that is reported
 

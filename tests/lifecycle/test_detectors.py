@@ -239,3 +239,20 @@ def test_notes_may_hold_arrays_and_what_cannot_be_stored_is_named():
     assert set(notes) == {'{"weights": [0.5, 2.0], "counts": {"1": 3}}'}
     with pytest.raises(EliseError, match=r"Dated.notes returned datetime.date.* cannot be stored"):
         run(stream=log("ab" * 6), learner=Dated)
+
+
+@pytest.mark.parametrize(
+    "stream",
+    [
+        {"generator": "river.datasets.synth:SEA", "examples": 50},
+        {"file": (np.eye(50), [0, 1] * 25)},
+    ],
+)
+def test_an_empty_list_of_drift_points_makes_every_alarm_false(stream):
+    def false_alarms(stream):
+        detector = {"name": drift.DummyDriftDetector, "t_0": 20}
+        result = run(stream=stream, learner=naive_bayes.GaussianNB(), detector=detector)
+        return result.metrics.query("metric == 'false_alarms'").value.item()
+
+    assert false_alarms(stream | {"drift_points": []}) == 2
+    assert np.isnan(false_alarms(stream))

@@ -114,8 +114,9 @@ class Recorder:
         plan, rows = self._plan, self._record.rows
         if times := [alarm.at for alarm in watch.alarms]:
             rows.add("alarms", {"position": list(range(len(times))), "at": times})
-        # Only a made-up concept is known not to drift where no drift point says so.
-        known = drifts or plan.stream.bayes_rate(plan.first_at) is not None
+        # Only a made-up concept is known not to drift without the user's word for it.
+        is_made_up = plan.stream.bayes_rate(plan.first_at) is not None
+        known = drifts or plan.stream.drifts_listed or is_made_up
         played = [at for at in drifts if plan.first_at <= at <= plan.last_at]
         scores = detection_scores(watch.alarms, played if known else None, watch.within)
         names = ("metric", "class", "value", "coverage", "reason")

@@ -309,6 +309,7 @@ class Data(Source):
         if any(later <= earlier for earlier, later in pairwise(points)):
             raise EliseError(f"stream.drift_points is {self.drift_points}. List them in order.")
         stream.drift_points, stream.seed = tuple(points), self.seed
+        stream.drifts_listed = "drift_points" in self.model_fields_set
         stream.history = keyed_spans(self.history, stream) if self.history else ()
         return stream
 

@@ -105,6 +105,7 @@ class Generator(Source):
         rows = [row for row in self._drift_rows() if row < len(pairs)]
         kind = PairStream if seeding.has_drawn else FixedPairStream
         stream = kind(name, pairs, self.initial, rows, self.nominal, self.ignore)
+        stream.drifts_listed = "drift_points" in self.model_fields_set
         return with_columns(stream, columns) if columns else stream
 
     def _drift_rows(self) -> list[int]:
