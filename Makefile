@@ -5,8 +5,9 @@ LOWEST_TESTS := tests/streams/readers tests/base/test_released_formats.py tests/
 	tests/core/test_parts.py tests/active/test_reference.py tests/studies/test_evaluation.py
 # Its own list of dependencies would hold pandas back; the extra capymoa-needs has the rest.
 INSTALL_CAPYMOA := $(BIN)/python -m pip install --quiet --no-deps 'capymoa>=0.15'
+DEMO_LOG := payments.csv --labels chargebacks.csv --on payment --time paid_at --positive-time reported_at
 
-.PHONY: setup demo test test-lowest lint benchmarks
+.PHONY: setup demo test test-lowest lint reference benchmarks
 
 setup: .venv/installed
 
@@ -30,8 +31,17 @@ $(LOWEST)/installed: pyproject.toml
 	touch $@
 
 demo: .venv/installed
-	$(BIN)/elise run latency-cost --base demo.db
-	$(BIN)/elise report demo.db --out demo.html
+	rm -rf demo && mkdir demo
+	cd demo && ../$(BIN)/elise make-log
+	cd demo && ../$(BIN)/elise evaluate $(DEMO_LOG) --ignore score --out evaluate.html
+	cd demo && ../$(BIN)/elise monitor $(DEMO_LOG) --score score --threshold 0.1 --out monitor.html
+	cd demo && ../$(BIN)/elise advise $(DEMO_LOG) --ignore score --costs amount,5 --out advise.html
+	cd demo && ../$(BIN)/elise run latency-cost --base study.db
+	cd demo && ../$(BIN)/elise report study.db --out study.html
+	@echo; echo "Open these pages in a browser:"; ls demo/*.html
+
+reference: .venv/installed
+	$(BIN)/python -m tools.reference
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest -q -n 2 --dist loadfile
