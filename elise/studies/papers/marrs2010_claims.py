@@ -13,7 +13,7 @@ from elise.studies.papers.findings import Claim, verdict
 Curves: TypeAlias = pd.DataFrame
 
 
-class CurvePoint(NamedTuple):
+class PublishedAccuracy(NamedTuple):
     at: int
     accuracy: float
 
@@ -22,7 +22,7 @@ DRIFT_POINTS: tuple[list[int], ...] = ([], [4501], [3001, 6001])
 END_OF_RUN = 22001
 HARDEST = "exponential 2000"
 # Under HARDEST; the only measured accuracy in the paper's text
-LEVELS_OFF = CurvePoint(17001, 54.0)
+LEVELS_OFF = PublishedAccuracy(17001, 54.0)
 
 _EVERY, _END_OF_STREAM = 500, 9001
 _TIMES = range(1, END_OF_RUN + 1, _EVERY)
