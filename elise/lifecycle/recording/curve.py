@@ -1,7 +1,6 @@
 """A run over time, in at most 100 equal intervals."""
 
 from collections import defaultdict
-from functools import partial
 
 import numpy as np
 
@@ -27,7 +26,7 @@ class Curve:
         self._n_points = min(MOST_POINTS, n_examples) if length else 1
         self._width = even_width(plan.first_at, plan.last_at, n_examples, self._n_points) or 1.0
         # A lambda would hold `self`, and that cycle would keep the plan until a collection.
-        self._counts: dict[str, Ints] = defaultdict(partial(np.zeros, self._n_points, int))
+        self._counts: dict[str, Ints] = defaultdict(np.zeros(self._n_points, np.int64).copy)
 
     def add(self, lives: BlockLives) -> None:
         block, counts = lives.block, self._counts
