@@ -30,7 +30,7 @@ FEWEST_REPEATS = 5  # of a stream that is drawn, for the choice and again for th
 _FEWEST_ROWS = 100
 
 
-class Part(NamedTuple):
+class SearchPart(NamedTuple):
     """The rows of the choice or of the gain: a stretch of a log, or some draws of a world."""
 
     name: str
@@ -40,7 +40,7 @@ class Part(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Design:
+class SearchDesign:
     scenario: Scenario  # which each policy changes
     plan: Plan
     as_set: Policy  # what that scenario plays unchanged
@@ -51,8 +51,8 @@ class Design:
     assumed: list[str]  # the axes of the current policy that nobody stated
     policies: list[Policy]  # that can be played, the current one included
     starving: dict[Policy, str]
-    earlier: Part
-    later: Part
+    earlier: SearchPart
+    later: SearchPart
     measure: Measure
     retrain_cost: float
 
@@ -82,7 +82,7 @@ class Design:
             return policy.changes
         return policy.changes | {"episodes.start": self.moment(self.earlier.since)}
 
-    def scenario_of(self, policy: Policy, part: Part) -> Scenario:
+    def scenario_of(self, policy: Policy, part: SearchPart) -> Scenario:
         """Return what plays a policy on a part, and no more of the stream than that takes."""
         changes = self.settings_of(policy) | {"metrics.score_from": self.moment(part.since)}
         changes |= {"record": "summary", "metrics.estimate": False, "episodes.test": 0}
@@ -108,7 +108,7 @@ def design(
     *,
     is_stated: bool,
     retrain_cost: float = 0.0,
-) -> Design:
+) -> SearchDesign:
     """Check every policy. `lists` has the values of each axis, or None for those that suit.
 
     `current` holds dotted settings, or axes by their names. With `is_stated`, the scenario is
@@ -125,7 +125,7 @@ def design(
     feeding = Feeding(scenario, plan, choices.as_set())
     policies, starving = playable(every_list, given, now, feeding)
     earlier, later = _parts(scenario, plan, feeding, policies)
-    return Design(
+    return SearchDesign(
         scenario=scenario,
         plan=plan,
         as_set=choices.as_set(),
@@ -167,7 +167,7 @@ def _measure(scenario: Scenario, plan: Plan, retrain_cost: float) -> Measure:
 
 def _parts(
     scenario: Scenario, plan: Plan, feeding: Feeding, policies: list[Policy]
-) -> tuple[Part, Part]:
+) -> tuple[SearchPart, SearchPart]:
     """Score from when every policy is past its start-up, if that leaves three rows in four."""
     feeds, times, end = list(map(feeding.of, policies)), feeding.times, feeding.end
     since = max(plan.first_at, plan.scoring.score_from, *(feed.warm_at for feed in feeds))
@@ -182,7 +182,7 @@ def _parts(
     n_rows = int(times.searchsorted(end, side="right") - times.searchsorted(since))
     if not has_fixed_rows(plan) and n_rows > 0:
         n_repeats = max(scenario.repeats, FEWEST_REPEATS)
-        return Part("choice", since, end), Part("gain", since, end, n_repeats)
+        return SearchPart("choice", since, end), SearchPart("gain", since, end, n_repeats)
     until = as_set(halfway(times, since, end))
     first_later = int(times.searchsorted(until, side="right"))
     if n_rows < _FEWEST_ROWS or first_later == len(times) or times[first_later] > end:
@@ -191,4 +191,6 @@ def _parts(
             "which cannot be split into an earlier and a later part. Give a longer log, a shorter "
             "--horizon, or shorter waits and periods."
         )
-    return Part("choice", since, until), Part("gain", as_set(times[first_later]), as_set(end))
+    return SearchPart("choice", since, until), SearchPart(
+        "gain", as_set(times[first_later]), as_set(end)
+    )

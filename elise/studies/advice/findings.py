@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from elise.core.errors import EliseError
 from elise.studies.advice.choosing import race, winner
-from elise.studies.advice.design import Design, Part
+from elise.studies.advice.design import SearchDesign, SearchPart
 from elise.studies.advice.policy import AXES, Policy, by_size
 from elise.studies.advice.speeds import best_at_each_speed
 from elise.studies.advice.trials import NO_GAIN, Gain, Trial, Trials
@@ -25,7 +25,7 @@ class Worth(NamedTuple):
 
 @dataclass(frozen=True)
 class Findings:
-    design: Design
+    design: SearchDesign
     earlier: dict[Policy, Trial]  # the policies of the search that were played
     dropped: dict[Policy, str]  # those that starve, fail or have no score
     current: Trial  # on the later part, as all that follow
@@ -98,7 +98,7 @@ def search(trials: Trials, speeds: Sequence[float], exhaustive: bool) -> Finding
     )
 
 
-def _required(trials: Trials, part: Part, policy: Policy) -> Trial:
+def _required(trials: Trials, part: SearchPart, policy: Policy) -> Trial:
     if (trial := trials.play(part, [policy]).get(policy)) is None:
         raise EliseError(f"The current policy has no score, as {trials.failed[policy]}")
     return trial

@@ -14,7 +14,7 @@ from elise.base.reading.tables import table_rows
 from elise.base.store import Store
 from elise.metrics.names import direction
 from elise.results.repeats import Repeats
-from elise.studies.advice.design import Design, Part
+from elise.studies.advice.design import SearchDesign, SearchPart
 from elise.studies.advice.policy import Policy
 from elise.studies.identity.fingerprints import study_name
 from elise.studies.statistics.block_sums import BlockSums, read_block_sums
@@ -93,7 +93,7 @@ class Trials:
 
     def __init__(
         self,
-        design: Design,
+        design: SearchDesign,
         store: Store,
         crew: Crew,
         progress: Progress | None,
@@ -102,24 +102,24 @@ class Trials:
         self.design, self._store, self._crew = design, store, crew
         self._progress, self._tell = progress, tell
         self._study = study_name(design.scenario, ["advise"])
-        self._done: dict[tuple[Part, Policy], Trial | None] = {}
+        self._done: dict[tuple[SearchPart, Policy], Trial | None] = {}
         self.failed: dict[Policy, str] = {}
         self.run_ids: list[int] = []
         self.n_reused = 0
         self.n_ahead = 0  # roughly how many policies the later rounds will play
 
-    def play(self, part: Part, policies: Iterable[Policy]) -> dict[Policy, Trial]:
+    def play(self, part: SearchPart, policies: Iterable[Policy]) -> dict[Policy, Trial]:
         """Return the trials of those policies that can be played and have a score."""
         playable = [p for p in dict.fromkeys(policies) if self.design.why_not(p) is None]
         if missing := [policy for policy in playable if (part, policy) not in self._done]:
             self._play(part, missing)
         return {policy: trial for policy in playable if (trial := self._done[part, policy])}
 
-    def on(self, part: Part) -> dict[Policy, Trial]:
+    def on(self, part: SearchPart) -> dict[Policy, Trial]:
         """Return all that has been played on a part."""
         return {p: trial for (where, p), trial in self._done.items() if where == part and trial}
 
-    def _play(self, part: Part, policies: list[Policy]) -> None:
+    def _play(self, part: SearchPart, policies: list[Policy]) -> None:
         variants = [self._variant(part, policy) for policy in policies]
         n_repeats, n_before = variants[0].scenario.repeats, len(self.run_ids)
 
@@ -145,12 +145,12 @@ class Trials:
                 self.failed[policy] = found
         self._drop_those_with_fewer_rows(part)
 
-    def _variant(self, part: Part, policy: Policy) -> Variant:
+    def _variant(self, part: SearchPart, policy: Policy) -> Variant:
         values = policy.names | {"labels": policy.speed.name}
         scenario = self.design.scenario_of(policy, part)
         return Variant(scenario, values, f"{self._study}-{part.name}", part.first_repeat)
 
-    def _trial(self, part: Part, policy: Policy, runs: list[dict]) -> Trial | str:
+    def _trial(self, part: SearchPart, policy: Policy, runs: list[dict]) -> Trial | str:
         ids, design = [run["run_id"] for run in runs], self.design
         sums = read_block_sums(self._store, ids, *design.measure)
         if len(sums) < len(ids):
@@ -165,7 +165,7 @@ class Trials:
         in_order = [sums[run_id] for run_id in ids]
         return Trial(policy, ids, in_order, n_rows, n_fits, upkeep, flags_nothing, roc_auc)
 
-    def _n_fits(self, part: Part, policy: Policy, run_id: int) -> int:
+    def _n_fits(self, part: SearchPart, policy: Policy, run_id: int) -> int:
         if policy.every.name == "label":  # a summary does not list those episodes
             at = self.design.feeding.of(policy).episodes
         else:
@@ -173,7 +173,7 @@ class Trials:
             at = at[sizes > 0]
         return int(np.count_nonzero((at > part.since) & (at <= part.until)))
 
-    def _drop_those_with_fewer_rows(self, part: Part) -> None:
+    def _drop_those_with_fewer_rows(self, part: SearchPart) -> None:
         """A model that was still cold for some rows has not been scored on the same ones."""
         trials = self.on(part)
         most = max((trial.n_rows for trial in trials.values()), default=0)

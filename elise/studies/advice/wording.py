@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from elise.core.time import DAY, format_moment
 from elise.core.words import counted
 from elise.results.wording import NONE, SHARES, number, percent, points
-from elise.studies.advice.design import Design, Part
+from elise.studies.advice.design import SearchDesign, SearchPart
 from elise.studies.advice.policy import AXES, Policy, by_size
 from elise.studies.advice.trials import Gain
 
@@ -66,7 +66,7 @@ def gain_with_bounds(metric: str, gain: Gain, first: bool = False) -> str:
     return f"{amount(metric, gain.value)}{unit} ({'no interval' if gain.reason else interval})"
 
 
-def rows_of(design: Design, part: Part) -> str:
+def rows_of(design: SearchDesign, part: SearchPart) -> str:
     if not design.is_log:
         kind = "other draws" if part.first_repeat else "draws"
         return f"{design.later.first_repeat:,} {kind} of the stream"
@@ -77,7 +77,7 @@ def rows_of(design: Design, part: Part) -> str:
     return f"the rows from {since} to {until}"
 
 
-def outline(design: Design) -> str:
+def outline(design: SearchDesign) -> str:
     """Say how the log was read and what will be tried, while there is still time to stop."""
     reading = getattr(design.plan.stream, "reading", None)
     lines = [*reading.lines(), ""] if reading else []

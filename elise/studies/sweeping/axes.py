@@ -30,7 +30,7 @@ _LONGEST_REPR = 80
 
 
 @dataclass(frozen=True)
-class Choice:
+class SweptValue:
     """One item of a swept list."""
 
     name: str | float  # as `runs.variant` shows it
@@ -40,7 +40,7 @@ class Choice:
 @dataclass(frozen=True)
 class Axis:
     key: str
-    choices: list[Choice]
+    choices: list[SweptValue]
 
 
 def read_axes(sweep: dict[str, Any]) -> list[Axis]:
@@ -72,16 +72,16 @@ def _is_setting(key: str) -> bool:
     return key.partition(".")[0] in _SETTINGS
 
 
-def _value(key: str, value: Any) -> Choice:
+def _value(key: str, value: Any) -> SweptValue:
     label, value = _without_label(key, value.item() if _is_numpy_scalar(value) else value)
     value = _absent_if_false(key, value)
     # As in `elise.run`, a bare learner keeps the scenario's window, and a table replaces it all.
     if key == "learner" and not (value is None or isinstance(value, dict | Learner)):
         key = "learner.name"
-    return Choice(_name(value) if label is None else label, {key: value})
+    return SweptValue(_name(value) if label is None else label, {key: value})
 
 
-def _group(key: str, group: Any) -> Choice:
+def _group(key: str, group: Any) -> SweptValue:
     label, group = _without_label(key, group)
     changes = dict(dotted(group)) if isinstance(group, dict) else None
     if changes is None or not all(map(_is_setting, changes)):
@@ -92,7 +92,7 @@ def _group(key: str, group: Any) -> Choice:
             "A name of your own takes a list of tables, each with settings that vary together."
         )
     changes = {name: _absent_if_false(name, value) for name, value in changes.items()}
-    return Choice(_name(changes) if label is None else label, changes)
+    return SweptValue(_name(changes) if label is None else label, changes)
 
 
 def _without_label(key: str, value: Any) -> tuple[Any, Any]:
@@ -168,9 +168,9 @@ def _text(value: Any) -> str:
     return name if isinstance(name, str) else json.dumps(name)
 
 
-def _told_apart(key: str, choices: list[Choice]) -> list[Choice]:
+def _told_apart(key: str, choices: list[SweptValue]) -> list[SweptValue]:
     """Number the choices that share a name. The first keeps it, so that a list can grow."""
-    alike: dict[Any, list[Choice]] = {}
+    alike: dict[Any, list[SweptValue]] = {}
     named = []
     for choice in choices:
         earlier = alike.setdefault(choice.name, [])

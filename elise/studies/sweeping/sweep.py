@@ -10,7 +10,7 @@ from elise.core.errors import EliseError
 from elise.scenario.changes import apply_changes, dotted
 from elise.scenario.scenario import Scenario
 from elise.studies.identity.fingerprints import study_name
-from elise.studies.sweeping.axes import Axis, Choice, read_axes
+from elise.studies.sweeping.axes import Axis, SweptValue, read_axes
 from elise.studies.sweeping.variant import Variant
 
 _SMALLER = "Shorten a list or lower `repeats`, or split the sweep."
@@ -83,7 +83,7 @@ class _Grid:
             self._checked[places[table]] = getattr(scenario, table) if given else None
         return Variant(scenario, values, self._study)
 
-    def _scenario(self, choices: list[Choice], known: dict[str, Any]) -> Scenario:
+    def _scenario(self, choices: list[SweptValue], known: dict[str, Any]) -> Scenario:
         table = {key: value for key, value in (self._given | known).items() if value is not None}
         if len(known) == len(self._axes_of):
             return Scenario.from_table(table, self._file)
