@@ -1,7 +1,6 @@
 """The lists that suit a log, from its length, its delays and what is measured."""
 
 import math
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from elise.lifecycle.plan import Plan
 from elise.scenario.episodes import round_period
 from elise.scenario.playing import plan_of
 from elise.scenario.scenario import Scenario
-from elise.streams.tables.class_delays import delays_differ
+from elise.streams.tables.class_delays import differ_by_class
 from elise.studies.advice.choices import Choices
 from elise.studies.advice.policy import ALL, CORRECT, NEVER, Lists
 from elise.studies.evaluation.supply import Supply
@@ -42,7 +41,7 @@ def default_lists(
         usual_wait = float(np.median(waits or [0]))
         if not choices.assumes and len(supply.classes):
             # A short window can live on the quick labels, however long the slow ones take.
-            delays = supply.arrived_at - supply.classified_at
+            delays = supply.delays
             usual_wait = max(min(waits or [0]), float(np.quantile(delays, 0.25)))
         length = min(plan.last_at, plan.stream.true_until) - plan.first_at
         lists["every"] = [*map(choices.setting, _periods(plan, length - usual_wait)), NEVER]
@@ -89,7 +88,7 @@ def _windows(plan: Plan, length: float, wait: float) -> list[float]:
 def _waits(plan: Plan, supply: Supply, assumes: bool) -> list[float]:
     """Return none where every class takes as long, since waiting then only makes a model older."""
     stream = plan.stream
-    delays = supply.arrived_at - supply.classified_at
+    delays = supply.delays
     if assumes:
         provisional = plan.feedback.provisional
         delays = delays[supply.classes != (provisional.assumed if provisional else stream.silent)]
@@ -99,17 +98,10 @@ def _waits(plan: Plan, supply: Supply, assumes: bool) -> list[float]:
         if stream.silent is None or stream.horizon is None:
             return sorted(set(waits))
         return sorted({*(wait for wait in waits[:-1] if wait < stream.horizon), stream.horizon})
-    if not delays.any() or not _delays_differ(supply):
+    if not delays.any() or not differ_by_class(delays, supply.classes):
         return []
     slowest = max(np.quantile(delays[rows], 0.95) for rows in supply.common_classes().values())
     return sorted({0.0, *(round_span(share * slowest, stream.dated) for share in (0.5, 1))})
-
-
-def _delays_differ(supply: Supply) -> bool:
-    as_a_log: Any = SimpleNamespace(
-        times=supply.classified_at, label_times=supply.arrived_at, classes=supply.classes
-    )
-    return delays_differ(as_a_log)
 
 
 def _decisions(plan: Plan, supply: Supply, measure: Measure) -> list[Any]:

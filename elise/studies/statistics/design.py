@@ -12,8 +12,9 @@ from elise.core.errors import EliseError
 from elise.core.words import listed
 from elise.results.runs import ABSENT, StoredRun, under
 from elise.scenario.plugins import short_name
-from elise.studies.statistics.labels import NAMING_KEYS, given_labels
+from elise.studies.statistics.labels import given_labels
 from elise.studies.stored_runs import full_key, groups_of
+from elise.studies.sweeping.axes import NAMING_KEYS
 
 DATA_SET_KEYS = ("stream.file", "stream.synthetic", "stream.universes", "stream.generator")
 METHOD_PARTS = {"learner": "learner", "strategy": "active", "detector": "detector"}  # with tables

@@ -4,18 +4,8 @@ import re
 
 from elise.results.runs import StoredRun, under
 from elise.studies.stored_runs import groups_of
+from elise.studies.sweeping.axes import NAMING_KEYS
 
-# Keys whose value needs no name in front of it
-NAMING_KEYS = (
-    "name",
-    "strategy",
-    "distribution",
-    "synthetic",
-    "file",
-    "universes",
-    "kind",
-    "generator",
-)
 _ASSIGNMENT = re.compile(r"(?<!\S)([\w.]+)=(?:\[.*?\]+|\S+)")
 _WORD = re.compile(r'[^\s:,"<>\[\]]+')
 

@@ -16,7 +16,8 @@ from elise.scenario.scenario import Scenario
 from elise.scenario.settings import Settings
 
 _SETTINGS = [name for name in Scenario.model_fields if name != "sweep"]
-_NAMING_KEYS = (
+# Keys whose value needs no name in front of it
+NAMING_KEYS = (
     "name",
     "strategy",
     "distribution",
@@ -160,7 +161,7 @@ def _names_a_module(text: str) -> bool:
 
 
 def _words(key: str, value: Any) -> str:
-    return _text(value) if key in _NAMING_KEYS else f"{key}={_text(value)}"
+    return _text(value) if key in NAMING_KEYS else f"{key}={_text(value)}"
 
 
 def _text(value: Any) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from elise.core.watching import UNKNOWN
+from elise.core.words import listed
 from elise.studies.identity.fingerprints import Inputs
 from elise.studies.identity.reads import changed_inputs, in_words
 from elise.studies.sweeping.tasks import PlannedVariant, Task
@@ -65,6 +66,4 @@ class Reuse:
 
 
 def _listed(names: Iterable[str]) -> str:
-    words = sorted(set(map(in_words, names)))
-    more = len(words) - _MOST_NAMES_SHOWN
-    return ", ".join(words[:_MOST_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+    return listed(sorted(set(map(in_words, names))), most=_MOST_NAMES_SHOWN)
