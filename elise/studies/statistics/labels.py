@@ -19,7 +19,8 @@ def given_labels(run: StoredRun) -> dict[str, str]:
     given = {}
     for key, label in run.labels.items():
         own = {k: str(v) for k, v in run.settings.items() if key in groups or under(k, [key])}
-        if label in ("none", "default") or (key in own and not isinstance(label, str)):
+        is_absent = label in ("none", "default") or label is False
+        if is_absent or (key in own and not isinstance(label, str)):
             continue
         inner = [other for other in run.labels if other != key and under(other, [key])]
         chosen = [name for name in own if not under(name, inner)]
