@@ -6,9 +6,8 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from elise.core.errors import EliseError
-from elise.core.parameters import made, parameters_of
+from elise.core.parameters import made, parameters_of, refuse_unknown
 from elise.core.plugins import is_from
-from elise.learners.adapters.options import refuse_unknown
 
 _ADAPTER_OPTIONS = ("encode", "partial_fit", "frozen_classes")
 
@@ -46,7 +45,7 @@ def adapt(thing: Any, options: dict[str, Any]) -> Any:
     if library == "river":
         from elise.learners.adapters.river.learner import river_learner
 
-        refuse_unknown(ours, ["encode"], name)
+        refuse_unknown(ours, ["encode"], name, "learner")
         return river_learner(model, {} if is_maker else theirs, ours.get("encode"))
     from elise.learners.adapters.sklearn.learner import sklearn_learner
 

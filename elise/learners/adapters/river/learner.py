@@ -10,8 +10,8 @@ from river import base, tree
 from elise.base.running.batch import Batch
 from elise.core.arrays import Array, Floats, Ints
 from elise.core.errors import EliseError
+from elise.core.parameters import refuse_unknown
 from elise.learners.adapters.names import class_one, codes_named
-from elise.learners.adapters.options import refuse_unknown
 from elise.learners.adapters.river import parts
 from elise.learners.adapters.river.rows import fitted_to
 from elise.learners.adapters.row_steps import RowSteps
@@ -27,7 +27,7 @@ def river_learner(model: Any, options: dict[str, Any], encode: bool | None = Non
     if not isinstance(parts.last_step(model), base.Classifier):
         raise EliseError(f"{name} is not a River classifier. Give a river.base.Classifier.")
     if options:
-        refuse_unknown(options, model._get_params(), type(model).__name__)
+        refuse_unknown(options, model._get_params(), type(model).__name__, "learner")
     return River(model.clone(options), encode)
 
 

@@ -17,8 +17,8 @@ from sklearn.preprocessing import FunctionTransformer
 from elise.base.running.batch import Batch
 from elise.core.arrays import Array, Floats, Ints
 from elise.core.errors import EliseError, plugin_failed
+from elise.core.parameters import refuse_unknown
 from elise.core.sharing import current_shelf, key_of, shared
-from elise.learners.adapters.options import refuse_unknown
 from elise.learners.adapters.sklearn import parts
 from elise.learners.adapters.sklearn.classes import Labelling, numbered
 from elise.learners.adapters.sklearn.failures import FEW_OF_A_CLASS, FailedFits
@@ -52,7 +52,7 @@ def sklearn_learner(
     if not hasattr(model, "predict"):
         raise EliseError(f"{name} cannot predict. Give it a classifier as its last part.")
     if options:
-        refuse_unknown(options, parts.setting_names(model), name)
+        refuse_unknown(options, parts.setting_names(model), name, "learner")
         model.set_params(**options)
     if frozen_classes is not None and not parts.frozen_classifiers(model):
         raise EliseError(f"learner.frozen_classes is set, but {name} is not frozen. Remove it.")
