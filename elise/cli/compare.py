@@ -154,7 +154,9 @@ def _show_detections(comparison: Comparison) -> None:
         [method, *(detection(name, value, dated) for name, value in row.items())]
         for method, row in table.iterrows()
     )
-    title = "\nMeans for a run. The delay is that of the drifts that were detected."
+    title = "\nMeans for a run."
+    if "detection_delay" in table:
+        title += " The delay is that of the drifts that were detected."
     say_table([", ".join(comparison.by), *map(metric_name, table)], rows, title)
 
 
