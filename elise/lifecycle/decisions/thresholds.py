@@ -1,4 +1,7 @@
-"""Thresholds that are set from the past: for least cost, or for a rate of alerts or of mistakes."""
+"""Thresholds that are set from the past: for least cost, or for a rate of alerts or of mistakes.
+
+Where filters keep only a share of the labels, each is weighted by its chance of being kept.
+"""
 
 import math
 from dataclasses import dataclass
@@ -66,7 +69,8 @@ class Evidence:
 def of_least_cost(past: Evidence) -> float | None:
     """Return the threshold that would have cost least on the settled rows.
 
-    Unless it clearly beats the one that the mean costs call for, that one stands.
+    The mean costs call for false alarm / (false alarm + miss). That threshold stands until 30 rows
+    of each class are settled and another beats it by two standard errors.
     """
     rows, usual = past.settled, _of_mean_costs(past)
     is_positive = past.classes[rows] == past.positive

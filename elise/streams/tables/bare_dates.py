@@ -1,4 +1,8 @@
-"""Label times that are coarser than the event times, and would come early if taken as written."""
+"""Label times that are coarser than the event times, and would come early if taken as written.
+
+Label times that are all at midnight count as dates. In typed columns, as in Parquet, dates among
+clock times are found only if midnight is over twice as common as any other time.
+"""
 
 from dataclasses import replace
 

@@ -1,4 +1,7 @@
-"""Columns of ids, which match whether they are saved as text or as numbers."""
+"""Columns of ids, which match whether they are saved as text or as numbers.
+
+So 7, 007 and 7.0 are one id, unless a table has two of those spellings.
+"""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,17 @@
-"""Which words of a class column are outcomes, which mean silence, and which mean "not yet"."""
+"""Which words of a class column are outcomes, which mean silence, and which mean "not yet".
+
+A log of two classes is taken as one-sided if one of them:
+
+- has no label time in at least 90% of its rows;
+- has no delay in at least 95% of them;
+- has the end of the log as its label time; or
+- is the commoner, and always comes after the same wait, which is past 95% of the other's delays.
+  With a horizon that is set, the other's delays may be longer.
+
+So is a log whose class is filled only where there is a label time, or whose second table holds one
+class or none. A class that the log never spells is named as the opposite of the other, such as 0,
+False or "not fraud". A reported row with no label time has no known class.
+"""
 
 import re
 from dataclasses import dataclass, field
