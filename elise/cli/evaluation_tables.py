@@ -95,7 +95,7 @@ def _show_estimates(outcomes: list[Outcome]) -> None:
                 rows.append([outcome.learner, heading, figure(metric, value), interval])
     if rows:
         title = "Estimated: the young rows too. The interval is only for the labels still out"
-        say_table(["learner", "metric", "estimate", "uncertain by at least"], rows, title)
+        say_table(["learner", "metric", "estimate", "90% interval"], rows, title)
         say()
 
 
