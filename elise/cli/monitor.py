@@ -38,10 +38,23 @@ def command(
     ignore: log.IgnoreOption = None,
     keep: log.KeepOption = None,
     by: Annotated[
-        str | None, option("--by", "SPAN", "The length of a window. By default, one that suits.")
+        str | None,
+        option(
+            "--by",
+            "SPAN",
+            "The length of a window.\n\n"
+            "They are counted back from --as-of. By default it is a round span of at least a day "
+            "and a fifth of the horizon, but at most a twelfth of the log.",
+        ),
     ] = None,
     segment: Annotated[
-        str | None, option("--segment", "COL", "Also estimate for each value of this column.")
+        str | None,
+        option(
+            "--segment",
+            "COL",
+            "Also estimate for each value of this column.\n\n"
+            "Past 12 values, the smallest are taken together.",
+        ),
     ] = None,
     metric: log.MetricOption = None,
     threshold: log.ThresholdOption = None,
