@@ -15,7 +15,7 @@ from elise.cli.terminal import JsonOption, note, say, say_json, say_paragraphs, 
 from elise.core.errors import EliseError
 
 if TYPE_CHECKING:
-    from elise.api.advise import Advice
+    from elise.api.advice import Advice
 
 _POLICIES_SHOWN = 8
 

@@ -16,7 +16,7 @@ from elise.scenario.playing import settings_json
 from elise.scenario.scenario import Scenario
 from elise.streams.tables.file_stream import FileStream
 from elise.studies.advice import tables
-from elise.studies.advice.findings import Findings
+from elise.studies.advice.findings import SearchFindings
 from elise.studies.advice.wording import rows_of
 from elise.studies.evaluation.scenario_file import scenario_text
 from elise.studies.monitoring.tables import PlainTable
@@ -25,7 +25,9 @@ _CHOSEN_HERE = "The winner was picked for its score here, so that score flatters
 _NO_SUM = "The gains need not add up, since one choice may need another."
 
 
-def advice_page(found: Findings, verdict: list[str], scenario: Scenario, folder: Path) -> Report:
+def advice_page(
+    found: SearchFindings, verdict: list[str], scenario: Scenario, folder: Path
+) -> Report:
     design, stream = found.design, found.design.plan.stream
     sections = [Section("", tables=[_table(tables.side_by_side(found))])]
     if any(worth.trial for worth in found.alone.values()):
@@ -55,7 +57,7 @@ def advice_page(found: Findings, verdict: list[str], scenario: Scenario, folder:
     )
 
 
-def _scenario_file(found: Findings, scenario: Scenario, folder: Path) -> Section:
+def _scenario_file(found: SearchFindings, scenario: Scenario, folder: Path) -> Section:
     notes = ["Save this as a scenario file, and play it with elise run."]
     if found.design.is_log:
         notes.append("It scores the rows of the gain, and counts no cost for a refit.")

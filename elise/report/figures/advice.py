@@ -5,14 +5,14 @@ import numpy as np
 from elise.report.figures import canvas
 from elise.report.figures.canvas import COLOURS, GREY, INK, Plot
 from elise.results.wording import SHARES
-from elise.studies.advice.findings import Findings, Worth
+from elise.studies.advice.findings import SearchFindings, Worth
 from elise.studies.advice.tables import policy_title
 from elise.studies.advice.wording import TITLES
 
 _BLUE = COLOURS[0]
 
 
-def choices_alone(found: Findings) -> Plot:
+def choices_alone(found: SearchFindings) -> Plot:
     rows = {
         f"{TITLES[axis]} {worth.policy.names[axis]}": worth.gain
         for axis, worth in found.alone.items()
@@ -38,19 +38,19 @@ def choices_alone(found: Findings) -> Plot:
     return plot
 
 
-def against_period(found: Findings) -> Plot:
+def against_period(found: SearchFindings) -> Plot:
     own = [worth.policy for worth in found.periods].index(found.recommended.policy)
     caption = f"The {policy_title(found)}, in black, on other schedules."
     return _against(found, found.periods, own, "every", "Retrain every", caption)
 
 
-def against_speed(found: Findings) -> Plot:
+def against_speed(found: SearchFindings) -> Plot:
     caption = "Labels as they come now are in black. Each speed has its own best wait and decision."
     return _against(found, found.speeds, 0, "speed", "Label delays", caption)
 
 
 def _against(
-    found: Findings, worths: list[Worth], base: int, axis: str, label: str, caption: str
+    found: SearchFindings, worths: list[Worth], base: int, axis: str, label: str, caption: str
 ) -> Plot:
     measure = found.design.measure
     title = str(measure)[0].upper() + str(measure)[1:]

@@ -24,7 +24,7 @@ class Worth(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Findings:
+class SearchFindings:
     design: SearchDesign
     earlier: dict[Policy, Trial]  # the policies of the search that were played
     dropped: dict[Policy, str]  # those that starve, fail or have no score
@@ -51,7 +51,7 @@ class Findings:
         return [p for p in self.design.policies if p not in self.earlier and p not in self.dropped]
 
 
-def search(trials: Trials, speeds: Sequence[float], exhaustive: bool) -> Findings:
+def search(trials: Trials, speeds: Sequence[float], exhaustive: bool) -> SearchFindings:
     design = trials.design
     now, later = design.current, design.later
     n_for_speeds = len(speeds) * len(design.lists["wait"]) * len(design.lists["decision"])
@@ -83,7 +83,7 @@ def search(trials: Trials, speeds: Sequence[float], exhaustive: bool) -> Finding
     played = trials.play(later, at_speeds)
     as_now = played.get(at_speeds[0]) if at_speeds else None
     failed = {policy: why for policy, why in trials.failed.items() if policy in design.policies}
-    return Findings(
+    return SearchFindings(
         design=design,
         earlier=earlier,
         dropped=design.starving | {p: why for p, why in failed.items() if p not in earlier},

@@ -8,7 +8,7 @@ from elise.core.words import counted, listed
 from elise.metrics.names import direction
 from elise.results.wording import number, percent
 from elise.streams.tables.file_stream import FileStream
-from elise.studies.advice.findings import Findings
+from elise.studies.advice.findings import SearchFindings
 from elise.studies.advice.policy import AXES, CORRECT, OWN, Policy
 from elise.studies.advice.trials import Trial
 from elise.studies.advice.wording import (
@@ -28,7 +28,7 @@ _HARDLY_RANKS = 0.55
 _ASSUMED = {"every": "period", "window": "window", "wait": "wait", "decision": "decision rule"}
 
 
-def verdict(found: Findings, is_own_model: bool) -> list[str]:
+def verdict(found: SearchFindings, is_own_model: bool) -> list[str]:
     paragraphs = (
         _kept(found) if found.keeps else _recommendation(found),
         [*_a_weak_model(found, is_own_model), *_no_model_at_all(found)],
@@ -40,7 +40,7 @@ def verdict(found: Findings, is_own_model: bool) -> list[str]:
     return [text for sentences in paragraphs if (text := " ".join(sentences))]
 
 
-def _recommendation(found: Findings) -> Iterator[str]:
+def _recommendation(found: SearchFindings) -> Iterator[str]:
     design, best, now = found.design, found.recommended, found.current
     metric, changed = design.measure.metric, best.policy.differences(now.policy)
     gain = gain_with_bounds(metric, found.gain, first=True)
@@ -66,7 +66,7 @@ def _recommendation(found: Findings) -> Iterator[str]:
     yield from _upkeep(found, best, now)
 
 
-def _kept(found: Findings) -> Iterator[str]:
+def _kept(found: SearchFindings) -> Iterator[str]:
     design, (policy, _, gain), now = found.design, found.challenger, found.current
     metric, later = design.measure.metric, rows_of(design, design.later)
     yield f"Keep the current policy, which {_is_to(found)} {_as_it_is_now(found)}."
@@ -87,7 +87,7 @@ def _kept(found: Findings) -> Iterator[str]:
         yield f"{gained}, which cannot be told from nothing."
 
 
-def _upkeep(found: Findings, best: Trial, now: Trial) -> Iterator[str]:
+def _upkeep(found: SearchFindings, best: Trial, now: Trial) -> Iterator[str]:
     price = found.design.retrain_cost
     fits = f"{refits(best.n_fits)} in place of {now.n_fits:,.0f}"
     if price:
@@ -97,7 +97,7 @@ def _upkeep(found: Findings, best: Trial, now: Trial) -> Iterator[str]:
         yield f"It takes {fits}, and these count as free{prices}."
 
 
-def _the_current_policy(found: Findings) -> Iterator[str]:
+def _the_current_policy(found: SearchFindings) -> Iterator[str]:
     if not found.keeps:
         yield f"The current policy {_is_to(found)} {_as_it_is_now(found)}."
     if assumed := _assumed(found):
@@ -108,21 +108,21 @@ def _the_current_policy(found: Findings) -> Iterator[str]:
             yield f"Give what you really run, as in --current {example}."
 
 
-def _assumed(found: Findings) -> list[str]:
+def _assumed(found: SearchFindings) -> list[str]:
     return [axis for axis in found.design.assumed if axis in found.design.varied]
 
 
-def _is_a_stand_in(found: Findings) -> bool:
+def _is_a_stand_in(found: SearchFindings) -> bool:
     """Tell whether so much was assumed that a gain may be none of the user's."""
     nothing_stated = set(found.design.assumed) >= {"every", "window", "wait"}
     return "decision" in _assumed(found) or (nothing_stated and bool(_assumed(found)))
 
 
-def _is_to(found: Findings) -> str:
+def _is_to(found: SearchFindings) -> str:
     return "is taken, as a stand-in, to" if _is_a_stand_in(found) else "is to"
 
 
-def _as_it_is_now(found: Findings) -> str:
+def _as_it_is_now(found: SearchFindings) -> str:
     design = found.design
     shown = {"learner", *design.varied}
     if not design.plan.capabilities.fixed:
@@ -132,14 +132,14 @@ def _as_it_is_now(found: Findings) -> str:
     return described(design.current, [axis for axis in AXES if axis in shown])
 
 
-def _other(found: Findings, axis: str) -> str:
+def _other(found: SearchFindings, axis: str) -> str:
     """Return a value of an axis, for an example."""
     own = getattr(found.design.current, axis)
     others = [choice.name for choice in found.design.lists[axis] if choice != own]
     return "0.1" if axis == "decision" else others[0]
 
 
-def _the_largest_part(found: Findings) -> Iterator[str]:
+def _the_largest_part(found: SearchFindings) -> Iterator[str]:
     certain = {axis: worth for axis, worth in found.alone.items() if worth.gain.is_certain}
     if len(found.alone) < 2 or (found.keeps and not certain):
         return
@@ -155,7 +155,7 @@ def _the_largest_part(found: Findings) -> Iterator[str]:
         yield f"Of the changes, the one worth most alone is to {words}: {gain}."
 
 
-def _a_weak_model(found: Findings, is_own_model: bool) -> Iterator[str]:
+def _a_weak_model(found: SearchFindings, is_own_model: bool) -> Iterator[str]:
     """A model that has found nothing makes every schedule look alike."""
     best = found.recommended
     if not is_own_model:
@@ -175,7 +175,7 @@ def _a_weak_model(found: Findings, is_own_model: bool) -> Iterator[str]:
         )
 
 
-def _no_model_at_all(found: Findings) -> Iterator[str]:
+def _no_model_at_all(found: SearchFindings) -> Iterator[str]:
     design = found.design
     if design.measure.metric != "cost" or not design.is_log:
         return
@@ -189,7 +189,7 @@ def _no_model_at_all(found: Findings) -> Iterator[str]:
         )
 
 
-def _a_slower_schedule(found: Findings) -> Iterator[str]:
+def _a_slower_schedule(found: SearchFindings) -> Iterator[str]:
     """Say what could safely be spared, where no price on a refit has settled that."""
     own, metric = found.recommended, found.design.measure.metric
     shortfall = abs(own.value) if direction(metric) < 0 else abs(1 - own.value)
@@ -210,7 +210,7 @@ def _a_slower_schedule(found: Findings) -> Iterator[str]:
         )
 
 
-def _the_ends_of_the_lists(found: Findings) -> Iterator[str]:
+def _the_ends_of_the_lists(found: SearchFindings) -> Iterator[str]:
     policy, policies = found.recommended.policy, found.design.policies
     shortest = [
         _ASSUMED[axis]
@@ -232,7 +232,7 @@ def _the_ends_of_the_lists(found: Findings) -> Iterator[str]:
         yield "To train on immature labels with no wait at all was not tried: see --wait correct."
 
 
-def _faster_labels(found: Findings) -> Iterator[str]:
+def _faster_labels(found: SearchFindings) -> Iterator[str]:
     measure = found.design.measure
     noun = "saving" if measure.metric == "cost" else f"gain in {measure}"
     faster = [worth for worth in found.speeds[1:] if worth.trial]
@@ -252,7 +252,7 @@ def _faster_labels(found: Findings) -> Iterator[str]:
         yield f"Each speed, the present one too, has its own best {in_a_row(chooses)}."
 
 
-def _the_search(found: Findings) -> Iterator[str]:
+def _the_search(found: SearchFindings) -> Iterator[str]:
     design, n_stopped = found.design, len(found.stopped)
     policies = counted(len(design.policies), "policy", "policies")
     yield f"The choice was among {policies}, on {rows_of(design, design.earlier)}."
@@ -261,7 +261,7 @@ def _the_search(found: Findings) -> Iterator[str]:
         yield f"Of those, {n_stopped:,} {were} stopped early, as hopeless on a slower schedule."
 
 
-def _the_dropped(found: Findings) -> Iterator[str]:
+def _the_dropped(found: SearchFindings) -> Iterator[str]:
     by_reason: dict[str, list[Policy]] = defaultdict(list)
     for policy, reason in found.dropped.items():
         by_reason[reason].append(policy)
@@ -272,7 +272,7 @@ def _the_dropped(found: Findings) -> Iterator[str]:
         yield f"So were {n_more:,} more."
 
 
-def _in_short(found: Findings, policies: list[Policy]) -> str:
+def _in_short(found: SearchFindings, policies: list[Policy]) -> str:
     """Name some policies by the axes that matter to their fate."""
     everyone, axes = {*found.design.policies, *found.dropped}, list(AXES)
 
@@ -287,7 +287,7 @@ def _in_short(found: Findings, policies: list[Policy]) -> str:
     return listed(dict.fromkeys(" with ".join(values(policy, axes)) for policy in policies), "; ")
 
 
-def _doubts(found: Findings) -> Iterator[str]:
+def _doubts(found: SearchFindings) -> Iterator[str]:
     gain, stream = found.challenger.gain, found.design.plan.stream
     if gain.within_fits and not gain.reason:
         yield (
