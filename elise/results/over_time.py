@@ -11,7 +11,7 @@ from elise.core.time import later
 from elise.metrics.names import BOUNDS, RANKED
 from elise.metrics.over_time import WindowScores, even_width, over_time, window_edges
 from elise.metrics.tally import Extras, Score
-from elise.results.readings import BY_LABEL_TIME, READINGS, Evidence
+from elise.results.readings import BY_LABEL_TIME, READINGS, CountedRows
 from elise.results.stored_lives import StoredLives
 from elise.results.wording import SHARES
 from elise.streams.stream import UNKNOWN
@@ -91,7 +91,7 @@ def _is_partial(
     return bool(since < first or later(last, gap) < end)
 
 
-def _by_label_time(lives: StoredLives, evidence: Evidence, edges: Floats) -> list[WindowScores]:
+def _by_label_time(lives: StoredLives, evidence: CountedRows, edges: Floats) -> list[WindowScores]:
     """Count each label when it comes. As in `curves`, it takes back the one that it replaces."""
     news = lives.news
     came = (evidence.counted[news.rows] & (news.usable_at <= edges[-1])).nonzero()[0]
@@ -137,7 +137,7 @@ def _with_net_scores(window: WindowScores, net: WindowScores) -> WindowScores:
     return window._replace(scores=scores + window.scores[len(scores) :])  # then the user's own
 
 
-def _weights(evidence: Evidence, rows: Ints) -> Floats | None:
+def _weights(evidence: CountedRows, rows: Ints) -> Floats | None:
     return None if evidence.weights is None else evidence.weights[rows]
 
 

@@ -15,7 +15,7 @@ _LEAST_CHANCE = 2.0**-53  # no draw is smaller, but for zero
 _NO_CHANCE = "some examples had no chance of being labelled, so no weight can stand in for them"
 
 
-class Evidence(NamedTuple):
+class CountedRows(NamedTuple):
     """What a reading makes of each row."""
 
     counted: Mask
@@ -24,17 +24,17 @@ class Evidence(NamedTuple):
     flaw: str | None = None  # why these rows can give no value
 
 
-def true(lives: Lives, at: float) -> Evidence:
+def true(lives: Lives, at: float) -> CountedRows:
     """Every known class of the cohorts that are old enough, whether or not its label came."""
-    return Evidence(lives.in_cohort, lives.true_classes)
+    return CountedRows(lives.in_cohort, lives.true_classes)
 
 
-def observed(lives: Lives, at: float) -> Evidence:
+def observed(lives: Lives, at: float) -> CountedRows:
     """The labels that the owner of the system has by then, mistakes included."""
-    return Evidence(lives.scored, lives.known_at(at))
+    return CountedRows(lives.scored, lives.known_at(at))
 
 
-def weighted(lives: Lives, at: float) -> Evidence:
+def weighted(lives: Lives, at: float) -> CountedRows:
     """The same labels, each weighted by the inverse of its chance."""
     evidence = observed(lives, at)
     if lives.chance is None:
@@ -43,7 +43,7 @@ def weighted(lives: Lives, at: float) -> Evidence:
     return evidence._replace(weights=1 / lives.chance.clip(min=_LEAST_CHANCE), flaw=flaw)
 
 
-READINGS: dict[str, Callable[[Lives, float], Evidence]] = {
+READINGS: dict[str, Callable[[Lives, float], CountedRows]] = {
     "true": true,
     "observed": observed,
     "weighted": weighted,
@@ -68,7 +68,7 @@ def reading_and_metric(name: str) -> tuple[str, str]:
     return (prefix, metric) if prefix in ("observed", ESTIMATED) else ("true", name)
 
 
-def add_to(tally: Tally, lives: Lives, evidence: Evidence, blocks: Ints | None = None) -> None:
+def add_to(tally: Tally, lives: Lives, evidence: CountedRows, blocks: Ints | None = None) -> None:
     """Add the rows that count. `blocks` gives each row's block of time, if the tally keeps any."""
     if not evidence.counted.any():
         return

@@ -16,7 +16,7 @@ from elise.lifecycle.recording.time_blocks import (
     sums_as_json,
 )
 from elise.metrics.tally import Tally
-from elise.results.readings import BY_BLOCK, ESTIMATED, READINGS, Evidence, add_to, readings_of
+from elise.results.readings import BY_BLOCK, ESTIMATED, READINGS, CountedRows, add_to, readings_of
 
 _COLUMNS = ("reading", "metric", "class", "value", "coverage", "reason", "by_block", "low", "high")
 
@@ -98,5 +98,5 @@ class Tallies:
         ]
 
 
-def _agree(one: Evidence, other: Evidence) -> bool:
+def _agree(one: CountedRows, other: CountedRows) -> bool:
     return np.array_equal(one.counted, other.counted) and np.array_equal(one.classes, other.classes)

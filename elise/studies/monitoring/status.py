@@ -9,7 +9,7 @@ from elise.pending.estimates import Estimate, Estimates
 from elise.pending.worsening import ALARM, STILL_THERE, Worsening
 from elise.results.wording import figure, metric_name
 from elise.studies.monitoring.changes import earlier_change
-from elise.studies.monitoring.watch import Watch
+from elise.studies.monitoring.watch import WatchedLog
 from elise.studies.requirements import Requirement
 
 _LOOKS_AT_THE_PAST = 3  # a false alarm there would last, so it is held to more
@@ -17,7 +17,7 @@ _LOOKS_AT_THE_PAST = 3  # a false alarm there would last, so it is held to more
 
 @dataclass(frozen=True)
 class Status:
-    watch: Watch
+    watch: WatchedLog
     estimates: Estimates
 
     def course(self, metric: str, segment: int | None = None) -> list[Estimate]:

@@ -33,7 +33,7 @@ _TABLES = ("stream", "metrics", "seed")  # of a scenario; the others are about r
 
 
 @dataclass(frozen=True)
-class Watch:
+class WatchedLog:
     reading: Reading
     classes: tuple[str, ...]
     log: Log
@@ -66,7 +66,7 @@ def watch(
     by: Any = None,
     segment: str | None = None,
     require: Sequence[str] = (),
-) -> Watch:
+) -> WatchedLog:
     """Read the log of a [stream] table. `scores` names a column for each class, if it has none."""
     scenario = _scenario(table, changes)
     stream = _read(scenario, scores)
@@ -110,7 +110,7 @@ def watch(
     segments = None if segment is None else columns.segments(stream, segment)
     share = sizes[positive] / max(sizes.sum(), 1) if len(classes) == 2 else None
     matters = metric_that_matters(decisions.metrics.__contains__, share)
-    return Watch(
+    return WatchedLog(
         reading=stream.reading,
         classes=tuple(classes[code] for code in order),
         log=log,
