@@ -8,6 +8,7 @@ import numpy as np
 from elise.core.arrays import Floats, Ints, Mask
 from elise.metrics.formulas import part_and_whole
 from elise.metrics.names import FROM_COSTS
+from elise.metrics.ranges import range_of
 from elise.metrics.tally import Score
 from elise.pending.measures import METRICS, Decisions, Measures, from_sums
 from elise.pending.selfcheck import UNCHECKED_WIDENING
@@ -19,13 +20,6 @@ _UNDEFINED = "a class that it needs does not occur, or is never predicted"
 # The model's own intervals leave out what it has wrong, which is more on a real log, and
 # where reports past a fitted horizon go unseen.
 _SIMULATED_WIDENING = 1.5
-_RANGES = {  # of the metrics that are no shares
-    "kappa": (-1.0, 1.0),
-    "mcc": (-1.0, 1.0),
-    "kappa_m": (-np.inf, 1.0),
-    "log_loss": (0.0, np.inf),
-    **dict.fromkeys(FROM_COSTS, (-np.inf, np.inf)),
-}
 
 
 class EstimatedScore(NamedTuple):
@@ -74,7 +68,7 @@ class EstimatedRun:
         factor = _SIMULATED_WIDENING
         if self.view.rules.logged or self.view.silent is not None:
             factor = UNCHECKED_WIDENING
-        least, most = _RANGES.get(metric, (0.0, 1.0))
+        least, most = range_of(metric)
         low, high = value - factor * (value - low), value + factor * (high - value)
         return max(low, least), min(high, most)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from elise.core.time import DAY, format_moment, format_span
+from elise.core.words import joined
 from elise.pending.estimates import Estimate, Estimates
 from elise.pending.worsening import ALARM, STILL_THERE, Worsening
 from elise.results.wording import figure, metric_name
@@ -79,8 +80,7 @@ class Status:
         return metric_name(metric)
 
     def names(self, metrics: list[str]) -> str:
-        *firsts, last = map(self.name, metrics)
-        return f"{', '.join(firsts)} and {last}" if firsts else last
+        return joined(map(self.name, metrics))
 
     def span(self, length: float) -> str:
         text = format_span(length, self.watch.reading.dated)
