@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from elise.api.arguments import OF_A_LOG, changes_of
 from elise.api.logs import stream_table
 from elise.core.errors import EliseError
 from elise.pending.estimates import Estimate
@@ -203,7 +204,7 @@ def monitor(
         | {"horizon": horizon, "as_of": as_of, "ignore": ignore, "keep": keep},
     )
     given = {"metrics.headline": metric, "metrics.threshold": threshold, "metrics.costs": costs}
-    changes = {key: value for key, value in given.items() if value is not None} | (set or {})
+    changes = changes_of(given, set, OF_A_LOG)
     tests = [require] if isinstance(require, str) else require or ()
     watched = watch(table, by_class, changes, by=by, segment=segment, require=tests)
     monitoring = Monitoring(Status(watched, watched.estimate()))
