@@ -40,7 +40,8 @@ def run(
     `scenario` is a built-in name, a path, a dict shaped like the file, or a `Scenario`.
     `learner` is a name, a class or an instance; the scenario's window stays in force.
     `stream` is a DataFrame, a path or a whole table. It replaces a [stream] that names its own
-    data, and takes the keys of one that names none. `set` changes values by dotted keys.
+    data, and takes the keys of one that names none. `set` changes values by dotted keys. A whole
+    table in `set` replaces the scenario's, but keeps what named arguments put into it.
     `costs` are those of a miss and a false alarm, such as ("amount", 5). `decision` is a rule, such
     as "least-cost", and `history` makes attributes from labels, as in "card=90d".
 
