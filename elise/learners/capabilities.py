@@ -58,6 +58,7 @@ class Capabilities:
     steps: Callable[[Stretch], Steps | None] | None  # None, either way: call its ordinary methods
     fixed: bool = False  # it learns nothing, so no label changes an answer
     memoryless: bool = False  # its answers depend only on the examples of its latest fit
+    allows_for_delays: bool = False  # quick classes do not mislead it, so it need not wait
     # Its labels, if its counts are sums of kernels over them. Strategies then need no refits.
     parzen_window: Callable[[], ParzenWindow] | None = None
 

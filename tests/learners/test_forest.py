@@ -1,6 +1,7 @@
 """The learner `forest`, as a user gets it."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,8 @@ from sklearn.metrics import roc_auc_score
 
 import elise
 from elise.learners.forest.learner import Forest
+from elise.lifecycle.engine import LifeCycle
+from elise.scenario.planning import build_plan
 
 
 class ThroughItsMethods(Forest):
@@ -61,6 +64,25 @@ def test_its_steps_and_its_ordinary_methods_give_the_same_run(scenario):
 
     pd.testing.assert_frame_equal(chances(stepped), chances(called), check_exact=True)
     assert accuracy(stepped, since=150) > 0.75
+
+
+@pytest.mark.parametrize("every", ["label", 70])
+def test_the_size_of_a_block_changes_nothing(every):
+    stream, episodes = {"file": mixed_frame()}, {"every": every}
+    scenario = elise.Scenario(stream=stream, learner="forest", verification=LATE, episodes=episodes)
+    plans = [replace(build_plan(scenario), block_size=size) for size in (37, 5000)]
+
+    for plan in plans:
+        LifeCycle(plan).run()
+
+    # The mixer has by now been moved by what was said of nearly every row.
+    np.testing.assert_array_equal(*(plan.learner.experts.mixer.trust for plan in plans))
+
+
+def test_values_near_the_largest_float_are_learned_like_any():
+    frame = mixed_frame()
+
+    assert accuracy(run(frame.assign(size=frame["size"] * 1e300)), since=200) > 0.8
 
 
 def test_names_of_classes_values_and_columns_decide_nothing():

@@ -334,3 +334,13 @@ def test_an_installed_learner_is_found_by_its_entry_point(monkeypatch, tmp_path)
 )
 def test_the_default_learner_is_the_forest_unless_a_setting_asks_for_refits(settings, name):
     assert evaluated(drifting_log(), set=settings).summary.learner[0] == name
+
+
+def test_the_forest_waits_for_slow_classes_only_beside_a_learner_that_must():
+    log = drifting_log(1500)
+    log["known"] = log["at"] + np.where(log.outcome == "high", 5, 80) * np.linspace(1, 1.1, 1500)
+
+    alone, beside = evaluated(log), evaluated(log, learner=["forest", "tree"])
+
+    assert alone.runs.mature_after.isna().all() and "too short to wait" not in alone.verdict
+    assert beside.summary.query("labels == 'early'").learner.tolist() == ["forest", "tree"]

@@ -1,11 +1,13 @@
 """The learner `forest`."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from elise.base.running.batch import Batch
 from elise.core.arrays import Array, Floats, Ints
 from elise.core.errors import EliseError
-from elise.learners.capabilities import own_steps
+from elise.learners.capabilities import Capabilities, own_steps
 from elise.learners.forest.experts import Experts
 from elise.learners.forest.since_cut import TreeSinceCut
 from elise.learners.forest.tables import Lessons, Questions
@@ -28,6 +30,9 @@ class Forest:
     uses_examples = False
     uses_weights = True
     incremental = True
+
+    def __elise_capabilities__(self, found: Capabilities) -> Capabilities:
+        return replace(found, allows_for_delays=True)
 
     def start(self, context: Context) -> None:
         self.experts = Experts(context)

@@ -38,7 +38,7 @@ class Design:
     positive: str | None
     strongest: list[Strength]
     maturity: Maturity | None
-    wait_is_brief: bool  # waiting for a fair sample would hardly change an episode
+    wait_is_brief: bool  # waiting for a fair sample is needless, or would hardly change an episode
     entries: list[Entry]
     start_up: StartUp | None  # None where no learner has to start
     rows: ScoredRows
@@ -68,11 +68,12 @@ def design(
     ]
 
     found, start, in_window, fair_after = None, None, {}, None
+    must_wait = not all(plan.capabilities.allows_for_delays for plan in plans)
     if not all(plan.capabilities.fixed for plan in plans):  # or else no other run is worth playing
         supply = Supply.of(first)
         if entries[0].labels == "delayed" and data.silent is None:
             found = maturity(data, supply, _is_simulated(scenarios[0]))
-        fair_after = found.mature_after if found else None
+        fair_after = found.mature_after if found and must_wait else None
         entries, start = with_companions(entries, plans, supply, fair_after)
         for entry, plan in zip(entries, plans, strict=False):
             if plan.context.window is not None:  # its plan may have been made to wait since
@@ -94,7 +95,7 @@ def design(
         positive=None if positive is None else data.schema.classes[positive],
         strongest=strongest_columns(data) if data.score is None else [],
         maturity=found,
-        wait_is_brief=fair_after is not None and is_brief(fair_after, first),
+        wait_is_brief=not must_wait or (fair_after is not None and is_brief(fair_after, first)),
         entries=entries,
         start_up=start,
         rows=rows,
