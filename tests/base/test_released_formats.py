@@ -121,6 +121,7 @@ def test_runs_of_format_1_keep_their_terms(busy):
     assert base.runs.loc[0, ["score_from", "mature_after", "guesses"]].tolist() == [10, 10, 1]
     assert json.loads(base.runs["costs"][0]) == [[0, "amount"], [5, 0]]
     again = base.metrics_over_time(windows=1).query("reading == 'true'")
+    again = again[~again["metric"].isin(["mcc", "g_mean", "kappa_m"])]  # 0.1.0 had none of these
     stored = base.metrics.query("reading == 'true' and run_id <= 3")
     assert again["value"].tolist() == pytest.approx(stored["value"].tolist(), nan_ok=True)
 
