@@ -1,5 +1,6 @@
 """Names for the kinds of array that are passed around, and small helpers for them."""
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,6 +10,8 @@ Array: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
+
+_ROWS_IN_A_PIECE = 2**16
 
 
 def read_only(array: Array) -> Array:
@@ -27,6 +30,33 @@ def pick(condition: Any, if_true: Any, if_false: Any) -> Any:
     if isinstance(condition, np.ndarray):
         return np.where(condition, if_true, if_false)
     return if_true if condition else if_false
+
+
+def in_pieces(function: Callable[..., Array], *columns: Array) -> Array:
+    """Apply a function that goes row by row to some rows at a time, so that it needs little memory.
+
+    >>> int(in_pieces(np.add, np.arange(100_000), np.arange(100_000))[-1])
+    199998
+    """
+    n_rows = len(columns[0])
+    first = function(*(column[:_ROWS_IN_A_PIECE] for column in columns))
+    if n_rows <= _ROWS_IN_A_PIECE:
+        return first
+    whole = np.empty_like(first, shape=(n_rows, *first.shape[1:]))
+    whole[:_ROWS_IN_A_PIECE] = first
+    for start in range(_ROWS_IN_A_PIECE, n_rows, _ROWS_IN_A_PIECE):
+        piece = slice(start, start + _ROWS_IN_A_PIECE)
+        whole[piece] = function(*(column[piece] for column in columns))
+    return whole
+
+
+def thinned(rows: Array, most: int) -> Array:
+    """Return evenly spaced rows, no more than `most`.
+
+    >>> thinned(np.arange(10), 4).tolist()
+    [0, 3, 6, 9]
+    """
+    return rows[:: 1 + len(rows) // most]
 
 
 def count_below(values: Floats, limits: Floats) -> Ints:

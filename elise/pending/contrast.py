@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import logit
 
-from elise.core.arrays import Array, Floats, Ints, Mask, starts_of_runs
+from elise.core.arrays import Array, Floats, Ints, Mask, in_pieces, starts_of_runs, thinned
 from elise.pending.batches import ready_after
 from elise.pending.delays import PAST_THE_HORIZON, Delays, silence
 from elise.pending.drift import N_BLOCKS, N_PARAMETERS, Blocks, Stories
@@ -17,6 +17,7 @@ from elise.pending.scores import Standardiser
 
 MISSED_BY_ONE_SIDE = 20  # reports; while others come, a lull more likely means that it is rarer
 FEWEST_REPORTS = 10  # mature ones, to tell a side's delays from
+_ROWS_FOR_A_SCALE, _ROWS_FOR_A_REGRESSION = 10_000, 20_000
 
 
 class Contrast:
@@ -27,28 +28,33 @@ class Contrast:
     ) -> None:
         self._known, self._code, self.blocks = known, code, blocks
         classes, mature = known.log.classes[rows], known.mature[rows]
-        outcomes = np.where(classes < 0, -1, classes == code)
+        outcomes = np.where(classes < 0, -1, classes == code).astype(np.int8)
         in_block = blocks.of(known.as_of - known.log.times[rows])
-        attributes = self._attributes(rows)
-        self._standardise = Standardiser(attributes[mature])
-        x = self._standardise(attributes)
+        self._standardise = Standardiser(self._attributes(thinned(rows[mature], _ROWS_FOR_A_SCALE)))
+        x = in_pieces(self._x, rows)
 
         reports = self._fit_delays(rows, x, in_block, rng)
         unknown = outcomes < 0
         r = np.zeros((len(rows), 2))
-        r[unknown] = self._r(rows[unknown], x[unknown])
+        r[unknown] = in_pieces(self._r, rows[unknown], x[unknown])
 
-        columns, settled = self._columns(rows, x), mature & ~unknown
-        self._covariates = Covariates(columns)
-        covariates = self._covariates(columns)
-        self._leftover = Leftover(covariates[settled], x[settled], outcomes[settled] == 1)
-        covariates = np.column_stack([covariates, self._leftover(covariates, x)])
+        settled = mature & ~unknown
+        self._fit_covariates(rows, x, settled, outcomes == 1)
+        covariates = in_pieces(self._all_covariates, rows, x)
+        del x  # to make room for pooling
 
         likelihood = Likelihood(in_block, outcomes, covariates, r, reports, self._overdue)
         stories = Stories(blocks, [model.error if model else 0.0 for model in self.delays])
         start = np.zeros((N_BLOCKS, N_PARAMETERS))
         start[:, 0] = logit((np.sum(outcomes[settled]) + 0.5) / (np.sum(settled) + 1))
         self.draws = draw_parameters(likelihood, stories, start, rng)
+
+    def _fit_covariates(self, rows: Ints, x: Floats, settled: Mask, positive: Mask) -> None:
+        some = thinned(np.arange(len(rows)), _ROWS_FOR_A_REGRESSION)
+        self._covariates = Covariates(self._columns(rows[some], x[some]))
+        some = thinned(np.flatnonzero(settled), _ROWS_FOR_A_REGRESSION)
+        plain = self._covariates(self._columns(rows[some], x[some]))
+        self._leftover = Leftover(plain, x[some], positive[some])
 
     def _fit_delays(
         self, rows: Ints, x: Floats, in_block: Ints, rng: np.random.Generator
@@ -72,19 +78,19 @@ class Contrast:
                 self._overdue.append(1.0)
                 reports.append((in_block[:0], np.empty((0, 2))))
             else:
-                model = Delays(delays[fitted], x[fitted], rng)
+                some = thinned(np.flatnonzero(fitted), _ROWS_FOR_A_REGRESSION)
+                model = Delays(delays[some], x[some].astype(float), int(fitted.sum()), rng)
                 self.delays.append(model)
                 self._overdue.append(_share_overdue(known, side, rows[mature]))
-                reports.append((in_block[own], model.of_reports(delays[own], x[own])))
+                reports.append((in_block[own], in_pieces(model.of_reports, delays[own], x[own])))
             own_until = heard_until(log, side & known.reported, known.as_of, MISSED_BY_ONE_SIDE)
             self._heard_until.append(min(own_until, known.heard_until))
         return reports
 
     def chances(self, rows: Ints, draws: Floats) -> tuple[Array, Array, Array]:
         """Return p, S₁ and S₀ under some of the draws, each as [draw, row]."""
-        x = self._standardise(self._attributes(rows))
-        covariates = self._covariates(self._columns(rows, x))
-        row_terms = terms(np.column_stack([covariates, self._leftover(covariates, x)]))
+        x = self._x(rows)
+        row_terms = terms(self._all_covariates(rows, x))
         r = self._r(rows, x)
         in_block = self.blocks.of(self._known.as_of - self._known.log.times[rows])
         p, *silences = np.ones((3, len(draws), len(rows)), np.float32)  # twice as quick as float64
@@ -107,7 +113,15 @@ class Contrast:
     def _attributes(self, rows: Ints) -> Floats:
         log = self._known.log
         scores = log.probabilities[rows, self._code, None]
-        return scores if log.attributes is None else np.hstack([scores, log.attributes[rows]])
+        return np.column_stack([scores, *log.numbers(rows)])
+
+    def _x(self, rows: Ints) -> Array:
+        return self._standardise(self._attributes(rows)).astype(np.float32)  # the largest array
+
+    def _all_covariates(self, rows: Ints, x: Floats) -> Floats:
+        """Return z, w₁, w₀ and u."""
+        plain = self._covariates(self._columns(rows, x))
+        return np.column_stack([plain, self._leftover(plain, x)])
 
     def _columns(self, rows: Ints, x: Floats) -> Floats:
         """Return what z, w₁ and w₀ are made from."""

@@ -22,7 +22,6 @@ from elise.pending.batches import uncensored
 from elise.pending.scores import NormalScores
 
 _RIDGE = 10.0
-_MOST_ROWS = 20_000  # in the regression
 _MOST_GROUPS = 8
 _REPORTS_IN_A_GROUP = 300
 _LEAST_SILENCE = 1e-9
@@ -30,15 +29,12 @@ PAST_THE_HORIZON = 8.0  # a value of r at which Φ(δ - r) is nothing
 
 
 class Delays:
-    """The delays of one class, from its mature reports.
+    """The delays of one class, from a sample of its `n_reports` mature reports.
 
     `delays` is [report, 2]: the least and the most that each can be. See `batches`.
     """
 
-    def __init__(self, delays: Floats, x: Floats, rng: np.random.Generator) -> None:
-        n_reports = len(delays)
-        step = 1 + len(delays) // _MOST_ROWS
-        delays, x = delays[::step], x[::step]
+    def __init__(self, delays: Floats, x: Floats, n_reports: int, rng: np.random.Generator) -> None:
         self._delays = NormalScores(uncensored(delays[:, 0], delays[:, 1], rng))
         scores = self._delays.between(delays[:, 0], delays[:, 1], rng)
         self.coefficients = shrunken_regression(x, scores)

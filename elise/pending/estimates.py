@@ -84,7 +84,7 @@ def estimate_windows(
     for one. `check` runs the self-check, or is the record of an earlier one to go by.
     """
     known = known_at(log, as_of)
-    everything = np.arange(len(known.mature))
+    everything = np.arange(len(known.mature), dtype=np.int32)
     parts = {} if segments is None else _rows_by_segment(segments[: len(everything)])
     stall = None if find_stop(known).stopped_since is not None else find_stall(known, window, parts)
     spared = None

@@ -18,7 +18,6 @@ N_TERMS = 8
 _MOST_EXTREME = 1e-6  # a score of exactly 0 or 1 has no logit
 _MOST_DEVIATIONS = 4.0
 _LEAST_WEIGHT = 1e-3
-_MOST_ROWS = 20_000
 
 
 def score_logit(scores: Floats) -> Floats:
@@ -29,7 +28,6 @@ class Covariates:
     """z, w₁ and w₀: uncorrelated, with mean 0 and variance 1. One that adds nothing is 0."""
 
     def __init__(self, sample: Floats) -> None:
-        sample = sample[:: 1 + len(sample) // _MOST_ROWS]
         self._mean = sample.mean(axis=0)
         centred = sample - self._mean
         self._weights = np.eye(sample.shape[1])
@@ -48,8 +46,7 @@ class Leftover:
     """u, from one step of iteratively reweighted least squares on mature rows."""
 
     def __init__(self, covariates: Floats, x: Floats, positive: Mask) -> None:
-        step = 1 + len(x) // _MOST_ROWS
-        others, x, positive = _plain_terms(covariates[::step]), x[::step], positive[::step]
+        others = _plain_terms(covariates)
         self._coefficients = np.zeros(2 * x.shape[1])
         if x.shape[1] == 1 or positive.all() or not positive.any():  # the one column is the score
             return

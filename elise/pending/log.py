@@ -1,10 +1,11 @@
 """A log of scored rows, and what was known of their classes at some time."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from elise.core.arrays import Floats, Ints, Mask
+from elise.core.arrays import Array, Floats, Ints, Mask
 
 _MISSED_BY_CHANCE = 4  # reports; a Poisson count with this mean is 0 once in 55 times
 _GONE = 10  # reports that were due from the youngest rows, of which none came
@@ -26,6 +27,8 @@ class Log:
     horizon: float
     silent: int | None = None
     attributes: Floats | None = None  # [row, attribute], known at the row's time; NaN is allowed
+    # Nominal attributes hold the rank of their value, and so many of the commonest are told apart.
+    n_indicators: Mapping[int, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not (self.times[1:] >= self.times[:-1]).all():
@@ -36,6 +39,14 @@ class Log:
     @property
     def n_classes(self) -> int:
         return self.probabilities.shape[1]
+
+    def numbers(self, rows: Ints) -> Iterator[Array]:
+        """Yield the columns of some rows' attributes, with indicators for the nominal ones."""
+        for index, column in enumerate(() if self.attributes is None else self.attributes[rows].T):
+            if index in self.n_indicators:
+                yield from (column == rank for rank in range(self.n_indicators[index]))
+            else:
+                yield column
 
     def take(self, rows: Ints | slice) -> "Log":
         return replace(
@@ -90,7 +101,10 @@ def known_at(log: Log, as_of: float, stalled_since: float = np.inf) -> Known:
     back = (log.label_times <= as_of) & (log.classes >= 0)
     reported = back & (log.label_times <= log.times + log.horizon)
     classes = np.where(back, log.classes, -1)
-    log = replace(log, label_times=np.where(back, log.label_times, np.inf), classes=classes)
+    label_times = log.label_times
+    if (~back & (label_times != np.inf)).any():  # or else a copy is needless
+        label_times = np.where(back, label_times, np.inf)
+    log = replace(log, label_times=label_times, classes=classes)
     until = min(heard_until(log, reported, as_of), stalled_since)
     mature = log.times + log.horizon <= until
     if log.silent is not None:

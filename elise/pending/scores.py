@@ -43,7 +43,6 @@ class Standardiser:
     """Puts each column on a normal scale by its ranks, so that no outlier has a say of its own."""
 
     def __init__(self, sample: Floats) -> None:
-        sample = sample[:: 1 + len(sample) // (5 * _MOST_VALUES)]
         self._knots = [_knots(column[np.isfinite(column)]) for column in sample.T]
 
     def __call__(self, columns: Floats) -> Floats:

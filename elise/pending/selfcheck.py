@@ -82,6 +82,7 @@ def replay(known: Known, decisions: Decisions, window: float, seed: int) -> list
         except TooLittleHistory:
             break
         trials += trials_of(then, known, decisions, window)
+        del then  # before the next is made
     return trials
 
 

@@ -50,29 +50,29 @@ def probabilities(stream: FileStream, positive: int, by_class: dict[str, str]) -
     return chances / sums
 
 
-def attributes(stream: FileStream, scores: Collection[str]) -> Array | None:
-    """Return [row, attribute]: numbers as they are, and indicators of common nominal values.
+def attributes(stream: FileStream, scores: Collection[str]) -> tuple[Array | None, dict[int, int]]:
+    """Return the `attributes` and the `n_indicators` of a Log.
 
     Dates are left out, as those of young rows lie beyond all that delays are learned from.
     """
-    parts: list[tuple[Coded, int | None]] = []
     taken = {name for score in scores for name in named(score, stream.schema.names)}
-    for coded in stream.attributes:
-        values = coded.attribute.values
-        if coded.dated or coded.attribute.name in taken:
-            continue
-        if values is None:
-            parts.append((coded, None))
-        elif 1 < len(values) < _MOST_VALUES:
-            codes = coded.take(stream.rows)
-            counts = np.bincount(codes[codes >= 0].astype(int))
-            commonest = np.argsort(-counts, kind="stable")[:_INDICATORS]
-            parts += [(coded, code) for code in commonest.tolist()]
-    matrix = np.empty((stream.n_rows, len(parts)), np.float32)
-    for index, (coded, code) in enumerate(parts):
-        column = coded.take(stream.rows)
-        matrix[:, index] = column if code is None else column == code
-    return matrix if parts else None
+    used = [
+        coded
+        for coded in stream.attributes
+        if not coded.dated
+        and coded.attribute.name not in taken
+        and (coded.attribute.values is None or 1 < len(coded.attribute.values) < _MOST_VALUES)
+    ]
+    matrix, n_indicators = np.empty((stream.n_rows, len(used)), np.float32), {}
+    for index, coded in enumerate(used):
+        column = matrix[:, index]
+        column[:] = coded.take(stream.rows)
+        if coded.attribute.nominal:
+            filled = column >= 0
+            codes = column[filled].astype(np.int8)
+            ranks = np.argsort(-np.bincount(codes), kind="stable").argsort().astype(np.int8)
+            column[filled], n_indicators[index] = ranks[codes], min(len(ranks), _INDICATORS)
+    return matrix if used else None, n_indicators
 
 
 def costs(stream: FileStream, scoring: Scoring, predicted: Ints) -> tuple[Floats | None, int]:

@@ -102,7 +102,7 @@ def watch(
         probabilities[:, order],
         math.inf if stream.horizon is None else stream.horizon,
         None if stream.silent is None else int(codes[stream.silent]),
-        columns.attributes(stream, scores.values() or [str(stream.reading.score)]),
+        *columns.attributes(stream, scores.values() or [str(stream.reading.score)]),
     ).take(rows)
     decisions = Decisions(
         codes[predicted[rows]], len(classes) - 1, None if costs is None else costs[rows][:, order]
