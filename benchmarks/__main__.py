@@ -1,4 +1,4 @@
-"""Run every benchmark, or those named, and print the tables of docs/benchmarks.md."""
+"""Run every benchmark, or those named, and print the figures that docs/benchmarks.md quotes."""
 
 import os
 import subprocess
@@ -21,11 +21,12 @@ TOPICS = {
     "inspection": "Inspecting and exporting",
     "report": "Reports",
     "scale": "Start-up and scale",
+    "memory": "Ten million rows",
 }
 ONE_CORE = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 failed = False
-for topic in sys.argv[1:] or TOPICS:
+for topic in sys.argv[1:] or [name for name in TOPICS if name != "monitor"]:  # see its docstring
     print(f"\n## {TOPICS[topic]}\n", flush=True)
     # A process for each, so that one's memory and threads do not weigh on the next.
     command = [sys.executable, "-m", f"benchmarks.{topic}"]

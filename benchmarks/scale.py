@@ -24,7 +24,7 @@ def command(*words, **environment):
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = status
         assert status == 0, words
-        return time.perf_counter() - started, usage.ru_maxrss / 1000
+        return time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e6
 
 
 def start_up_rows():
