@@ -1,6 +1,5 @@
 """Playing one repeat of a scenario, and noting what is needed to play it again."""
 
-import gc
 import json
 import platform
 from collections.abc import Callable
@@ -23,7 +22,6 @@ from elise.streams.universes.document import to_document
 from elise.streams.universes.universe import Universe
 
 _LIBRARIES = ("numpy", "scipy", "numba", "simpy", "scikit-learn")
-_LONG_RUN = 500_000  # examples; collecting garbage takes little beside such a run
 
 
 class Refused(EliseError):
@@ -44,8 +42,6 @@ def play(scenario: Scenario, repeat: int = 0, progress: Progress | None = None) 
     """Play one run. Nothing is stored until its record is given to a `Store`."""
     with no_exit("A plug-in"):
         record = LifeCycle(plan_of(scenario, repeat), progress).run()
-    if record.run["examples"] >= _LONG_RUN:
-        gc.collect()  # SimPy's processes form cycles, which hold the run's arrays
     settings, replayable = settings_json(scenario)
     record.run |= {
         "scenario": scenario.name,

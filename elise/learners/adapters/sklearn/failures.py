@@ -12,18 +12,18 @@ FEW_OF_A_CLASS = 20
 _FEW_ROWS = 200
 _PLENTY = 1_000
 
+Fit = Callable[[Array, Ints, Floats | None], object]
+
 
 class FailedFits:
     """Judges a failure by trying the model on more rows, which are then thrown away."""
 
-    def __init__(
-        self, fit: Callable[[Array, Ints, Floats | None], object], context: Context
-    ) -> None:
-        self._fit, self._context = fit, context
+    def __init__(self, context: Context) -> None:
+        self._context = context
         self._passing: set[tuple[str, bool]] = set()
 
     def raise_unless_passing(
-        self, error: Exception, codes: Array, classes: Ints, weights: Floats | None
+        self, error: Exception, fit: Fit, codes: Array, classes: Ints, weights: Floats | None
     ) -> None:
         counts = np.bincount(classes)
         counts = counts[counts > 0]
@@ -39,10 +39,10 @@ class FailedFits:
         n_rows = min(n_rows, self._context.window_examples or n_rows)
         weights = None if weights is None else np.resize(weights, n_rows)
         if few:
-            self._fit(self._made_up(codes, n_rows), np.arange(n_rows) % n_classes, weights)
+            fit(self._made_up(codes, n_rows), np.arange(n_rows) % n_classes, weights)
         else:
             repeated = np.arange(n_rows) % len(classes)
-            self._fit(codes[repeated], classes[repeated], weights)
+            fit(codes[repeated], classes[repeated], weights)
         self._passing.add(kind)
 
     def _made_up(self, codes: Array, n_rows: int) -> Array:

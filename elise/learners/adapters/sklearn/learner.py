@@ -190,7 +190,7 @@ class Refitted(Adapted):
 
     def start(self, context: Context) -> None:
         super().start(context)
-        self._failed_fits = FailedFits(self._fit, context)
+        self._failed_fits = FailedFits(context)
         self._searches = any(map(parts.grids, parts.all_parts(self.model)))
         self._failure: str | None = None
         self._warned: set[type] = set()
@@ -240,7 +240,7 @@ class Refitted(Adapted):
         except EliseError:
             raise
         except Exception as error:
-            self._failed_fits.raise_unless_passing(error, codes, classes, weights)
+            self._failed_fits.raise_unless_passing(error, self._fit, codes, classes, weights)
             self._failure = " ".join(str(error).split())[:200]
         is_common = np.bincount(classes) >= FEW_OF_A_CLASS
         rows = is_common[classes]
