@@ -263,7 +263,8 @@ def _mature_after(
         return None
     if stream.silent is None or stream.horizon is None or stream.times is None:
         return None
-    wait = min(stream.horizon, provisional.wait if provisional else np.inf)
+    # Silence is settled at the horizon, so past that only maturing can keep a longer wait.
+    wait = provisional.wait if provisional else stream.horizon
     # A label is mature at its very age, but one that only arrives then is used just after.
     a_moment = max(1e-6, 4 * float(np.spacing(abs(stream.times[-1]) + wait)))
     return wait + a_moment

@@ -100,6 +100,19 @@ def test_faster_labels_are_scored_with_their_own_best_wait(log, advice):
     assert 0 == found.gain[0] < found.gain[1] < found.gain[2]
 
 
+def test_a_wait_beyond_the_horizon_is_played_in_full(log):
+    current = {"every": "28d", "wait": "75d"}
+
+    advice = advise(log, every="28d", current=current, **ONLY_PERIODS)
+
+    assert advice.scores == pytest.approx(
+        {
+            "current": loss_by_loop(log, advice, "gain", "28d", "all", "75d"),
+            "recommended": loss_by_loop(log, advice, "gain", "28d", "all", "30d"),
+        }
+    )
+
+
 def test_the_choice_never_sees_the_rows_of_the_gain(log, advice):
     since, _ = moments(advice.parts["gain"])
     spoiled = log.assign(x0=np.where(log.ts < since, log.x0, 0))
