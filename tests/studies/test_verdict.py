@@ -13,6 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 
 import elise
+from elise.report.study import Study, read_studies
 from tests.studies.test_evaluation import command, loans
 
 DAY = pd.Timedelta("1D")
@@ -406,3 +407,10 @@ def test_the_sba_loans_show_their_defaults_and_are_not_scored_through_their_stat
 
     assert f"for {pd.read_csv(path).Default.mean():.1%} of the rows" in result.verdict
     assert re.search(r"not known at the event: .*MIS_Status", result.verdict)
+
+
+def test_the_page_and_compare_speak_of_the_metric_of_the_verdict():
+    result = evaluated(payments(1500), learner=GaussianNB(), horizon="30d", every="60d")
+
+    assert result.answers[0].measure.metric == result.compare().metric == "roc_auc"
+    assert Study(result.store, read_studies(result.store)[0]).metric == "roc_auc"

@@ -8,6 +8,7 @@ from statistics import fmean
 from elise.base.reading.study_queries import metric_values
 from elise.base.reading.tables import table_rows
 from elise.base.store import Store
+from elise.learners.builtin import BASELINES
 from elise.results.measures import metric_that_matters
 from elise.results.runs import StoredRun
 from elise.studies.statistics.design import data_set_of
@@ -29,12 +30,14 @@ def shared_metric(store: Store, runs: Sequence[StoredRun]) -> str:
     """
     scored = [run for run in runs if run.row["scored"]]
     ids = [run.id for run in scored]
+    # Or `latest-label`, which ranks nothing, would take the ROC AUC from every evaluation.
+    judged = [run for run in scored if not _is_beside_an_evaluation(run)] or scored
 
     @cache
     def has_value(metric: str) -> bool:
         rows = metric_values(store, ids, "true", metric)
         found = {row["run_id"] for row in rows if row["value"] is not None}
-        return {run.flat for run in scored if run.id in found} == {run.flat for run in scored}
+        return {run.flat for run in judged if run.id in found} == {run.flat for run in judged}
 
     rows = {row["run_id"]: row for row in table_rows(store, "runs", ids)}
     shares: dict[tuple[str, str], list[float]] = defaultdict(list)
@@ -44,3 +47,8 @@ def shared_metric(store: Store, runs: Sequence[StoredRun]) -> str:
             own.append(positives / run.row["scored"])
     metrics = {metric_that_matters(has_value, fmean(s) if s else None) for s in shares.values()}
     return metrics.pop() if len(metrics) == 1 else "accuracy"
+
+
+def _is_beside_an_evaluation(run: StoredRun) -> bool:
+    """Tell whether a run is a baseline of `evaluate`, whose variants name the kind of labels."""
+    return run.row["learner"] in BASELINES and "labels" in run.labels
