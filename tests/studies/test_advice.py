@@ -236,6 +236,17 @@ def test_without_a_current_policy_the_stand_in_is_on_the_lists_and_is_called_so(
     assert "stand-in" in advice.verdict.split("\n\n")[0]
 
 
+def test_a_stand_in_does_not_pay_for_a_refit_on_every_label(log):
+    options = {"learner": "forest", "metric": None, "costs": ("amount", 3), "current": None}
+
+    def current_period(price):
+        lists = {"wait": "30d", "decision": "least-cost", "every": ["label", "7d"], "speeds": []}
+        found = advise(log.iloc[::10], retrain_cost=price, **options, **lists)
+        return found.current["episodes.every"]
+
+    assert (current_period(0), current_period(10)) == ("label", "7d")  # a year has 52 weeks
+
+
 def test_an_unsure_gain_displaces_a_stand_in_but_no_policy_that_is_run(log):
     lists = {"every": "28d", "window": "all", "wait": ["20d", "30d"], "speeds": []}
 

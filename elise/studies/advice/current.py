@@ -6,6 +6,7 @@ from typing import Any
 from elise.lifecycle.plan import Plan
 from elise.scenario.scenario import Scenario
 from elise.studies.advice.choices import Choices
+from elise.studies.advice.defaults import usual_period
 from elise.studies.advice.policy import AXES, Choice, Lists, Policy
 from elise.studies.requirements import Measure
 
@@ -28,14 +29,18 @@ def current_policy(
     given: Lists,
     measure: Measure,
     plan: Plan,
+    retrain_cost: float,
 ) -> Policy:
     """What a stated policy leaves out has the default of its setting, as in any run.
 
     Where nothing is stated, the stand-in is a policy that the user allows and a team might run. A
-    gain over one that flags at even odds would flatter any advice.
+    gain over one that flags at even odds would flatter any advice, as would one over paying for a
+    refit on every label.
     """
     named = {axis: choices.of(axis, current[axis]) for axis in AXES[1:] if axis in current}
     policy = choices.as_set()._replace(**named)
+    if retrain_cost and "every" in assumed and policy.every.name == "label":
+        policy = policy._replace(every=choices.every(choices.setting(usual_period(plan))))
     if not set(assumed) >= {"every", "window", "wait"}:
         return policy
     can_tune = len(plan.context.classes) == 2 and plan.capabilities.gives_probabilities

@@ -72,9 +72,13 @@ def _unhurried_supply(scenario: Scenario, plan: Plan) -> Supply:
     return Supply.of(plan_of(scenario.changed(plain)))
 
 
+def usual_period(plan: Plan) -> float:
+    return round_period((plan.last_at - plan.first_at) / _MOST_EPISODES, plan.stream.dated)
+
+
 def _periods(plan: Plan, length: float) -> list[float]:
     """Each is twice the one before, so that the slower schedules share all their fits."""
-    shortest = round_period((plan.last_at - plan.first_at) / _MOST_EPISODES, plan.stream.dated)
+    shortest = usual_period(plan)
     longer = [shortest * factor for factor in (2, 4, 8)]
     return [shortest, *(period for period in longer if period * _FEWEST_EPISODES <= length)]
 

@@ -120,7 +120,7 @@ def design(
     choices = Choices(scenario, plan)
     given = listed_choices(lists, choices, plan, measure)
     assumed = [] if is_stated else unstated_axes(scenario, current)
-    now = current_policy(choices, current, assumed, given, measure, plan)
+    now = current_policy(choices, current, assumed, given, measure, plan, retrain_cost)
     every_list = with_defaults(given, now, default_lists(scenario, plan, choices, measure, given))
     feeding = Feeding(scenario, plan, choices.as_set())
     policies, starving = playable(every_list, given, now, feeding)
