@@ -15,6 +15,12 @@ def the_horizon(reading: Reading) -> str:
     return f"the {kind} of {format_span(reading.horizon or 0, reading.dated)}"
 
 
+def how_to_score_more(reading: Reading) -> str:
+    if reading.reported is None and len(reading.classes) == 2:
+        return "To ask whether one class comes within a span, give --reported and --horizon."
+    return GIVE_A_HORIZON
+
+
 def faults_of_the_log(reading: Reading) -> Iterator[str]:
     if (stretch := reading.stretch) is not None:
         since, until = (format_moment(at, reading.dated) for at in (stretch.since, stretch.until))

@@ -347,11 +347,25 @@ def test_the_command_resumes_and_writes_json_a_page_and_a_scenario(log, capsys):
         ({"current": {"window": "20d"}}, r"The current policy \(.*\) cannot be played"),
         ({"every": "28d", **ONLY_PERIODS}, "There is nothing to choose"),
         ({"learner": "forest", "window": "60d", "every": "28d"}, "no window can make it forget"),
+        ({"current": {"evry": "7d"}}, "unknown key 'evry'. Did you mean 'every'"),
         ({"speeds": [0.5]}, "speeds has the value 0.5"),
     ],
 )
 def test_mistakes_are_refused_before_anything_is_played(log, options, message):
     with pytest.raises(EliseError, match=message):
         advise(log, **{"every": "28d", "window": "all", "wait": "7d"} | options, base="new.db")
+
+    assert not Path("new.db").exists()
+
+
+def test_a_log_too_short_for_a_fair_score_is_refused_with_what_to_do():
+    rng, at = np.random.default_rng(0), np.arange(1_000.0)
+    is_slow = rng.random(1_000) < 0.5
+    known = at + rng.exponential(np.where(is_slow, 3_000, 20))
+    log = pd.DataFrame({"at": at, "x": rng.normal(size=1_000), "known": known, "y": is_slow})
+    log.loc[known > 999, "known"] = np.nan
+
+    with pytest.raises(EliseError, match=r"too short to give any policy a fair score.*--horizon"):
+        elise.advise(log, class_="y", time="at", label_time="known", base="new.db")
 
     assert not Path("new.db").exists()

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from elise.core.errors import EliseError
+from elise.core.errors import EliseError, suggest
 from elise.core.words import counted
 from elise.lifecycle.plan import Plan
 from elise.lifecycle.recording.time_blocks import has_fixed_rows
@@ -16,6 +16,7 @@ from elise.results.measures import metric_that_matters
 from elise.scenario.playing import plan_of
 from elise.scenario.scenario import Scenario
 from elise.scenario.settings import moment, moment_setting
+from elise.streams.tables.file_stream import FileStream
 from elise.studies.advice.choices import Choices
 from elise.studies.advice.current import current_policy, unstated_axes
 from elise.studies.advice.defaults import default_lists
@@ -24,6 +25,7 @@ from elise.studies.advice.field import OF_PROBABILITIES, listed_choices, playabl
 from elise.studies.advice.policy import AXES, Lists, Policy
 from elise.studies.evaluation.start_up import halfway
 from elise.studies.evaluation.supply import Supply
+from elise.studies.log_caveats import how_to_score_more
 from elise.studies.requirements import Measurable, Measure
 
 FEWEST_REPEATS = 5  # of a stream that is drawn, for the choice and again for the gain
@@ -114,8 +116,20 @@ def design(
     `current` holds dotted settings, or axes by their names. With `is_stated`, the scenario is
     somebody's own, and so its defaults are part of the current policy too.
     """
+    for key in current:
+        if "." not in key and key not in (*AXES, *Scenario.model_fields):
+            raise EliseError(
+                f"The current policy has the unknown key {key!r}. {suggest(key, AXES)} "
+                "A dotted setting such as episodes.every will also do."
+            )
     scenario = scenario.changed({key: v for key, v in current.items() if key not in AXES[1:]})
     plan = plan_of(scenario)
+    if isinstance(plan.stream, FileStream) and plan.stream.true_until == -math.inf:
+        raise EliseError(
+            "The log is too short to give any policy a fair score. Labels of some classes come "
+            "sooner, and even the oldest rows do not show when the rest will be in. "
+            + how_to_score_more(plan.stream.reading)
+        )
     measure = _measure(scenario, plan, retrain_cost)
     choices = Choices(scenario, plan)
     given = listed_choices(lists, choices, plan, measure)

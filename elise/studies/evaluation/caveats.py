@@ -11,7 +11,7 @@ from elise.results.wording import percent
 from elise.streams.tables.reading import Reading
 from elise.studies.evaluation.answers import Answer
 from elise.studies.evaluation.design import Design
-from elise.studies.log_caveats import GIVE_A_HORIZON, faults_of_the_log, the_horizon
+from elise.studies.log_caveats import faults_of_the_log, how_to_score_more, the_horizon
 
 _TELLING = 0.8  # the balanced accuracy of a column alone that needs asking about
 _FEW_SCORED = 0.2  # of the rows
@@ -28,7 +28,7 @@ def too_few_rows(design: Design, answers: list[Answer]) -> Iterator[str]:
             f"{reading.rows:,} rows can be scored fairly, so treat what follows as rough."
         )
         if reading.horizon_fitted:
-            yield _advice(reading)
+            yield how_to_score_more(reading)
     elif 0 < n_scored < _FEW_ROWS:
         yield f"Only {counted(n_scored, 'row')} can be scored, so treat what follows as rough."
 
@@ -49,7 +49,7 @@ def why_no_score(design: Design, answer: Answer) -> Iterator[str]:
                 f"Whatever the labels still out turn out to be, its accuracy lies between "
                 f"{percent(low)} and {percent(high)}."
             )
-        yield _advice(stream.reading)
+        yield how_to_score_more(stream.reading)
     elif design.rows.lack_a_second_class:
         yield (
             f"{outcome.learner} gets no score: all {design.rows.count:,} rows that could be scored "
@@ -75,7 +75,7 @@ def why_no_score(design: Design, answer: Answer) -> Iterator[str]:
             yield "A shorter --every may let it learn in time."
         elif stream.reading.young:
             yield _too_young(stream.reading)
-            yield _advice(stream.reading)
+            yield how_to_score_more(stream.reading)
 
 
 def about_the_rows(design: Design, answers: list[Answer]) -> Iterator[str]:
@@ -121,9 +121,3 @@ def about_the_log(design: Design) -> Iterator[str]:
 
 def _too_young(reading: Reading) -> str:
     return f"The last {reading.young:,} are younger than {the_horizon(reading)}."
-
-
-def _advice(reading: Reading) -> str:
-    if reading.reported is None and len(reading.classes) == 2:
-        return "To ask whether one class comes within a span, give --reported and --horizon."
-    return GIVE_A_HORIZON
