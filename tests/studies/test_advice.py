@@ -247,6 +247,23 @@ def test_a_stand_in_does_not_pay_for_a_refit_on_every_label(log):
     assert (current_period(0), current_period(10)) == ("label", "7d")  # a year has 52 weeks
 
 
+def test_a_model_no_more_accurate_than_one_answer_for_all_is_called_so(log):
+    options = {"learner": DummyClassifier(), "metric": "accuracy", "current": {"every": "never"}}
+
+    advice = advise(log, every="56d", window="all", wait="30d", speeds="instant", **options)
+
+    good = log.chargeback_at[log.ts.between(*moments(advice.parts["gain"]))].isna().mean()
+    assert f"to say '0' every time is right on {good:.1%} of the later rows" in advice.verdict
+    assert "With instant labels, the accuracy would be the same." in advice.verdict
+    assert "never refitted has little use for speed" in advice.verdict
+
+
+def test_the_verdict_counts_the_rows_that_are_too_young(log, advice):
+    n_young = (log.ts > log.ts.max() - pd.Timedelta("30D")).sum()
+
+    assert f"The last {n_young} rows are too young to score" in advice.verdict
+
+
 def test_an_unsure_gain_displaces_a_stand_in_but_no_policy_that_is_run(log):
     lists = {"every": "28d", "window": "all", "wait": ["20d", "30d"], "speeds": []}
 

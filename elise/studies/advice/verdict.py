@@ -9,7 +9,7 @@ from elise.metrics.names import direction
 from elise.results.wording import number, percent
 from elise.streams.tables.file_stream import FileStream
 from elise.studies.advice.findings import SearchFindings
-from elise.studies.advice.policy import AXES, CORRECT, OWN, Policy
+from elise.studies.advice.policy import AXES, CORRECT, NEVER, OWN, Policy
 from elise.studies.advice.trials import Trial
 from elise.studies.advice.wording import (
     TITLES,
@@ -49,7 +49,7 @@ def _recommendation(found: SearchFindings) -> Iterator[str]:
         yield (
             f"But on {rows_of(design, design.later)}, which the choice never saw, its gain in "
             f"{design.measure} over a stand-in cannot be told from nothing: {gain}. If you run "
-            "something like the stand-in, keep it."
+            "something like the stand-in, keep it. The other is recommended only as a first policy."
         )
         return
     yield f"Recommended: {described(best.policy, changed)}."
@@ -72,7 +72,7 @@ def _kept(found: SearchFindings) -> Iterator[str]:
     yield f"Keep the current policy, which {_is_to(found)} {_as_it_is_now(found)}."
     yield f"Its {design.measure} is {level(metric, now.value)} on {later}."
     if policy == now.policy:
-        yield "No other did better on the rows of the choice."
+        yield "No other did clearly better on the rows of the choice."  # a near tie goes to fewer refits
         return
     rival = described(policy, policy.differences(now.policy))
     yield f"The best on the rows of the choice was to {rival}."
@@ -92,7 +92,7 @@ def _upkeep(found: SearchFindings, best: Trial, now: Trial) -> Iterator[str]:
     fits = f"{refits(best.n_fits)} in place of {now.n_fits:,.0f}"
     if price:
         yield f"That counts {fits}, at {number(price)} each."
-    elif round(best.n_fits) > round(now.n_fits):
+    elif best.policy.every != now.policy.every and round(best.n_fits) > round(now.n_fits):
         prices = "; --retrain-cost prices them" if found.design.measure.metric == "cost" else ""
         yield f"It takes {fits}, and these count as free{prices}."
 
@@ -176,12 +176,19 @@ def _a_weak_model(found: SearchFindings, is_own_model: bool) -> Iterator[str]:
 
 
 def _no_model_at_all(found: SearchFindings) -> Iterator[str]:
-    design = found.design
-    if design.measure.metric != "cost" or not design.is_log:
+    design, value = found.design, found.recommended.value
+    metric = design.measure.metric
+    if metric not in ("cost", "accuracy") or not design.is_log:
         return
     assert isinstance(design.plan.stream, FileStream)
-    costs = ScoredRows.of(design.plan, design.plan.stream, design.later.since).constant_costs
-    if costs and min(costs.values()) <= found.recommended.value:
+    rows = ScoredRows.of(design.plan, design.plan.stream, design.later.since)
+    costs = rows.constant_costs
+    if metric == "accuracy" and rows.commonest_share >= value:
+        yield (
+            f"The model does not pay: to say {rows.commonest!r} every time is right on "
+            f"{percent(rows.commonest_share)} of the later rows."
+        )
+    elif metric == "cost" and costs and min(costs.values()) <= value:
         name = min(costs, key=costs.__getitem__)
         yield (
             f"The model does not pay: to say {name!r} every time costs "
@@ -240,6 +247,8 @@ def _faster_labels(found: SearchFindings) -> Iterator[str]:
         gain, speed = gain_with_bounds(measure.metric, worth.gain), worth.policy.speed.words
         if worth.gain.is_certain:
             yield f"With {speed}, there would be a further {noun} of {gain}."
+        elif worth.gain.low == worth.gain.high == 0:
+            yield f"With {speed}, the {measure} would be the same."
         elif worth.gain.high < 0:
             yield (
                 f"With {speed}, this policy would do worse, with a {noun} of {gain}. Early labels "
@@ -250,6 +259,8 @@ def _faster_labels(found: SearchFindings) -> Iterator[str]:
     chooses = [_ASSUMED[axis] for axis in AXES[3:] if axis in found.design.varied]
     if faster and chooses:
         yield f"Each speed, the present one too, has its own best {in_a_row(chooses)}."
+    if faster and found.recommended.policy.every.name == NEVER:
+        yield "A model that is never refitted has little use for speed. One that is may gain more."
 
 
 def _the_search(found: SearchFindings) -> Iterator[str]:
@@ -295,4 +306,9 @@ def _doubts(found: SearchFindings) -> Iterator[str]:
             "than that of the fits."
         )
     if isinstance(stream, FileStream):
+        if found.design.is_log and stream.reading.young:
+            yield (
+                f"The last {counted(stream.reading.young, 'row')} are too young to score, so the "
+                "advice knows of no change among them. `elise monitor` looks for one."
+            )
         yield from faults_of_the_log(stream.reading)

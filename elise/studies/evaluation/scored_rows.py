@@ -41,6 +41,10 @@ class ScoredRows:
         return max(self.classes, key=self.classes.__getitem__)
 
     @property
+    def commonest_share(self) -> float:
+        return self.classes[self.commonest] / self.count
+
+    @property
     def lack_a_second_class(self) -> bool:
         """Whether any score would be empty, as naming the one class is always right."""
         return self.classes[self.commonest] == self.count >= _ENOUGH_FOR_TWO_CLASSES

@@ -160,8 +160,7 @@ def _against_the_simplest(design: Design, answer: Answer) -> Iterator[str]:
     if answer.baseline is not None:
         yield _against_baseline(answer, answer.baseline)
     elif metric == "accuracy":
-        share = rows.classes[rows.commonest] / rows.count
-        yield f"Always saying {rows.commonest!r} would be right on {percent(share)}."
+        yield f"Always saying {rows.commonest!r} would be right on {percent(rows.commonest_share)}."
 
 
 def _against_baseline(answer: Answer, baseline: Gap) -> str:
