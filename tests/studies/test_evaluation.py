@@ -343,4 +343,5 @@ def test_the_forest_waits_for_slow_classes_only_beside_a_learner_that_must():
     alone, beside = evaluated(log), evaluated(log, learner=["forest", "tree"])
 
     assert alone.runs.mature_after.isna().all() and "too short to wait" not in alone.verdict
+    assert "not a fair sample. They are learned as they come" in alone.verdict
     assert beside.summary.query("labels == 'early'").learner.tolist() == ["forest", "tree"]

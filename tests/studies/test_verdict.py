@@ -414,3 +414,12 @@ def test_the_page_and_compare_speak_of_the_metric_of_the_verdict():
 
     assert result.answers[0].measure.metric == result.compare().metric == "roc_auc"
     assert Study(result.store, read_studies(result.store)[0]).metric == "roc_auc"
+
+
+def test_reports_after_a_fitted_horizon_are_said_to_count():
+    log = payments()
+
+    result = evaluated(log, score="p")
+
+    n_late = (log.reported - log.ts > pd.Timedelta(seconds=result.reading.horizon)).sum()
+    assert f"a later report still counts, which goes for {n_late} rows" in result.verdict

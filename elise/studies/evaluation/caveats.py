@@ -108,6 +108,8 @@ def about_the_log(design: Design) -> Iterator[str]:
             f"Only {reading.reported!r} is ever reported, for {percent(n_reported / reading.rows)} "
             f"of the rows so far; no report within the horizon counts as {reading.silent!r}."
         )
+        if reading.late and reading.horizon_fitted:
+            yield f"But a later report still counts, which goes for {counted(reading.late, 'row')}."
     if reading.too_short and design.stream.true_until == math.inf:
         yield "The log is too short to show how long labels take, so all known rows count."
     yield from faults_of_the_log(reading)

@@ -38,7 +38,8 @@ class Design:
     positive: str | None
     strongest: list[Strength]
     maturity: Maturity | None
-    wait_is_brief: bool  # waiting for a fair sample is needless, or would hardly change an episode
+    must_wait: bool  # some learner makes no allowance of its own for quick classes
+    wait_is_brief: bool  # waiting for a fair sample would hardly change an episode
     entries: list[Entry]
     start_up: StartUp | None  # None where no learner has to start
     rows: ScoredRows
@@ -95,7 +96,8 @@ def design(
         positive=None if positive is None else data.schema.classes[positive],
         strongest=strongest_columns(data) if data.score is None else [],
         maturity=found,
-        wait_is_brief=not must_wait or (fair_after is not None and is_brief(fair_after, first)),
+        must_wait=must_wait,
+        wait_is_brief=fair_after is not None and is_brief(fair_after, first),
         entries=entries,
         start_up=start,
         rows=rows,

@@ -191,7 +191,14 @@ def _waiting(design: Design, answers: list[Answer]) -> Iterator[str]:
         yield f"{unfair}, and training corrects for that."
         return
     if not any(entry.role == "early" for entry in design.entries):
-        if answers[0].outcome.runs.first["mature_after"] is None and not design.wait_is_brief:
+        if answers[0].outcome.runs.first["mature_after"] is not None:
+            return
+        if not design.must_wait:
+            yield (
+                f"{unfair}. They are learned as they come, with an allowance for that. A wait may "
+                "still do better, which `elise advise` tries."
+            )
+        elif not design.wait_is_brief:
             yield f"{unfair}, but the log or the window is too short to wait until they are."
         return
     yield f"{unfair}, and a row is only learned once it is {design.maturity.mature_after} old."
