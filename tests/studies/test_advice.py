@@ -261,7 +261,7 @@ def test_a_model_no_more_accurate_than_one_answer_for_all_is_called_so(log):
 def test_the_verdict_counts_the_rows_that_are_too_young(log, advice):
     n_young = (log.ts > log.ts.max() - pd.Timedelta("30D")).sum()
 
-    assert f"The last {n_young} rows are too young to score" in advice.verdict
+    assert f"leaves out the last {n_young} rows, as too young to score" in advice.verdict
 
 
 def test_an_unsure_gain_displaces_a_stand_in_but_no_policy_that_is_run(log):

@@ -49,7 +49,8 @@ def _recommendation(found: SearchFindings) -> Iterator[str]:
         yield (
             f"But on {rows_of(design, design.later)}, which the choice never saw, its gain in "
             f"{design.measure} over a stand-in cannot be told from nothing: {gain}. If you run "
-            "something like the stand-in, keep it. The other is recommended only as a first policy."
+            "something like the stand-in, keep it. The recommended policy is only for those who "
+            "have none yet."
         )
         return
     yield f"Recommended: {described(best.policy, changed)}."
@@ -71,8 +72,8 @@ def _kept(found: SearchFindings) -> Iterator[str]:
     metric, later = design.measure.metric, rows_of(design, design.later)
     yield f"Keep the current policy, which {_is_to(found)} {_as_it_is_now(found)}."
     yield f"Its {design.measure} is {level(metric, now.value)} on {later}."
-    if policy == now.policy:
-        yield "No other did clearly better on the rows of the choice."  # a near tie goes to fewer refits
+    if policy == now.policy:  # perhaps only as the cheapest of equals
+        yield "No other did clearly better on the rows of the choice."
         return
     rival = described(policy, policy.differences(now.policy))
     yield f"The best on the rows of the choice was to {rival}."
@@ -308,7 +309,7 @@ def _doubts(found: SearchFindings) -> Iterator[str]:
     if isinstance(stream, FileStream):
         if found.design.is_log and stream.reading.young:
             yield (
-                f"The last {counted(stream.reading.young, 'row')} are too young to score, so the "
-                "advice knows of no change among them. `elise monitor` looks for one."
+                f"The advice leaves out the last {counted(stream.reading.young, 'row')}, as too "
+                "young to score. `elise monitor` looks for a change there."
             )
         yield from faults_of_the_log(stream.reading)
