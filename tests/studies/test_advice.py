@@ -176,7 +176,7 @@ def test_among_equals_the_one_with_the_fewest_refits_is_chosen(log):
     advice = advise(log, learner=constant, every=["14d", "28d", "56d"], **ONLY_PERIODS)
 
     assert advice.challenger.settings["episodes.every"] == "56d"
-    assert advice.keeps_current
+    assert advice.keeps_current and "never saw, it scored the same." in advice.verdict
 
 
 def test_costs_and_the_price_of_refits_equal_a_worked_sum(log):

@@ -82,6 +82,8 @@ def _kept(found: SearchFindings) -> Iterator[str]:
         yield f"It has no later score, as {gain.reason}."
     elif gain.reason:
         yield f"{gained}, which cannot be told from nothing, as {gain.reason}."
+    elif gain.low == gain.high == 0:
+        yield "On rows that the choice never saw, it scored the same."
     elif gain.high < 0:
         yield f"{gained}, so there it is worse."
     else:
