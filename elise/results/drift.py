@@ -10,7 +10,7 @@ import pandas as pd
 from elise.base.reading import study_queries
 from elise.base.store import Store
 from elise.core.errors import EliseError
-from elise.results.recovery import RECOVERED_SHARE, Course, DriftMeasures, measure_drifts
+from elise.results.recovery import RECOVERED_SHARE, Course, DriftMeasures, floor_of, measure_drifts
 from elise.results.runs import StoredRun
 from elise.results.twins import losses, runs_and_twins
 
@@ -34,6 +34,7 @@ def drift_measures(
             run.row["last_at"],
             courses.get(twins[run].id) if run in twins else None,
             share,
+            floor_of(run.row),
         )
     ]
     return pd.DataFrame(rows, columns=["run_id", *DriftMeasures._fields])

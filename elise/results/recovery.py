@@ -11,14 +11,17 @@ The twin is a run with the same seed, repeat, settings and file contents, but no
 that, it is the one with `instant = true`, which also lifts filters and queues.
 """
 
+import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from elise.base.reading.run_row import RunRow
 from elise.core.arrays import Floats
+from elise.results.measures import RARE
 
 RECOVERED_SHARE = 0.95
 _FEWEST_SCORED = 200  # in a window of the prequential curve, so that noise is no dip
@@ -56,8 +59,12 @@ def measure_drifts(
     last_at: float,
     twin: Course | None = None,
     share: float = RECOVERED_SHARE,
+    floor: float = 0.0,
 ) -> Iterator[DriftMeasures]:
-    """Measure each drift that falls within the stream, whose last example is at `last_at`."""
+    """Measure each drift that falls within the stream, whose last example is at `last_at`.
+
+    Recovery is not judged if the `floor` would count as one.
+    """
     held_out = course.scored is None
     # A test at the drift point sees the new concept; an interval that ends there saw the old.
     starts = course.at.searchsorted([*drift_points, math.inf], "left" if held_out else "right")
@@ -72,8 +79,19 @@ def measure_drifts(
             smooth = _smoothed(part)
             harder = np.fmin(smooth.bayes_rate / bayes_before, 1)
             measures = _with_recovery(measures, smooth, share * before * harder)
+            if floor >= share * before:
+                measures = measures._replace(recovered=None, recovery_time=math.nan)
             measures = _with_losses(measures, part, twin, min(ends[number], last_at))
         yield measures
+
+
+def floor_of(run: Mapping[str, Any] | RunRow) -> float:
+    """Return the accuracy of never naming a rare class, or 0 if neither of two classes is rare."""
+    positives, n_scored = run["positives"], run["scored"]
+    if positives is None or not n_scored or len(json.loads(run["classes"])) != 2:
+        return 0.0
+    commonest = max(positives, n_scored - positives) / n_scored
+    return commonest if commonest > 1 - RARE else 0.0
 
 
 def _with_recovery(measures: DriftMeasures, part: Course, targets: Floats) -> DriftMeasures:

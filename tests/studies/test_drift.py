@@ -41,6 +41,17 @@ def test_a_harder_concept_lowers_the_level_to_come_back_to():
     assert next(measure_drifts(course, [10], last_at=20)).recovery_time == 10
 
 
+def test_no_recovery_is_claimed_where_missing_every_fraud_would_be_one():
+    stream = {"synthetic": "payments", "initial": 500, "examples": 2000, "drift_points": [1000]}
+    result = elise.run({"stream": stream, "learner": "majority"}, base=":memory:")
+
+    [drift] = drift_measures(result.store).itertuples()
+
+    assert drift.lowest > 0.95 * drift.before  # as about 2% are fraud
+    assert drift.recovered is None and np.isnan(drift.recovery_time)
+    assert result.inspect(1).drifts[0].recovered is None
+
+
 def test_a_harmless_drift_takes_no_time_and_one_after_the_stream_is_not_measured():
     [drift] = measure_drifts(held_out([0.8, 0.8, 0.79]), [10, 99], last_at=20)
 

@@ -22,7 +22,7 @@ def run_rows(store: Store) -> list[dict[str, Any]]:
     return store.rows(
         """SELECT run_id, scenario, study, stream, learner, strategy, seed, repeat, settings,
             record, accuracy, test_accuracy, spent, drift_points, last_at, dated, variant,
-            inputs, replay_of, positive, classes, scored, data
+            inputs, replay_of, positive, positives, classes, scored, data
         FROM runs ORDER BY run_id"""
     )
 

@@ -132,7 +132,11 @@ def _episodes(run: RunInspection) -> None:
     ]
     names = [f"concept {concept or '?'}" for concept in concepts]
     summed = any(each.first != each.last for each in run.episodes)
-    title = "Episodes" + (" (summed; --limit 0 lists each)" if summed else "")
+    # A summary of a run on every label keeps only the episodes with a test.
+    n_learned = sum(each.batch_size for each in run.episodes)
+    only_tested = any(each.retained > n_learned for each in run.episodes)
+    title = "Tested episodes" if only_tested else "Episodes"
+    title += " (summed; --limit 0 lists each)" if summed else ""
     say_section(title, ["episode", "at", "batch", *names, "retained", "purged", "held-out"], rows)
 
 

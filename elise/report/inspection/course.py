@@ -10,7 +10,7 @@ from elise.base.reading.inspecting import Row
 from elise.base.reading.run_row import RunRow
 from elise.core.arrays import Floats, Ints
 from elise.report.inspection.times import Moment, Span, TimeScale
-from elise.results.recovery import Course, DriftMeasures, measure_drifts
+from elise.results.recovery import Course, DriftMeasures, floor_of, measure_drifts
 from elise.results.stored_lives import ByConcept, StoredLives
 
 _FEWEST_POINTS, _MOST_POINTS = 10, 100
@@ -153,7 +153,8 @@ def _measures(run: RunRow, tests: Floats, curve: list[Row]) -> dict[int, DriftMe
     if not (tests.size or points):
         return {}
     course = Course(*(tests if tests.size else np.array(points, float).T))
-    return {each.drift: each for each in measure_drifts(course, run.drift_points, run["last_at"])}
+    measured = measure_drifts(course, run.drift_points, run["last_at"], floor=floor_of(run))
+    return {each.drift: each for each in measured}
 
 
 def _knows_concepts(run: RunRow, lives: StoredLives) -> bool:

@@ -50,6 +50,10 @@ def summarise_drifts(
         f"back at {RECOVERED_SHARE:.0%} of its accuracy before the first drift. The time is the "
         "mean over the runs that did so before the next drift or the end."
     )
+    if (
+        measures["recovered"].isna() & measures["before"].notna() & measures["lowest"].notna()
+    ).any():
+        notes.append("Recovery is left out where never naming a rare class would count as one.")
     if measures["lost_to_twin"].isna().all():
         notes.append("The base has no zero-latency twins. Run again with instant = true for them.")
     return DriftSummary(table.reset_index(), keys, measures, bool(runs[0].row["dated"]), notes)

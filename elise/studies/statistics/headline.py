@@ -6,7 +6,6 @@ from functools import cache
 from statistics import fmean
 
 from elise.base.reading.study_queries import metric_values
-from elise.base.reading.tables import table_rows
 from elise.base.store import Store
 from elise.learners.builtin import BASELINES
 from elise.results.measures import metric_that_matters
@@ -39,10 +38,9 @@ def shared_metric(store: Store, runs: Sequence[StoredRun]) -> str:
         found = {row["run_id"] for row in rows if row["value"] is not None}
         return {run.flat for run in judged if run.id in found} == {run.flat for run in judged}
 
-    rows = {row["run_id"]: row for row in table_rows(store, "runs", ids)}
     shares: dict[tuple[str, str], list[float]] = defaultdict(list)
     for run in scored:
-        own, positives = shares[data_set_of(run)], rows[run.id]["positives"]
+        own, positives = shares[data_set_of(run)], run.row["positives"]
         if positives is not None:
             own.append(positives / run.row["scored"])
     metrics = {metric_that_matters(has_value, fmean(s) if s else None) for s in shares.values()}

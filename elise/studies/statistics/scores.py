@@ -45,7 +45,7 @@ _WHY_ABSENT = {
     "test_accuracy": _UNTESTED,
     "mean_test_accuracy": _UNTESTED,
     "lowest_accuracy": _NO_DRIFT,
-    "recovery_time": _NO_DRIFT,
+    "recovery_time": f"{_NO_DRIFT} Accuracy cannot show it where a class is very rare.",
     **dict.fromkeys(OF_DETECTORS, "It needs a [detector], and drift points to judge it by."),
     "lost_to_twin": "Run the scenario again on this base with instant = true.",
     "lost_to_bayes": "The Bayes rate of this stream is not known.",
