@@ -78,15 +78,17 @@ class LifeCycle:
         stages = [self.classification(), self.filtering(), self.oracle(), self.administration()]
         for process in (*stages, *map(self._guest, self._plan.processes)):
             clock.process(process)
-        end: simpy.Event = clock.process(self._until_all_is_done())
+        episodes, arrival = self._episodes.process(), self.arrival()
+        whole = self._until_all_is_done(episodes, arrival)
+        end: simpy.Event = clock.process(whole)
         if self._plan.until < np.inf:
             end |= clock.at(self._plan.until, Turn.END)
         try:
             clock.run(end)
         except BaseException as copy:
             raise _original(copy) from _original(copy).__cause__
-        for stage in stages:  # or their arrays would wait for the garbage collector
-            stage.close()
+        for process in (*stages, episodes, arrival, whole):
+            process.close()  # or its arrays would wait for the garbage collector
         if self._reviewers:
             self._reviewers.finish(self._plan.until)
         self._settle_reviews(self._plan.until)
@@ -190,8 +192,8 @@ class LifeCycle:
         self._settle_reviews(self._clock.now)
         self._recorder.add(block)
 
-    def _until_all_is_done(self) -> Process:
-        yield self._clock.process(self._episodes.process()) & self._clock.process(self.arrival())
+    def _until_all_is_done(self, episodes: Process, arrival: Process) -> Process:
+        yield self._clock.process(episodes) & self._clock.process(arrival)
         yield self._clock.at(self._clock.now, Turn.END)
 
     def _blocks(self) -> Iterator[Block]:

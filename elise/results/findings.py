@@ -147,10 +147,11 @@ def _observed(runs: Repeats) -> Iterator[str]:
         return
     if abs(seen - true) < (MISLEADING_COST * abs(true) if metric in FROM_COSTS else MISLEADING):
         return
+    where = " on the rows that are old enough" if runs.mean("young") else ""
     yield (
         f"Judged by the {percent(runs.coverage('observed'))} of labels that had come back, the "
         f"{metric_name(metric)} would have seemed {figure(metric, seen)}, "
-        f"when it was {figure(metric, true)}."
+        f"when it was {figure(metric, true)}{where}."
     )
     if (weighted := runs.value(metric, "weighted")) is not None:
         yield f"Weighting each label by its chance gives {figure(metric, weighted)}."

@@ -17,6 +17,8 @@ DETECTOR = {"detector": "river.drift:ADWIN"}
     [
         {"learner": "parzen", "active": {"strategy": "pal", "forget": True}},
         {"learner": "majority", "episodes": {"every": 50}},
+        {"learner": "majority", "episodes": {"every": 20}, "until": 50},
+        {"learner": "sklearn.naive_bayes:GaussianNB", "episodes": {"every": 50}},
         {"learner": "river.naive_bayes:GaussianNB", "metrics": {"fading": 0.9}},
         {"learner": "river.naive_bayes:GaussianNB", "active": {"strategy": "split"}} | DETECTOR,
         {"learner": "river.naive_bayes:GaussianNB", "metrics": {"reevaluate": 2}},

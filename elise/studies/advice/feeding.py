@@ -34,7 +34,7 @@ class Feeding:
         self.end = true_until if plan.first_at <= true_until < plan.last_at else plan.last_at
         self.refusals: dict[Policy, str] = {}  # settings that do not go together
         self.memoryless: dict[Policy, bool] = {}
-        self._supplies: dict[tuple[Choice, ...], Supply] = {}
+        self._supplies: dict[tuple[Choice, ...], Supply] = {}  # the latest alone, as each is large
         self._by_supply: dict[tuple[Choice, ...], Feed] = {}
         self._by_policy: dict[Policy, Feed] = {}
 
@@ -66,9 +66,10 @@ class Feeding:
             remembers or scenario.processes or plan.on_every_label or not plan.sends_ahead
         )
         way, whole = (policy.wait, policy.speed), (*policy[1:4], policy.speed)
-        if way not in self._supplies:
-            self._supplies[way] = Supply.of(plan)
         if whole not in self._by_supply:
+            if way not in self._supplies:
+                self._supplies.clear()
+                self._supplies[way] = Supply.of(plan)
             # With no period, the one fit comes when scoring starts, and takes all that is due.
             plan = plan if policy.is_periodic else replace(plan, on_every_label=True)
             self._by_supply[whole] = self._supplied(self._supplies[way], plan)

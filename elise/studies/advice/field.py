@@ -73,6 +73,8 @@ def playable(
             "Give another with --current, or a longer log."
         )
     grid = list(dict.fromkeys([current, *(Policy(*picks) for picks in product(*lists.values()))]))
+    for policy in sorted(grid, key=lambda policy: policy.wait.name):  # so that supplies are shared
+        feeding.of(policy)
     dropped = {policy: why for policy in grid if (why := feeding.of(policy).starves)}
     policies = [policy for policy in grid if policy not in dropped]
 
