@@ -162,8 +162,8 @@ def test_every_table_view_and_column_is_documented(base):
         name: set(re.findall(r"`(\w+)`", " ".join(re.findall(r"^\|(.*?)\|", text, re.MULTILINE))))
         for name, text in sections.items()
     }
-    behind_views = page.partition("## Tables behind the views")[2]
-    for name, columns in re.findall(r"^\| `(\w+)` \|(.*)", behind_views, re.MULTILINE):
+    in_one_row = page.partition("## Smaller tables")[2]
+    for name, columns in re.findall(r"^\| `(\w+)` \|(.*)", in_one_row, re.MULTILINE):
         documented[name] = set(re.findall(r"`(\w+)`", columns))
 
     real = {}
