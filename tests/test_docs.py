@@ -27,13 +27,36 @@ def runnable(page):
     return [block for block in blocks if block[1] or block[0] in ("python", "sh", "sql", "text")]
 
 
+def split_commands(text):
+    lines = text.replace("\\\n", " ").splitlines()
+    return [words for line in lines if (words := shlex.split(line, comments=True))]
+
+
 def run_commands(text):
-    for line in text.replace("\\\n", " ").splitlines():
-        if words := shlex.split(line, comments=True):
-            assert words[0] == "elise", line
-            with pytest.raises(SystemExit) as stopped:
-                main(words[1:])
-            assert stopped.value.code == 0, line
+    for words in split_commands(text):
+        assert words[0] == "elise", words
+        with pytest.raises(SystemExit) as stopped:
+            main(words[1:])
+        assert stopped.value.code == 0, shlex.join(words)
+
+
+def commands_in(page, language):
+    """The words after `elise` of each command in a page's blocks of that language."""
+    blocks = BLOCK.findall((ROOT / page).read_text())
+    text = "".join(text for kind, _, text in blocks if kind == language)
+    return [words[1:] for words in split_commands(text) if words[0] == "elise"]
+
+
+def options_of(words):
+    """The pairs of a flag and its value, after a command's name and its one argument."""
+    return set(zip(words[2::2], words[3::2], strict=True))
+
+
+def commands_of_the_demo():
+    makefile = (ROOT / "Makefile").read_text()
+    log = re.search(r"^DEMO_LOG := (.*)", makefile, re.M)[1]
+    lines = re.findall(r"^\tcd demo && \S+/elise (.*)", makefile, re.M)
+    return [shlex.split(line.replace("$(DEMO_LOG)", log)) for line in lines]
 
 
 def check_output(shown, printed):
@@ -86,6 +109,28 @@ def test_the_readme_links_every_page():
     assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
 
 
+def test_the_readme_opens_with_commands_that_the_fraud_study_runs_with_more_options():
+    readme, study = commands_in("README.md", "console"), commands_in("docs/fraud-study.md", "sh")
+
+    assert [words[0] for words in readme] == ["make-log", "evaluate", "monitor", "advise"]
+    for shown, played in zip(readme, study, strict=True):
+        assert shown[:2] == played[:2]
+        assert options_of(shown) <= options_of(played)
+
+
+def test_the_demo_starts_with_the_commands_of_the_readme():
+    readme = commands_in("README.md", "console")
+
+    assert commands_of_the_demo()[: len(readme)] == readme
+
+
+def test_the_commands_of_the_demo_parse():
+    commands = dict(reference.commands())
+
+    for name, *arguments in commands_of_the_demo():
+        commands[name].make_context(name, arguments)
+
+
 @pytest.mark.parametrize("page", reference.PAGES)
 def test_the_reference_is_what_the_code_says(page):
     assert (ROOT / "docs" / page).read_text() == reference.PAGES[page](), "Run `make reference`."
@@ -111,6 +156,12 @@ def test_every_setting_has_a_meaning_in_its_help_and_in_the_reference():
             assert key.paragraphs[0], (table, key.name)
             assert " ".join(key.paragraphs) in shown
             assert re.search(rf"`\[*{key.name}[]`=]", page), key.name
+
+
+def test_public_names_have_an_example_in_their_help():
+    lacking = {name for name in elise.__all__ if ">>>" not in getattr(elise, name).__doc__}
+
+    assert lacking <= {"conformance"}  # whose example is in docs/learners.md
 
 
 def test_every_public_name_and_limit_is_listed():
