@@ -1,4 +1,13 @@
-"""Simulate how a classifier does when its labels come late, never, or only on request."""
+"""Simulate how a classifier does when its labels come late, never, or only on request.
+
+With a log, start from `evaluate`, `monitor` or `advise`. To simulate, `run` a scenario, and `open`
+its base later. The help of each name has an example.
+
+>>> import elise
+>>> result = elise.run("one-drift", learner="majority", base=":memory:")
+>>> result.runs["learner"].tolist()
+['majority']
+"""
 
 from importlib import import_module
 from typing import Any
