@@ -21,7 +21,7 @@ from elise.learners.protocol import Context
 OVERALL, RECENT, SHORT, MIDDLE, LONG, NETWORK, NEIGHBOURS, CUT = 0, 1, 3, 4, 6, 8, 9, 10
 _PRIOR = (1.0, 0.0, 0.0, 0.16, 0.16, 0.0, 0.16, 0.16, 0.2, 0.1, 0.1)
 
-_REPLAYS = 8  # stored examples that the network sees again, for each label
+_REPLAYS = 4  # stored examples that the network sees again, for each label
 _LEAST_LIFT = 0.05  # no expert can rule a class out
 _LEAST_RATE = 1e-4
 _TRIAL = 20.0  # ripe labels

@@ -19,8 +19,8 @@ from elise.learners.forest.splitting import (
     passes,
 )
 
-N_TREES = 8
-_REGROWN_IN_A_WINDOW = 16
+N_TREES = 6
+_REGROWN_IN_A_WINDOW = 6
 _MOST_COUNTS = 2**19  # of a tree and a memory
 _MOST_DOUBLINGS = 400  # of a new label's weight, before all counts are scaled back
 

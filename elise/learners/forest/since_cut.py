@@ -16,7 +16,7 @@ _MASS = 2.0  # of the class rates, in a leaf's probabilities
 # A search costs as much as all else, so it is repeated often only while the mixer trusts the tree.
 _TRUSTED = 0.25
 _FEWEST_BETWEEN_SEARCHES = 50
-_SHARE_IF_TRUSTED, _SHARE_OTHERWISE = 0.05, 0.25  # of the tree's examples
+_SHARE_IF_TRUSTED, _SHARE_OTHERWISE = 0.05, 0.5  # of the tree's examples
 
 
 class TreeSinceCut:

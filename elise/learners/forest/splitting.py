@@ -18,7 +18,7 @@ ATTRIBUTE, LOW, HIGH, FIRST_CHILD = range(4)
 
 _MOST_EXAMPLES = 8192  # of a tree
 _JUDGES = 64  # examples of a node, on which its tests are compared
-_TESTS = 16
+_TESTS = 8
 _COMMON_FOR_OTHERS, _COMMON_AT_LEAST = 3, 64
 
 
