@@ -161,7 +161,7 @@ def test_every_setting_has_a_meaning_in_its_help_and_in_the_reference():
 def test_public_names_have_an_example_in_their_help():
     lacking = {name for name in elise.__all__ if ">>>" not in getattr(elise, name).__doc__}
 
-    assert lacking <= {"conformance"}  # whose example is in docs/learners.md
+    assert not lacking
 
 
 def test_every_public_name_and_limit_is_listed():

@@ -44,6 +44,10 @@ def conformance(
     """Test a class, function or instance on a sample, or on three kinds of made-up data.
 
     A learner need not take every kind, but must keep the rules on those that it takes.
+
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> conformance(GaussianNB()).failures
+    []
     """
     made = adapt(learner, options or {})  # what is no learner at all is the caller's mistake
     if sample is not None:

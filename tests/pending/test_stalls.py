@@ -77,6 +77,16 @@ def monitored(log, **options):
     return elise.monitor(frame[frame.t <= 107], **columns, horizon=30, as_of=107, by=7, **options)
 
 
+@pytest.mark.parametrize(("stopped_on", "n_unmet"), [(95, 1), (104, 0), (np.inf, 0)])
+def test_a_gate_fails_once_nothing_is_heard_of_the_latest_window(stopped_on, n_unmet):
+    log, _ = world("churn", daily=100)
+    log = replace(log, label_times=np.where(log.label_times > stopped_on, np.inf, log.label_times))
+
+    result = monitored(log, require="roc_auc>=0.6")
+
+    assert ["cannot be vouched for" in each for each in result.unmet] == [True] * n_unmet
+
+
 def test_the_stall_of_a_small_segment_is_found_and_the_others_are_still_followed():
     log, _ = world("churn", daily=200)
 

@@ -104,20 +104,33 @@ class Status:
         return self.watch.reading.dated and self.watch.window >= DAY
 
     def unmet(self) -> list[str]:
-        """Return a sentence for each test that the whole interval of the latest window fails."""
-        return [
-            f"The model fails {test.text}: {self._range(latest)}."
-            for test, latest, n_ends in self._tests()
-            if n_ends == 0 and not math.isnan(latest.low)
-        ]
+        """Return a sentence for each test that the whole interval of the latest window fails.
+
+        A test also fails if the labels stopped before that window, or any model would pass it.
+        """
+        sentences = []
+        for test, latest, n_ends in self._tests():
+            if n_ends == 0 and not math.isnan(latest.low):
+                sentences.append(f"The model fails {test.text}: {self._range(latest)}.")
+            elif self._is_unheard(latest):
+                sentences.append(
+                    f"{test.text} cannot be vouched for, as labels had stopped before "
+                    f"{self.window_up_to(latest.until)}. Check their feed."
+                )
+        return sentences
 
     def undecided(self) -> Iterator[str]:
         """Yield a sentence for each test that neither fails nor surely holds."""
         for test, latest, n_ends in self._tests():
             if math.isnan(latest.low):
                 yield f"{test.text} cannot be tested, as the latest window has no such value."
-            elif n_ends == 1:
+            elif n_ends == 1 and not self._is_unheard(latest):
                 yield f"{test.text} is in doubt, and does not fail: {self._range(latest)}."
+
+    def _is_unheard(self, latest: Estimate) -> bool:
+        pace = self.estimates.pace
+        since = pace.stall.since if pace.stall and not pace.stall.in_doubt else pace.stopped_since
+        return since is not None and since <= latest.since
 
     def _tests(self) -> Iterator[tuple[Requirement, Estimate, int]]:
         """Yield each test with the latest estimate, and how many ends of its interval pass."""
