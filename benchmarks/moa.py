@@ -18,7 +18,7 @@ from benchmarks.timing import Row, best_of, show
 from elise.streams.tables.loading import forget
 
 DELAY = 2000
-timed = partial(best_of, clock=time.perf_counter)
+timed = partial(best_of, rounds=7, clock=time.perf_counter)
 
 
 def write_arff(frame, path):

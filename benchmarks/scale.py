@@ -66,9 +66,9 @@ def memory_row():
 
 
 def rows():
+    yield memory_row()  # first, since a child's peak counts what its parent held
     yield from start_up_rows()
     yield from growth_rows()
-    yield memory_row()
 
 
 if __name__ == "__main__":

@@ -179,8 +179,8 @@ def monitor(
     each class to its column. `by` is the length of a window, and `segment` a column to split by.
     `metric` is the one that the verdict speaks of. `costs` are those of a miss and a false alarm,
     such as ("amount", 5). `require` takes tests such as "roc_auc>=0.7", and `.unmet` lists those
-    that the whole interval of the latest window fails, or all if its labels have stopped. `out` is a
-    page to write. `set` changes any other key of [stream] or [metrics].
+    that the whole interval of the latest window fails, or all if its labels have stopped. `out` is
+    a page to write. `set` changes any other key of [stream] or [metrics].
 
     >>> import elise
     >>> payments, chargebacks = elise.make_log(rows=2_000)

@@ -89,7 +89,8 @@ RequireOption = Annotated[
         "--require",
         "TEST",
         "Exit with 1 if it fails: 'roc_auc>=0.7'. Repeatable.\n\n"
-        "In monitor, the whole interval of the latest window must fail it.",
+        "In monitor, the whole interval of the latest window must fail it, or labels must have "
+        "stopped before that window.",
     ),
 ]
 OutOption = Annotated[Path | None, option("--out", "FILE", "Write the result as a page.")]
