@@ -10,10 +10,12 @@ from benchmarks.timing import Row, show
 
 N_ROWS = 10_000_000
 READING = "--on payment --time paid_at --positive-time reported_at"
-OPTIONS = {
-    "monitor": "--score score --threshold 0.1",
-    "advise": "--ignore score --ignore card --costs amount,5 --every 56d,never --window 90d "
-    "--wait 30d --learner sklearn.naive_bayes:GaussianNB --jobs 1",
+ADVISE = "advise --ignore score --costs amount,5 --wait 30d --jobs 1"
+COMMANDS = {
+    "`monitor`": "monitor --score score --threshold 0.1",
+    "`advise` with `forest`": f"{ADVISE} --every label --speeds none",
+    "`advise` with refits on all the past": f"{ADVISE} --ignore card --every 56d,never "
+    "--window 90d --learner sklearn.naive_bayes:GaussianNB",
 }
 
 
@@ -24,8 +26,8 @@ def rows():
         )
         command(*ELISE, "make-log", folder, "--rows", str(N_ROWS))
         peaks = {
-            name: command(*ELISE, name, events, "--labels", labels, *f"{READING} {own}".split())
-            for name, own in OPTIONS.items()
+            name: command(*ELISE, *words.split(), events, "--labels", labels, *READING.split())
+            for name, words in COMMANDS.items()
         }
         length = "--set", f"stream.examples={N_ROWS}"
         command(*ELISE, "run", "no-drift", *WINDOWED, *length, "--base", base)
@@ -34,7 +36,7 @@ def rows():
         data = pd.read_csv(events, engine="pyarrow").memory_usage(deep=True).sum() / 1e6
     yield Row(f"`report`, in {seconds:.0f} s", "1 GB", megabytes, 1000, 1, "MB")
     for name, (seconds, megabytes) in peaks.items():
-        work, beside = f"`{name}`, in {seconds:.0f} s", f"1 GB and the DataFrame's {data:.0f} MB"
+        work, beside = f"{name}, in {seconds:.0f} s", f"1 GB and the DataFrame's {data:.0f} MB"
         yield Row(work, beside, megabytes, data + 1000, 1, "MB")
 
 

@@ -11,7 +11,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 
-_ROWS_IN_A_PIECE = 2**16
+ROWS_IN_A_PIECE = 2**16
 
 
 def read_only(array: Array) -> Array:
@@ -39,13 +39,13 @@ def in_pieces(function: Callable[..., Array], *columns: Array) -> Array:
     199998
     """
     n_rows = len(columns[0])
-    first = function(*(column[:_ROWS_IN_A_PIECE] for column in columns))
-    if n_rows <= _ROWS_IN_A_PIECE:
+    first = function(*(column[:ROWS_IN_A_PIECE] for column in columns))
+    if n_rows <= ROWS_IN_A_PIECE:
         return first
     whole = np.empty_like(first, shape=(n_rows, *first.shape[1:]))
-    whole[:_ROWS_IN_A_PIECE] = first
-    for start in range(_ROWS_IN_A_PIECE, n_rows, _ROWS_IN_A_PIECE):
-        piece = slice(start, start + _ROWS_IN_A_PIECE)
+    whole[:ROWS_IN_A_PIECE] = first
+    for start in range(ROWS_IN_A_PIECE, n_rows, ROWS_IN_A_PIECE):
+        piece = slice(start, start + ROWS_IN_A_PIECE)
         whole[piece] = function(*(column[piece] for column in columns))
     return whole
 

@@ -43,6 +43,9 @@ class Feeding:
             self._by_policy[policy] = self._feed(policy)
         return self._by_policy[policy]
 
+    def make_room(self) -> None:
+        self._supplies.clear()
+
     def _feed(self, policy: Policy) -> Feed:
         scenario = self._scenario.changed(policy.changes)
         try:
@@ -68,7 +71,7 @@ class Feeding:
         way, whole = (policy.wait, policy.speed), (*policy[1:4], policy.speed)
         if whole not in self._by_supply:
             if way not in self._supplies:
-                self._supplies.clear()
+                self.make_room()
                 self._supplies[way] = Supply.of(plan)
             # With no period, the one fit comes when scoring starts, and takes all that is due.
             plan = plan if policy.is_periodic else replace(plan, on_every_label=True)

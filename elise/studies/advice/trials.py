@@ -121,6 +121,7 @@ class Trials:
 
     def _play(self, part: SearchPart, policies: list[Policy]) -> None:
         variants = [self._variant(part, policy) for policy in policies]
+        self.design.feeding.make_room()
         n_repeats, n_before = variants[0].scenario.repeats, len(self.run_ids)
 
         def progress(done: float, total: int) -> None:

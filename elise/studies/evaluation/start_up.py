@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from elise.core.arrays import Floats
+from elise.core.arrays import Floats, Mask, in_pieces
 from elise.studies.evaluation.supply import Supply
 
 _SHARE_BACK = 1 / 2  # of each class's labels so far
@@ -59,12 +59,17 @@ def _worn_off_at(supply: Supply, learned_at: Floats) -> float:
     episodes = np.unique(learned_at[learned_at < np.inf])
     if not len(episodes):
         return np.inf
-    counts, shares = [], []
-    for rows in supply.common_classes().values():
-        n_learned = np.sort(learned_at[rows]).searchsorted(episodes, side="right")
-        counts.append(n_learned)
-        shares.append(n_learned / supply.classified_at[rows].searchsorted(episodes).clip(min=1))
-    slowest, quickest = np.min(shares, axis=0), np.max(shares, axis=0)
-    past = (slowest >= _SHARE_BACK) & (slowest >= _EVENNESS * quickest)
-    past &= np.min(counts, axis=0) >= _FEWEST_LABELS
+    by_class = [
+        (np.sort(learned_at[rows]), supply.classified_at[rows])
+        for rows in supply.common_classes().values()
+    ]
+
+    def are_past(at: Floats) -> Mask:
+        counts = np.array([learned.searchsorted(at, side="right") for learned, _ in by_class])
+        shares = counts / [classified.searchsorted(at).clip(min=1) for _, classified in by_class]
+        slowest, quickest = shares.min(axis=0), shares.max(axis=0)
+        is_even = (slowest >= _SHARE_BACK) & (slowest >= _EVENNESS * quickest)
+        return is_even & (counts.min(axis=0) >= _FEWEST_LABELS)
+
+    past = in_pieces(are_past, episodes)
     return float(episodes[past.argmax()]) if past.any() else np.inf
