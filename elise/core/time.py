@@ -75,7 +75,8 @@ def later(times: Any, span: Any) -> Any:
     >>> later(np.array([0.7, 0.2, np.inf]), 0.1).tolist(), later(0.3, -0.1)
     ([0.8, 0.3, inf], 0.2)
     """
-    if isinstance(times, np.ndarray) and times.shape > (ROWS_IN_A_PIECE,) and np.ndim(span) == 0:
+    is_column = isinstance(times, np.ndarray) and times.ndim == 1
+    if is_column and len(times) > ROWS_IN_A_PIECE and np.ndim(span) == 0:
         return in_pieces(lambda some: later(some, span), times)
     total = times + span
     if isinstance(total, float):  # on a single number, NumPy would take twenty times as long

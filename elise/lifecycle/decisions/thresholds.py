@@ -61,7 +61,10 @@ class Evidence:
         sides = self.delays[is_positive], self.delays[known & ~is_positive]
         if not all(len(delays) for delays in sides):
             return math.inf
-        wait = max(float(np.quantile(delays, SHARE_BACK, method="higher")) for delays in sides)
+        wait = max(
+            float(np.quantile(delays, SHARE_BACK, method="higher", overwrite_input=True))
+            for delays in sides
+        )
         # A short past has shown only the short delays.
         return wait if 2 * wait <= self.now - self.times[0] else math.inf
 
@@ -149,6 +152,6 @@ def _reached_by(rate: float, scores: Floats, weights: Floats) -> float | None:
 
 
 def _of_mean_costs(past: Evidence) -> float | None:
-    priced = ~np.isnan(past.miss + past.false_alarm)
-    miss, false_alarm = past.miss[priced].sum(), past.false_alarm[priced].sum()
+    priced = ~(np.isnan(past.miss) | np.isnan(past.false_alarm))
+    miss, false_alarm = past.miss.sum(where=priced), past.false_alarm.sum(where=priced)
     return max(0.0, float(false_alarm / (miss + false_alarm))) if miss + false_alarm > 0 else None

@@ -23,7 +23,8 @@ class Tuner:
         self._times = times
         self._arrivals = base.arrivals() if rule.tuning.reads_labels else None
         self.next_at = -np.inf
-        self._classes, self._weights = np.full(len(times), UNKNOWN, np.int32), np.ones(len(times))
+        self._classes = np.full(len(times), UNKNOWN, np.int16)
+        self._weights = np.broadcast_to(1.0, len(times))  # takes no memory, unless filters need it
         self._scores, self._delays, self._miss, self._false_alarm = np.full((4, len(times)), np.nan)
 
     def note_classified(self, block: Block, rows: slice) -> None:
@@ -38,7 +39,7 @@ class Tuner:
 
     def note_filtered(self, block: Block, rows: slice) -> None:
         if block.chance is not None:
-            chance = block.chance[rows]
+            chance, self._weights = block.chance[rows], np.require(self._weights, None, "W")
             self._weights[_in_stream(block, rows)] = 1 / np.where(chance > 0, chance, 1.0)
 
     def tuned(self, now: float) -> Rule:
