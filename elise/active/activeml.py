@@ -9,6 +9,7 @@ from elise.active.view import View
 from elise.core.arrays import Floats, Ints
 from elise.core.errors import EliseError
 from elise.core.parameters import parameters_of
+from elise.core.seeds import library_seed
 from elise.learners.protocol import Context
 from elise.streams.schema import Schema
 
@@ -45,7 +46,7 @@ class _Adapter:
                         f"{context.budget}. Set only active.budget."
                     )
                 case "random_state", None:
-                    value = int(context.rng.integers(2**31 - 1))
+                    value = library_seed(context.rng)
                 case "classes", None:
                     value = np.arange(len(context.classes))
             self._theirs.set_params(**{key: value})

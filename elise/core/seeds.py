@@ -31,3 +31,8 @@ class Seeds:
     def _bits(self, role: str) -> np.random.PCG64:
         key = (self.repeat, zlib.crc32(role.encode()))
         return np.random.PCG64(np.random.SeedSequence(self.seed, spawn_key=key))
+
+
+def library_seed(rng: np.random.Generator) -> int:
+    """Return a seed for another library. Java's, among others, have only 31 bits."""
+    return int(rng.integers(2**31 - 1))

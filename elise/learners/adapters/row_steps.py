@@ -2,7 +2,10 @@
 
 from typing import Any, Protocol
 
-from elise.core.arrays import Array
+import numpy as np
+
+from elise.base.running.batch import Batch
+from elise.core.arrays import Array, Floats, Ints
 from elise.core.errors import plugin_failed
 from elise.learners.steps import Stretch
 
@@ -18,6 +21,19 @@ class RowLearner(Protocol):
 
     def classify_one(self, row: Any, out: Any, at: int) -> int:
         """Return a row's class. Its probabilities go to `out`, which is zero from `at`."""
+
+
+def learn_rows(learner: RowLearner, batch: Batch) -> None:
+    rows, classes = learner.rows(batch.features), batch.classes.tolist()
+    for example in zip(rows, classes, batch.weights.tolist(), strict=True):
+        learner.learn_one(*example)
+
+
+def classify_rows(learner: RowLearner, features: Array, n_classes: int) -> tuple[Ints, Floats]:
+    chances = np.zeros((len(features), n_classes))
+    out, rows = chances.ravel().data, enumerate(learner.rows(features))
+    predicted = [learner.classify_one(row, out, at * n_classes) for at, row in rows]
+    return np.array(predicted, int), chances
 
 
 class RowSteps:

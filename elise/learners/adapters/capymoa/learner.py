@@ -5,7 +5,6 @@ from dataclasses import replace
 from math import inf
 from typing import Any
 
-import numpy as np
 from capymoa import classifier
 from capymoa.base import Classifier
 from capymoa.stream import Schema
@@ -14,8 +13,9 @@ from elise.base.running.batch import Batch
 from elise.core.arrays import Array, Floats, Ints
 from elise.core.errors import EliseError
 from elise.core.parameters import check_parameters, made, parameters_of
+from elise.core.seeds import library_seed
 from elise.learners.adapters.capymoa.calls import calls_to
-from elise.learners.adapters.row_steps import RowSteps
+from elise.learners.adapters.row_steps import RowSteps, classify_rows, learn_rows
 from elise.learners.capabilities import Capabilities, own_steps
 from elise.learners.protocol import Context
 from elise.learners.steps import Stretch
@@ -63,7 +63,7 @@ class CapyMoa:
         self._schema, self._n_classes = _schema_of(context), len(context.classes)
         options = self._options
         if "random_seed" in parameters_of(self._maker):
-            options = {"random_seed": int(context.rng.integers(2**31 - 1))} | options
+            options = {"random_seed": library_seed(context.rng)} | options
 
         def with_schema(**given: Any) -> Any:
             return self._maker(schema=self._schema, **given)
@@ -77,18 +77,13 @@ class CapyMoa:
         self._stand_in = context.tie_order[0]  # a guess, which the engine makes cold if it must
 
     def learn(self, batch: Batch) -> None:
-        classes, weights = batch.classes.tolist(), batch.weights.tolist()
-        for example in zip(self.rows(batch.features), classes, weights, strict=True):
-            self.learn_one(*example)
+        learn_rows(self, batch)
 
     def classify(self, features: Array) -> Ints:
         return self.classify_with_probabilities(features)[0]
 
     def classify_with_probabilities(self, features: Array) -> tuple[Ints, Floats]:
-        chances = np.zeros((len(features), self._n_classes))
-        out, rows = chances.ravel().data, enumerate(self.rows(features))
-        predicted = [self.classify_one(row, out, at * self._n_classes) for at, row in rows]
-        return np.array(predicted, int), chances
+        return classify_rows(self, features, self._n_classes)
 
     @own_steps
     def steps(self, stretch: Stretch) -> RowSteps:

@@ -11,10 +11,11 @@ from elise.base.running.batch import Batch
 from elise.core.arrays import Array, Floats, Ints
 from elise.core.errors import EliseError
 from elise.core.parameters import refuse_unknown
+from elise.core.seeds import library_seed
 from elise.learners.adapters.names import class_one, codes_named
 from elise.learners.adapters.river import parts
 from elise.learners.adapters.river.rows import fitted_to
-from elise.learners.adapters.row_steps import RowSteps
+from elise.learners.adapters.row_steps import RowSteps, classify_rows, learn_rows
 from elise.learners.capabilities import Capabilities, own_steps
 from elise.learners.protocol import Context
 from elise.learners.steps import COLD, Stretch
@@ -67,7 +68,7 @@ class River:
         self._name_the_classes(model, context)
         for part in parts.all_parts(model):
             if getattr(part, "seed", 0) is None:
-                part.seed = int(context.rng.integers(2**31 - 1))
+                part.seed = library_seed(context.rng)
         model, self._rows = fitted_to(model, context.schema, self._encode)
         self.model = model.clone()  # built anew from the settings just made
         self._answers = False
@@ -77,9 +78,7 @@ class River:
         return self._answers
 
     def learn(self, batch: Batch) -> None:
-        rows, classes = self.rows(batch.features), batch.classes.tolist()
-        for example in zip(rows, classes, batch.weights.tolist(), strict=True):
-            self.learn_one(*example)
+        learn_rows(self, batch)
 
     def classify(self, features: Array) -> Ints:
         return np.array([self.classify_one(row) for row in self.rows(features)], int)
@@ -129,10 +128,7 @@ class River:
         return self.classify_one(row) if self._decides_itself else codes[likeliest]
 
     def classify_with_probabilities(self, features: Array) -> tuple[Ints, Floats]:
-        chances = np.zeros((len(features), len(self._labels)))
-        out, width = chances.ravel().data, len(self._labels)
-        rows = enumerate(self.rows(features))
-        return np.array([self.classify_one(row, out, at * width) for at, row in rows], int), chances
+        return classify_rows(self, features, len(self._labels))
 
     def _name_the_classes(self, model: Any, context: Context) -> None:
         """Two classes are False and True. More are numbered as they come, so names break no tie."""

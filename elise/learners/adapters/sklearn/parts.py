@@ -15,6 +15,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier, OutputCodeClassifier
 from sklearn.pipeline import Pipeline
 
+from elise.core.seeds import library_seed
+
 BOOSTERS = ("lightgbm", "xgboost", "catboost")
 LIBRARIES = ("sklearn", "imblearn", *BOOSTERS)
 GRIDS = ("param_grid", "param_distributions")
@@ -158,10 +160,10 @@ def prepare(model: Any, rng: np.random.Generator) -> None:
     for part in all_parts(model):
         given = parameters(part)
         if "random_state" in given and given["random_state"] is None:
-            part.set_params(random_state=int(rng.integers(2**31 - 1)))
+            part.set_params(random_state=library_seed(rng))
         splitter = given.get("cv")
         if getattr(splitter, "shuffle", True) and getattr(splitter, "random_state", 0) is None:
-            given["cv"].random_state = int(rng.integers(2**31 - 1))
+            given["cv"].random_state = library_seed(rng)
         if library(part) == "lightgbm":
             if not given.keys() & {"verbose", "verbosity"}:
                 part.set_params(verbose=-1)
@@ -173,7 +175,7 @@ def prepare(model: Any, rng: np.random.Generator) -> None:
             if not given.keys() & {"allow_writing_files", "train_dir"}:
                 part.set_params(allow_writing_files=False)
             if not given.keys() & {"random_seed", "random_state"}:
-                part.set_params(random_seed=int(rng.integers(2**31 - 1)))
+                part.set_params(random_seed=library_seed(rng))
             if "thread_count" not in given and threads.isdigit():
                 part.set_params(thread_count=int(threads))
 
