@@ -41,9 +41,7 @@ def command(
     ignore: log.IgnoreOption = None,
     keep: log.KeepOption = None,
     history: log.HistoryOption = None,
-    delay: Annotated[
-        str | None, option("--delay", "SPAN", "Without label times: a delay, such as 30d or 500.")
-    ] = None,
+    delay: log.DelayOption = None,
     learners: Annotated[
         list[str] | None,
         option(
@@ -216,7 +214,7 @@ def _current(texts: list[str] | None) -> dict[str, Any]:
 
 
 def _show(advice: "Advice") -> None:
-    from elise.report.tables import table
+    from elise.report.tables import from_plain
     from elise.studies.advice import tables
 
     found = advice.findings
@@ -228,7 +226,7 @@ def _show(advice: "Advice") -> None:
         tables.by_speed(found),
     ):
         if plain.records:
-            filled = table(plain.heading, plain.records)
+            filled = from_plain(plain)
             say_table(filled.header, filled.rows, filled.heading)
             say()
     say_paragraphs(advice.verdict)

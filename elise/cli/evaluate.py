@@ -32,9 +32,7 @@ def command(
     ignore: log.IgnoreOption = None,
     keep: log.KeepOption = None,
     history: log.HistoryOption = None,
-    delay: Annotated[
-        str | None, option("--delay", "SPAN", "Without label times: a delay, such as 30d or 500.")
-    ] = None,
+    delay: log.DelayOption = None,
     learners: Annotated[
         list[str] | None,
         option(

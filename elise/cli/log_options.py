@@ -83,6 +83,9 @@ DecisionOption = Annotated[
     str | None,
     option("--decision", "RULE", "least-cost, tuned, alerts=1%, fpr=1% or a threshold."),
 ]
+DelayOption = Annotated[
+    str | None, option("--delay", "SPAN", "Without label times: a delay, such as 30d or 500.")
+]
 RequireOption = Annotated[
     list[str] | None,
     option(

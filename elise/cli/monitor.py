@@ -122,7 +122,7 @@ def _score(texts: list[str]) -> str | dict[str, str] | None:
 
 
 def _show(monitoring: "Monitoring") -> None:
-    from elise.report.tables import table
+    from elise.report.tables import from_plain
     from elise.studies.monitoring import tables
 
     found = monitoring.findings
@@ -134,7 +134,7 @@ def _show(monitoring: "Monitoring") -> None:
         tables.by_segment(found),
     ):
         if plain.records:
-            filled = table(plain.heading, plain.records)
+            filled = from_plain(plain)
             say_table(filled.header, filled.rows, filled.heading)
             say()
     say_paragraphs(monitoring.verdict)

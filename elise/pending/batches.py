@@ -7,7 +7,7 @@ would seem to report unusually often.
 
 import numpy as np
 
-from elise.core.arrays import Floats
+from elise.core.arrays import Floats, thinned
 
 _FEWEST_IN_A_BATCH = 5
 _BURST = 0.05  # of the pause before it: the time within which a batch arrives
@@ -43,7 +43,7 @@ def uncensored(shortest: Floats, longest: Floats, rng: np.random.Generator) -> F
     if exact.all():
         return longest
     guesses = np.sort(rng.uniform(np.maximum(shortest, 0), longest))
-    points = np.unique(guesses[:: 1 + len(guesses) // _N_POINTS])
+    points = np.unique(thinned(guesses, _N_POINTS))
     ends = np.maximum(points.searchsorted(longest, side="right"), 1)
     starts = np.minimum(points.searchsorted(shortest, side="right"), ends - 1)
     size = len(points) + 1

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from elise.core.arrays import Floats, Ints
+from elise.core.arrays import Floats, Ints, thinned
 from elise.pending.log import Known
 from elise.pending.measures import Decisions, Measures, from_sums
 from elise.pending.model import ROWS_AT_ONCE, Pending
@@ -51,7 +51,7 @@ class Window:
         classes = model.known.log.classes[positions]
         pending = positions[classes < 0]
         expected = float(np.count_nonzero((classes >= 0) & (classes != silent)))
-        if len(sample := pending[:: 1 + len(pending) // ROWS_AT_ONCE]):
+        if len(sample := thinned(pending, ROWS_AT_ONCE)):
             expected += len(pending) * (1 - model.posterior(sample)[:, silent].mean())
         back = int(np.count_nonzero((self.classes >= 0) & (self.classes != silent)))
         return float(back / max(expected, back)) if back else 0.0

@@ -11,7 +11,7 @@ from elise.core.words import counted
 from elise.report.contents import Chapter, Section
 from elise.report.figures import advice as figures
 from elise.report.page import Report, page_of
-from elise.report.tables import MOST_ROWS, PageTable, table
+from elise.report.tables import MOST_ROWS, PageTable, from_plain
 from elise.scenario.playing import settings_json
 from elise.scenario.scenario import Scenario
 from elise.streams.tables.file_stream import FileStream
@@ -19,7 +19,6 @@ from elise.studies.advice import tables
 from elise.studies.advice.findings import SearchFindings
 from elise.studies.advice.wording import rows_of
 from elise.studies.evaluation.scenario_file import scenario_text
-from elise.studies.monitoring.tables import PlainTable
 
 _CHOSEN_HERE = "The winner was picked for its score here, so that score flatters it."
 _NO_SUM = "The gains need not add up, since one choice may need another."
@@ -29,21 +28,21 @@ def advice_page(
     found: SearchFindings, verdict: list[str], scenario: Scenario, folder: Path
 ) -> Report:
     design, stream = found.design, found.design.plan.stream
-    sections = [Section("", tables=[_table(tables.side_by_side(found))])]
+    sections = [Section("", tables=[from_plain(tables.side_by_side(found))])]
     if any(worth.trial for worth in found.alone.values()):
-        alone = _table(tables.alone(found), _NO_SUM if len(found.alone) > 1 else "")
+        alone = from_plain(tables.alone(found), _NO_SUM if len(found.alone) > 1 else "")
         sections.append(Section(alone.heading, [figures.choices_alone(found)], [_plain(alone)]))
     if found.periods:
-        periods = _plain(_table(tables.by_period(found)))
+        periods = _plain(from_plain(tables.by_period(found)))
         sections.append(Section("How often to retrain", [figures.against_period(found)], [periods]))
     if found.speeds:
-        speeds = _table(tables.by_speed(found))
+        speeds = from_plain(tables.by_speed(found))
         sections.append(Section(speeds.heading, [figures.against_speed(found)], [_plain(speeds)]))
     sections.append(_scenario_file(found, scenario, folder))
 
     grounds = [
-        _table(tables.ranking(found, MOST_ROWS - 2), _CHOSEN_HERE),
-        _table(tables.dropped(found)),
+        from_plain(tables.ranking(found, MOST_ROWS - 2), _CHOSEN_HERE),
+        from_plain(tables.dropped(found)),
     ]
     if isinstance(stream, FileStream):
         lines = [[line] for line in stream.reading.lines()]
@@ -67,10 +66,6 @@ def _scenario_file(found: SearchFindings, scenario: Scenario, folder: Path) -> S
         text = tomli_w.dumps(json.loads(settings_json(scenario)[0]))
         notes.append("First put a path or a class in the place of each Python object.")
     return Section("The recommended policy", note=" ".join(notes), listing=text)
-
-
-def _table(plain: PlainTable, caption: str = "") -> PageTable:
-    return table(plain.heading, plain.records, caption)
 
 
 def _plain(titled: PageTable) -> PageTable:

@@ -32,6 +32,7 @@ from elise.results.wording import (
     percent,
     points,
 )
+from elise.studies.monitoring.tables import PlainTable
 from elise.studies.statistics.detectors import mean_detections, read_detections
 
 MOST_ROWS = 100
@@ -193,6 +194,10 @@ def drifts_table(study: Study) -> PageTable:
         "Means over repeats. The time is that of the repeats that recovered before the next drift "
         "or the end. Losses are in points of accuracy.",
     )
+
+
+def from_plain(plain: PlainTable, caption: str = "") -> PageTable:
+    return table(plain.heading, plain.records, caption)
 
 
 def detectors_table(study: Study) -> PageTable:

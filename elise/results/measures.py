@@ -2,7 +2,12 @@
 
 from collections.abc import Callable
 
-RARE = 0.2  # below this share, naming the other class every time already looks accurate
+_RARE = 0.2  # below this share, naming the other class every time already looks accurate
+
+
+def is_rare(positive_share: float) -> bool:
+    """Tell whether either of two classes is rare."""
+    return min(positive_share, 1 - positive_share) < _RARE
 
 
 def metric_that_matters(has_value: Callable[[str], bool], positive_share: float | None) -> str:
@@ -16,6 +21,6 @@ def metric_that_matters(has_value: Callable[[str], bool], positive_share: float 
     ('roc_auc', 'accuracy')
     """
     wanted = ["cost"]
-    if positive_share is not None and min(positive_share, 1 - positive_share) < RARE:
+    if positive_share is not None and is_rare(positive_share):
         wanted += ["roc_auc", "balanced_accuracy"]
     return next(filter(has_value, wanted), "accuracy")

@@ -21,7 +21,7 @@ import numpy as np
 
 from elise.base.reading.run_row import RunRow
 from elise.core.arrays import Floats
-from elise.results.measures import RARE
+from elise.results.measures import is_rare
 
 RECOVERED_SHARE = 0.95
 _FEWEST_SCORED = 200  # in a window of the prequential curve, so that noise is no dip
@@ -91,7 +91,7 @@ def floor_of(run: Mapping[str, Any] | RunRow) -> float:
     if positives is None or not n_scored or len(json.loads(run["classes"])) != 2:
         return 0.0
     commonest = max(positives, n_scored - positives) / n_scored
-    return commonest if commonest > 1 - RARE else 0.0
+    return commonest if is_rare(positives / n_scored) else 0.0
 
 
 def _with_recovery(measures: DriftMeasures, part: Course, targets: Floats) -> DriftMeasures:
