@@ -90,8 +90,8 @@ def _show_one_variant(result: Result, ids: list[int]) -> None:
     if first["budget"] is not None:
         spent, offered = (count(whole.mean(name)) for name in ("spent", "offered"))
         lines["Spent"] = f"{spent} of {offered} offered: {_spent(runs)}"
+    width = max(13, *(len(name) + 1 for name in lines))
     for name, text in lines.items():
-        width = max(13, *(len(each) + 1 for each in lines))
         say(f"{name:<{width}}{text}".replace("\n", "\n" + " " * width))
     say_notes([answer(whole, learner), *findings(whole)])
 

@@ -34,7 +34,7 @@ class Feeding:
         self.end = true_until if plan.first_at <= true_until < plan.last_at else plan.last_at
         self.refusals: dict[Policy, str] = {}  # settings that do not go together
         self.memoryless: dict[Policy, bool] = {}
-        self._supplies: dict[tuple[Choice, ...], Supply] = {}  # the latest alone, as each is large
+        self._latest: tuple[tuple[Choice, Choice], Supply] | None = None  # each is large
         self._by_supply: dict[tuple[Choice, ...], Feed] = {}
         self._by_policy: dict[Policy, Feed] = {}
 
@@ -44,7 +44,14 @@ class Feeding:
         return self._by_policy[policy]
 
     def make_room(self) -> None:
-        self._supplies.clear()
+        self._latest = None
+
+    def _supply(self, policy: Policy, plan: Plan) -> Supply:
+        way = policy.wait, policy.speed
+        if self._latest is None or self._latest[0] != way:
+            self.make_room()
+            self._latest = way, Supply.of(plan)
+        return self._latest[1]
 
     def _feed(self, policy: Policy) -> Feed:
         scenario = self._scenario.changed(policy.changes)
@@ -68,14 +75,12 @@ class Feeding:
         self.memoryless[policy] = learner.memoryless and not (
             remembers or scenario.processes or plan.on_every_label or not plan.sends_ahead
         )
-        way, whole = (policy.wait, policy.speed), (*policy[1:4], policy.speed)
+        whole = (*policy[1:4], policy.speed)
         if whole not in self._by_supply:
-            if way not in self._supplies:
-                self.make_room()
-                self._supplies[way] = Supply.of(plan)
+            supply = self._supply(policy, plan)
             # With no period, the one fit comes when scoring starts, and takes all that is due.
             plan = plan if policy.is_periodic else replace(plan, on_every_label=True)
-            self._by_supply[whole] = self._supplied(self._supplies[way], plan)
+            self._by_supply[whole] = self._supplied(supply, plan)
         return self._by_supply[whole]
 
     def _supplied(self, supply: Supply, plan: Plan) -> Feed:
