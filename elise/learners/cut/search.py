@@ -33,7 +33,7 @@ class SinceCut(NamedTuple):
 
 
 @dataclass
-class Trial:
+class ChangeOnTrial:
     """The record of a tree since the latest change against one with a longer memory.
 
     A passing storm or a small drift is a change too, but forgetting all before it does not pay.
@@ -65,7 +65,7 @@ class CutSearch:
         self.cut = -math.inf
         self._latest = -math.inf  # the latest change found
         self._settled = -math.inf  # the latest that has won its trial. The cut is at one of these.
-        self._trial = Trial()
+        self._trial = ChangeOnTrial()
         self._rivals: tuple[Tree, ...] = ()
         self._grower = Grower(context.schema, "gain-ratio")
         self._evidence = evidence
@@ -102,7 +102,7 @@ class CutSearch:
         codes, classes = examples.features.take(rows, axis=0), examples.classes.take(rows)
         self._trial.add(*(tree.classes_at(tree.reach(codes)) == classes for tree in self._rivals))
         if self._trial.won:
-            self._settled, self._trial = self._latest, Trial()
+            self._settled, self._trial = self._latest, ChangeOnTrial()
 
     def _grow(self, examples: Batch, rows: Ints) -> Tree:
         codes, classes = examples.features.take(rows, axis=0), examples.classes.take(rows)

@@ -7,14 +7,14 @@ import numpy as np
 from elise.core.compiled import kernel
 from elise.core.parts import Integers, Matrix, Part, Vector, integers
 from elise.learners.forest.dice import Dice
-from elise.learners.forest.grove import Grove, Memory
-from elise.learners.forest.ledger import Ledger
+from elise.learners.forest.grove import Fading, Grove
+from elise.learners.forest.ledger import OpinionLedger
 from elise.learners.forest.mixer import Mixer
 from elise.learners.forest.neighbours import Neighbours
 from elise.learners.forest.network import Network
 from elise.learners.forest.rates import Rates, fill_rates
 from elise.learners.forest.splitting import Splitter
-from elise.learners.forest.store import MOST_EXAMPLES, NOWHERE, Store
+from elise.learners.forest.store import MOST_EXAMPLES, NOWHERE, ExampleStore
 from elise.learners.protocol import Context
 
 # The first row of each expert's opinions, and the trust that each row starts with
@@ -35,7 +35,7 @@ class Experts(Part):
     Classes are numbered as their first labels come, so that their names decide nothing.
     """
 
-    store: Store
+    store: ExampleStore
     dice: Dice
     rates: Rates
     short: Grove
@@ -44,7 +44,7 @@ class Experts(Part):
     network: Network
     neighbours: Neighbours
     mixer: Mixer
-    ledger: Ledger
+    ledger: OpinionLedger
 
     window: float
     budget: float
@@ -60,16 +60,16 @@ class Experts(Part):
 
     def __init__(self, context: Context) -> None:
         schema, n_classes = context.schema, len(context.classes)
-        self.store = Store(len(schema.attributes), context.window_examples)
+        self.store = ExampleStore(len(schema.attributes), context.window_examples)
         self.dice, self.rates = Dice(context.rng), Rates(n_classes)
         splitter = Splitter(schema, self.store, self.dice)
-        self.short = Grove(splitter, 256, 2, Memory(64, 1))
-        self.middle = Grove(splitter, 2048, 8, Memory(256, 1), Memory(8, 0.5))
-        self.long = Grove(splitter, MOST_EXAMPLES, 4, Memory(1024, 1), Memory(math.inf, 2))
+        self.short = Grove(splitter, 256, 2, Fading(64, 1))
+        self.middle = Grove(splitter, 2048, 8, Fading(256, 1), Fading(8, 0.5))
+        self.long = Grove(splitter, MOST_EXAMPLES, 4, Fading(1024, 1), Fading(math.inf, 2))
         self.network = Network(schema, context.rng)
         self.neighbours = Neighbours(self.network)
         self.mixer = Mixer(np.array(_PRIOR), n_classes)
-        self.ledger = Ledger(self.mixer, first_id=context.n_initial + 1)
+        self.ledger = OpinionLedger(self.mixer, first_id=context.n_initial + 1)
         self.window = math.inf if context.window is None else context.window
         self.budget = context.budget
         self.class_of_rank = integers(context.tie_order)

@@ -25,7 +25,7 @@ _MOST_COUNTS = 2**19  # of a tree and a memory
 _MOST_DOUBLINGS = 400  # of a new label's weight, before all counts are scaled back
 
 
-class Memory(NamedTuple):
+class Fading(NamedTuple):
     """One way to count a grove's examples, which makes one expert."""
 
     half_life: float  # in examples classified
@@ -59,7 +59,7 @@ class Grove(Part):
     weights: Vector
     path: Integers
 
-    def __init__(self, splitter: Splitter, window: int, least: int, *memories: Memory) -> None:
+    def __init__(self, splitter: Splitter, window: int, least: int, *memories: Fading) -> None:
         self.splitter, self.window, self.least = splitter, window, least
         self.half_lives, self.masses = np.array(memories, float).T.copy()
         self.n_classes = len(splitter.totals)

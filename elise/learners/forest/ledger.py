@@ -7,15 +7,15 @@ import numpy as np
 from elise.core.compiled import helper, kernel
 from elise.core.parts import Integers, Matrix, Part, Vector
 from elise.learners.forest.mixer import NO_CLASS, Mixer
-from elise.learners.forest.pace import Pace
+from elise.learners.forest.pace import ClassLags
+from elise.learners.forest.store import NOWHERE
 
 MOST_ENTRIES = 2**17
 _MOST_OPINIONS = 2**22
 _COHORT = 50  # entries
-_NOWHERE = -1
 
 
-class Ledger(Part):
+class OpinionLedger(Part):
     """A ring of entries. An example's *place* is the number of those that were seen before it.
 
     The mixer learns from what was said at classification, since an expert that is asked again
@@ -25,7 +25,7 @@ class Ledger(Part):
     """
 
     mixer: Mixer
-    pace: Pace
+    pace: ClassLags
     n_experts: int
 
     opinions: Matrix  # `n_experts` rows for each entry
@@ -47,7 +47,7 @@ class Ledger(Part):
 
     def __init__(self, mixer: Mixer, first_id: int) -> None:
         n_experts, n_classes = len(mixer.trust), len(mixer.chances)
-        self.mixer, self.pace, self.n_experts = mixer, Pace(n_classes), n_experts
+        self.mixer, self.pace, self.n_experts = mixer, ClassLags(n_classes), n_experts
         # It is odd, so that the multiples of any stride go round all entries.
         size = min(MOST_ENTRIES, _MOST_OPINIONS // (n_experts * n_classes)) | 1
         self.opinions = np.zeros((size * n_experts, n_classes))
@@ -84,7 +84,7 @@ class Ledger(Part):
             self.pace.note(class_, self.n_seen - place)
             if self.n_seen - place > self.stride * len(self.places):
                 self.stride *= 2
-        if entry == _NOWHERE:
+        if entry == NOWHERE:
             return
         self.classes[entry], self.weights[entry] = class_, weight
         if self.pace.n_classes < 2:  # the others may only be slower
@@ -103,7 +103,7 @@ class Ledger(Part):
         """Return the entry of an example. A learner that starts in mid-stream is not told the
         ids of what it sees, so until the ring is full, it also looks among those of that time."""
         entry = self._entry(id_ - self.first_id)
-        if entry != _NOWHERE and self.times[entry] == time and self.marks[entry] == mark:
+        if entry != NOWHERE and self.times[entry] == time and self.marks[entry] == mark:
             return entry
         low, high = 0, self.n_seen if self.n_seen <= len(self.places) else 0
         end = high
@@ -115,26 +115,26 @@ class Ledger(Part):
                 self.first_id = id_ - low
                 return low
             low += 1
-        return _NOWHERE
+        return NOWHERE
 
     @kernel
     def _entry(self, place: int) -> int:
         entry = place % len(self.places)
-        return entry if 0 <= place < self.n_seen and self.places[entry] == place else _NOWHERE
+        return entry if 0 <= place < self.n_seen and self.places[entry] == place else NOWHERE
 
     @kernel
     def _is_ripe(self, place: int) -> bool:
         n_back = 0
         for back in range(_COHORT):
             entry = self._entry(place - back * self.stride)
-            n_back += entry != _NOWHERE and self.classes[entry] != NO_CLASS
+            n_back += entry != NOWHERE and self.classes[entry] != NO_CLASS
         return n_back * self.n_seen >= _COHORT * self.n_back
 
     @kernel
     def _teach(self, place: int, experience: float) -> None:
         """What the experts said when they knew far less than now counts for little."""
         entry = self._entry(place)
-        if entry == _NOWHERE or self.classes[entry] == self.taught[entry]:
+        if entry == NOWHERE or self.classes[entry] == self.taught[entry]:
             return
         if self.experience[entry] > 0:
             weight = self.weights[entry] * (self.experience[entry] / experience) ** 2

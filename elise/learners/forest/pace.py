@@ -13,7 +13,7 @@ _LUCK = 3.0  # ... on top of this many times what luck would explain
 _ROUNDING = 1e-6
 
 
-class Pace(Part):
+class ClassLags(Part):
     """A running analysis of variance of the logarithm of the lag, by class."""
 
     counts: Vector

@@ -7,7 +7,7 @@ import numpy as np
 from elise.core.compiled import helper, kernel
 from elise.core.parts import Flags, Integers, Matrix, Part, Vector
 from elise.learners.forest.dice import Dice
-from elise.learners.forest.store import Store
+from elise.learners.forest.store import ExampleStore
 from elise.streams.schema import Schema
 
 MOST_NODES = 4096
@@ -30,7 +30,7 @@ def passes(value: float, low: float, high: float) -> bool:
 class Splitter(Part):
     """At each node it draws a few tests from the examples, and keeps the best by Gini impurity."""
 
-    store: Store
+    store: ExampleStore
     dice: Dice
     nominal: Flags
 
@@ -44,7 +44,7 @@ class Splitter(Part):
     judges_classes: Integers
     judges_weights: Vector
 
-    def __init__(self, schema: Schema, store: Store, dice: Dice) -> None:
+    def __init__(self, schema: Schema, store: ExampleStore, dice: Dice) -> None:
         self.store, self.dice = store, dice
         self.nominal = np.array([attribute.nominal for attribute in schema.attributes], bool)
         self.slots = np.zeros(store.capacity, np.int64)

@@ -12,7 +12,7 @@ _MOST_CELLS = 2**23
 NOWHERE = -1
 
 
-class Store(Part):
+class ExampleStore(Part):
     """The examples classified most recently. Each stays in its slot, and only `order` is sorted.
 
     A late label lands deep among the others, where `Kept` would move every column to make room.
