@@ -41,7 +41,7 @@ def scored(times, label_times, positive, attributes, horizon, window, silent=Non
     model = HistGradientBoostingClassifier(max_iter=40, max_depth=4, random_state=0)
     probabilities = model.fit(x[train], classes[train]).predict_proba(x)
     threshold = np.quantile(probabilities[train, 1], 1 - classes[train].mean())
-    log = Log(times, label_times, classes, probabilities, horizon, silent, x)
+    log = Log(times, label_times, classes, probabilities, horizon, silent, x, week=7)
     predicted = (probabilities[start:, 1] >= threshold).astype(int)
     return log.take(slice(start, None)), Decisions(predicted), window
 

@@ -56,7 +56,7 @@ def _progress(times, change):
 def _log(times, label_times, classes, scores, silent, x):
     probabilities = np.column_stack([1 - scores, scores])
     threshold = np.quantile(scores, 1 - classes[times < CHANGE_AT].mean())
-    log = Log(times, label_times, classes, probabilities, HORIZON, silent, x)
+    log = Log(times, label_times, classes, probabilities, HORIZON, silent, x, week=7)
     return log, Decisions((scores >= threshold).astype(int))
 
 

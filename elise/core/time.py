@@ -11,7 +11,8 @@ from elise.core.arrays import ROWS_IN_A_PIECE, in_pieces
 from elise.core.errors import EliseError
 
 DAY = 86_400  # seconds
-_SECONDS = {"w": 604_800, "d": DAY, "h": 3_600, "min": 60, "s": 1, "ms": 0.001}
+WEEK = 7 * DAY
+_SECONDS = {"w": WEEK, "d": DAY, "h": 3_600, "min": 60, "s": 1, "ms": 0.001}
 _SPELLINGS = {"week": "w", "day": "d", "hour": "h", "hr": "h", "minute": "min"}
 _SPELLINGS |= {"min": "min", "second": "s", "sec": "s"}
 MONTHS = ("mo", "month", "months")

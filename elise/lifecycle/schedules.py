@@ -5,7 +5,7 @@ from datetime import datetime, timedelta, tzinfo
 from math import inf, nextafter
 from typing import Protocol
 
-from elise.core.time import DAY
+from elise.core.time import DAY, WEEK
 
 _MEAN_MONTH = 365.25 / 12 * DAY
 
@@ -47,7 +47,7 @@ class Weeks:
 
     @property
     def gap(self) -> float:
-        return self.count * 7 * DAY
+        return self.count * WEEK
 
     def after(self, time: float) -> float:
         first, today = (datetime.fromtimestamp(t, self.zone).date() for t in (self.first_at, time))

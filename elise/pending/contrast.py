@@ -3,12 +3,13 @@
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import logit, ndtr
 
 from elise.core.arrays import Array, Floats, Ints, Mask, in_pieces, starts_of_runs, thinned
 from elise.pending.batches import ready_after
+from elise.pending.clumps import dispersion
 from elise.pending.delays import PAST_THE_HORIZON, Delays, silence
-from elise.pending.drift import N_BLOCKS, N_PARAMETERS, Blocks, Stories
+from elise.pending.drift import N_BLOCKS, N_PARAMETERS, SLOWDOWNS, SPREADS, Blocks, Stories
 from elise.pending.labels import N_TERMS, Covariates, Leftover, score_logit, terms
 from elise.pending.likelihood import Likelihood
 from elise.pending.log import Known, heard_until
@@ -43,7 +44,9 @@ class Contrast:
         covariates = in_pieces(self._all_covariates, rows, x)
         del x  # to make room for pooling
 
-        likelihood = Likelihood(in_block, outcomes, covariates, r, reports, self._overdue)
+        likelihood = Likelihood(
+            in_block, outcomes, covariates, r, reports, self._overdue, self.dispersion
+        )
         stories = Stories(blocks, [model.error if model else 0.0 for model in self.delays])
         start = np.zeros((N_BLOCKS, N_PARAMETERS))
         start[:, 0] = logit((np.sum(outcomes[settled]) + 0.5) / (np.sum(settled) + 1))
@@ -54,7 +57,7 @@ class Contrast:
         self._covariates = Covariates(self._columns(rows[some], x[some]))
         some = thinned(np.flatnonzero(settled), _ROWS_FOR_A_REGRESSION)
         plain = self._covariates(self._columns(rows[some], x[some]))
-        self._leftover = Leftover(plain, x[some], positive[some])
+        self._leftover = Leftover(rows[some], plain, x[some], positive[some])
 
     def _fit_delays(
         self, rows: Ints, x: Floats, in_block: Ints, rng: np.random.Generator
@@ -63,7 +66,8 @@ class Contrast:
         known, log, code = self._known, self._known.log, self._code
         sides = [log.classes == code, (log.classes != code) & (log.classes >= 0)]
         has_silent = [log.silent == code, log.silent not in (None, code)]
-        delays, reported, mature = _delays(known, rows), known.reported[rows], known.mature[rows]
+        ready, reported, mature = _ready(known, rows), known.reported[rows], known.mature[rows]
+        self.dispersion = 1.0
         self.delays: list[Delays | None] = []  # None for a side that is never reported
         self._overdue: list[float] = []
         self._heard_until: list[float] = []
@@ -79,10 +83,15 @@ class Contrast:
                 reports.append((in_block[:0], np.empty((0, 2))))
             else:
                 some = thinned(np.flatnonzero(fitted), _ROWS_FOR_A_REGRESSION)
-                model = Delays(delays[some], x[some].astype(float), int(fitted.sum()), rng)
+                times, sample = log.times[rows[some]], x[some].astype(float)
+                model = Delays(times, ready[some], sample, int(fitted.sum()), log.week, rng)
                 self.delays.append(model)
+                least, most = ndtr(model.of_reports(times, ready[some], sample)).T
+                ranks = least + (most - least) * rng.random(len(some))
+                self.dispersion = max(self.dispersion, dispersion(times, ranks, self.blocks.window))
                 self._overdue.append(_share_overdue(known, side, rows[mature]))
-                reports.append((in_block[own], in_pieces(model.of_reports, delays[own], x[own])))
+                ends = in_pieces(model.of_reports, log.times[rows[own]], ready[own], x[own])
+                reports.append((in_block[own], ends))
             own_until = heard_until(log, side & known.reported, known.as_of, MISSED_BY_ONE_SIDE)
             self._heard_until.append(min(own_until, known.heard_until))
         return reports
@@ -103,7 +112,8 @@ class Contrast:
             for side, overdue in enumerate(self._overdue):
                 if overdue < 1:
                     values, which = np.unique(r[start:stop, side].round(2), return_inverse=True)
-                    by_value = silence(values, own[:, N_TERMS + side, None], overdue)
+                    slowdown, spread = own[:, [SLOWDOWNS[side]]], own[:, [SPREADS[side]]]
+                    by_value = silence(values, slowdown, spread, overdue)
                     silences[side][:, start:stop] = by_value.astype(np.float32).take(which, axis=1)
         return p, silences[0], silences[1]
 
@@ -121,7 +131,7 @@ class Contrast:
     def _all_covariates(self, rows: Ints, x: Floats) -> Floats:
         """Return z, w₁, w₀ and u."""
         plain = self._covariates(self._columns(rows, x))
-        return np.column_stack([plain, self._leftover(plain, x)])
+        return np.column_stack([plain, self._leftover(rows, plain, x)])
 
     def _columns(self, rows: Ints, x: Floats) -> Floats:
         """Return what z, w₁ and w₀ are made from."""
@@ -136,18 +146,18 @@ class Contrast:
         r = np.zeros((len(rows), 2))
         for side, model in enumerate(self.delays):
             if model:
-                ages = self._heard_until[side] - self._known.log.times[rows]
-                in_time = ages < self._known.log.horizon
-                r[:, side] = np.where(in_time, model.at_ages(ages, x), PAST_THE_HORIZON)
+                times, until = self._known.log.times[rows], self._heard_until[side]
+                in_time = until - times < self._known.log.horizon
+                r[:, side] = np.where(in_time, model.of_silence(times, until, x), PAST_THE_HORIZON)
         return r
 
 
-def _delays(known: Known, rows: Ints) -> Floats:
-    """Return the least and the most that the delay of each reported row can be, as [row, 2]."""
+def _ready(known: Known, rows: Ints) -> Floats:
+    """Return the earliest and the latest time at which each report was ready, as [row, 2]."""
     log, reported = known.log, known.reported[rows]
     ready = np.column_stack([log.label_times[rows]] * 2)
     ready[reported, 0] = ready_after(ready[reported, 1], opened=log.times[rows[0]])
-    return ready - log.times[rows, None]
+    return ready
 
 
 def _share_overdue(known: Known, side: Mask, mature: Ints) -> float:

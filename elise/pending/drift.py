@@ -1,7 +1,8 @@
-"""How the coefficients of `labels` and the slowdowns of `delays` may change over time.
+"""How the coefficients of `labels` and the parameters of `delays` may change over time.
 
 History is cut into blocks by age, the youngest first. Each block has its own parameters: the
-coefficients, then δ₁ and δ₀. A story is a normal prior for all of them, with mean 0 and covariance
+coefficients, then δ₁, δ₀, γ₁ and γ₀. A story is a normal prior for all of them, with mean 0 and
+covariance
 
     K = Σ (covariance between blocks) ⊗ diag(variance of each parameter).
 
@@ -16,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from elise.core.arrays import Floats, Ints
+from elise.pending.labels import N_TERMS
 
 N_BLOCKS = 16
 _LEVELS, _LABELS, _DELAYS = np.array(
@@ -30,9 +32,12 @@ _LEVELS, _LABELS, _DELAYS = np.array(
         (1, 0.1, 0),  # u
         (0.1, 0, 1),  # δ₁
         (0.1, 0, 1),  # δ₀
+        (0.01, 0, 0.15),  # γ₁
+        (0.01, 0, 0.15),  # γ₀
     ]
 ).T
 N_PARAMETERS = len(_LEVELS)
+SLOWDOWNS, SPREADS = [N_TERMS, N_TERMS + 1], [N_TERMS + 2, N_TERMS + 3]  # of each side
 # A shift of the base rate, which leaves what the score says nearly as it was.
 _SHIFT = np.append(_LABELS[0], 0.12 * _LABELS[1:])
 
@@ -72,7 +77,7 @@ class Stories:
         self._still = _over(np.ones((N_BLOCKS, N_BLOCKS)), _LEVELS)
         # The distribution of the delays is itself an estimate, with another error at each age.
         errors = np.zeros(N_PARAMETERS)
-        errors[-2:] = delay_errors
+        errors[SLOWDOWNS] = delay_errors
         self._still += _over(np.eye(N_BLOCKS), errors)
         elapsed = self._edges[-1] - self._ages
         walk = np.minimum.outer(elapsed, elapsed)
@@ -127,7 +132,7 @@ class Stories:
         for chance, of_labels, of_delays in zip(chances, label_jumps, delay_jumps, strict=True):
             yield Story(np.log(0.15 * chance), base + of_labels)
             yield Story(np.log(0.01 * chance), base + _COLLAPSE**2 * of_labels)
-            yield Story(np.log(0.08 * chance), base + of_delays)
+            yield Story(np.log(0.3 * chance), base + of_delays)
             yield Story(np.log(0.08 * chance), base + of_labels + of_delays)
 
 

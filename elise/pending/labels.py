@@ -11,13 +11,14 @@ that, shrunk to 0 if it is only noise. It matters where the score has gone stale
 import numpy as np
 from scipy.special import logit
 
-from elise.core.arrays import Floats, Mask
+from elise.core.arrays import Floats, Ints, Mask
 from elise.pending.delays import shrunken_regression
 
 N_TERMS = 8
 _MOST_EXTREME = 1e-6  # a score of exactly 0 or 1 has no logit
 _MOST_DEVIATIONS = 4.0
 _LEAST_WEIGHT = 1e-3
+_N_FOLDS = 4
 
 
 def score_logit(scores: Floats) -> Floats:
@@ -43,27 +44,38 @@ class Covariates:
 
 
 class Leftover:
-    """u, from one step of iteratively reweighted least squares on mature rows."""
+    """u, from one step of iteratively reweighted least squares on some mature `rows`.
 
-    def __init__(self, covariates: Floats, x: Floats, positive: Mask) -> None:
+    Their own u comes from a fit without their stretch of time. Otherwise it would seem to say more
+    of old rows than of young ones, and that would pass for drift.
+    """
+
+    def __init__(self, rows: Ints, covariates: Floats, x: Floats, positive: Mask) -> None:
         others = _plain_terms(covariates)
-        self._coefficients = np.zeros(2 * x.shape[1])
+        self._ends = np.append(rows[np.arange(1, _N_FOLDS) * len(rows) // _N_FOLDS], rows[-1] + 1)
+        self._coefficients = np.zeros((2 * x.shape[1], _N_FOLDS + 1))  # the last for later rows
         if x.shape[1] == 1 or positive.all() or not positive.any():  # the one column is the score
             return
         p = _logistic_fit(others, positive)
         root = np.sqrt(np.maximum(p * (1 - p), _LEAST_WEIGHT))[:, None]
         curved = np.hstack([x, x**2])
         overlap = np.linalg.lstsq(others * root, curved * root, rcond=None)[0]
-        residuals = (positive - p) / root[:, 0]
-        self._coefficients = shrunken_regression((curved - others @ overlap) * root, residuals)
+        added, residuals = (curved - others @ overlap) * root, (positive - p) / root[:, 0]
+        for fold in range(_N_FOLDS + 1):
+            kept = self._folds(rows) != fold
+            self._coefficients[:, fold] = shrunken_regression(added[kept], residuals[kept])
         self._overlap = overlap @ self._coefficients
 
-    def __call__(self, covariates: Floats, x: Floats) -> Floats:
+    def __call__(self, rows: Ints, covariates: Floats, x: Floats) -> Floats:
         if not self._coefficients.any():
             return np.zeros(len(x))
         linear, squares = np.split(self._coefficients, 2)
-        u = x @ linear + x**2 @ squares - _plain_terms(covariates) @ self._overlap
+        by_fold = x @ linear + x**2 @ squares - _plain_terms(covariates) @ self._overlap
+        u = by_fold[np.arange(len(rows)), self._folds(rows)]
         return np.clip(u, -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+
+    def _folds(self, rows: Ints) -> Ints:
+        return self._ends.searchsorted(rows, side="right")
 
 
 def terms(covariates: Floats) -> Floats:

@@ -29,6 +29,7 @@ class Log:
     attributes: Floats | None = None  # [row, attribute], known at the row's time; NaN is allowed
     # Nominal attributes hold the rank of their value, and so many of the commonest are told apart.
     n_indicators: Mapping[int, int] = field(default_factory=dict)
+    week: float | None = None  # its length, if the times are dates
 
     def __post_init__(self) -> None:
         if not (self.times[1:] >= self.times[:-1]).all():

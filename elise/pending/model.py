@@ -15,7 +15,7 @@ from elise.pending.pace import Pace, find_pace
 from elise.pending.posterior import N_DRAWS
 from elise.pending.threads import on_one_thread
 
-_ENOUGH_OF_A_CLASS = 200  # mature rows; history goes back further until it has so many
+_ENOUGH_OF_A_CLASS = 1_000  # mature rows; history goes back further until it has so many
 _PLENTY_OF_A_CLASS = 20_000  # mature rows; with a multiple of that, they are thinned
 _DRAWS_FOR_A_MEAN = 40
 ROWS_AT_ONCE = 2_000

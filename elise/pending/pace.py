@@ -6,7 +6,7 @@ import numpy as np
 
 from elise.core.arrays import Mask
 from elise.pending.contrast import MISSED_BY_ONE_SIDE, Contrast
-from elise.pending.labels import N_TERMS
+from elise.pending.drift import SLOWDOWNS, SPREADS
 from elise.pending.log import Known, reports_missed
 from elise.pending.stalls import Stall
 
@@ -33,7 +33,8 @@ def find_pace(known: Known, contrasts: list[Contrast]) -> Pace:
     slowest, pace = 0.0, find_stop(known)
     for contrast in contrasts:
         for side, delays in enumerate(contrast.delays):
-            slowdowns = contrast.draws[:, :, N_TERMS + side]
+            spreads = np.exp(contrast.draws[:, :, SPREADS[side]])
+            slowdowns = contrast.draws[:, :, SLOWDOWNS[side]] * spreads  # the median of r
             usual = slowdowns[:, -_OLDEST_BLOCKS:].mean(axis=1, keepdims=True)
             chances = np.mean(slowdowns - usual > _LEAST_SLOWDOWN, axis=0)
             n_blocks = int(np.argmax(chances < 0.5))  # in a row, from the newest

@@ -23,7 +23,7 @@ def simple(silent=0, n_rows=20_000):
     classes = (rng.random(n_rows) < p).astype(int)
     factors = np.where(classes == 1, 1, 0.2 if silent is None else np.inf)
     label_times = times + factors * DELAYS.rvs(n_rows, random_state=rng)
-    return Log(times, label_times, classes, np.column_stack([1 - p, p]), 30, silent)
+    return Log(times, label_times, classes, np.column_stack([1 - p, p]), 30, silent, week=7)
 
 
 def test_the_log_says_what_was_known_and_late_reports_of_a_one_sided_log_do_not_count():
@@ -57,24 +57,26 @@ def test_derivatives_are_those_of_the_written_likelihood():
     rng = np.random.default_rng(0)
     outcomes, covariates = np.tile([1, 0, -1, -1], 3), rng.normal(size=(12, 4))
     r, blocks, overdue = rng.normal(size=(12, 2)), np.zeros(12, int), [0.1, 0.3]
+    dispersion = 1.5
     reports = [(blocks[:n], np.array([[-3, 0.4], [1, 1.01], [-1, 0]])[:n]) for n in (3, 2)]
 
     def written(theta):
-        p = expit(terms(covariates) @ theta[:-2])
-        s1, s0 = (overdue + (1 - np.array(overdue)) * stats.norm.sf(r - theta[-2:])).T
+        p, scales = expit(terms(covariates) @ theta[:-4]), np.exp(theta[-2:])
+        means = theta[-4:-2] * scales
+        s1, s0 = (overdue + (1 - np.array(overdue)) * stats.norm.sf(r, means, scales)).T
         rows = np.select([outcomes == 1, outcomes == 0], [p, 1 - p], p * s1 + (1 - p) * s0)
-        ends = np.vstack([reports[0][1] - theta[-2], reports[1][1] - theta[-1]])
-        return (
-            np.log(rows).sum()
-            + np.log(np.diff(stats.norm.cdf(ends + np.array([-1e-3, 1e-3])))).sum()
-        )
+        masses = [
+            np.diff(stats.norm.cdf(ends + np.array([-1e-3, 1e-3]), mean, scale))
+            for (_, ends), mean, scale in zip(reports, means, scales, strict=True)
+        ]
+        return (np.log(rows).sum() + np.log(np.vstack(masses)).sum()) / dispersion
 
     def slope(function, theta):
         steps = 1e-4 * np.eye(N_PARAMETERS)
         return np.array([function(theta + h) - function(theta - h) for h in steps]) / 2e-4
 
     theta = rng.normal(0, 0.3, N_PARAMETERS)
-    likelihood = Likelihood(blocks, outcomes, covariates, r, reports, overdue)
+    likelihood = Likelihood(blocks, outcomes, covariates, r, reports, overdue, dispersion)
     gradient, information = likelihood.derivatives(np.tile(theta, (N_BLOCKS, 1)))
 
     assert gradient[0] == pytest.approx(slope(written, theta), abs=1e-5)

@@ -53,9 +53,8 @@ def world(name, change="still", seed=0, daily=500, days=160):
     classes = (rng.random(len(times)) < expit(_INTERCEPTS[name] + logits)).astype(int)
     scores = expit(_INTERCEPTS[name] + 1.5 * x1 - x2)
     label_times = times + np.where(classes == 1, positives, negatives)
-    log = Log(
-        times, label_times, classes, np.column_stack([1 - scores, scores]), HORIZON, silent, x
-    )
+    probabilities = np.column_stack([1 - scores, scores])
+    log = Log(times, label_times, classes, probabilities, HORIZON, silent, x, week=7)
     usual = (times >= 40) & (times < 70)
     threshold = np.quantile(scores[usual], 1 - classes[usual].mean())
     return log, Decisions((scores >= threshold).astype(int))
@@ -65,6 +64,20 @@ def stalled(log, rows, since=CHANGE_AT):
     """Return the log with the labels of some `rows` held back, if they come after `since`."""
     held = rows & (log.label_times > since)
     return replace(log, label_times=np.where(held, np.inf, log.label_times))
+
+
+def in_office_hours(log):
+    """Return the log with its delays worked off from 9 to 17 on days 0 to 4 of each week.
+
+    On average they are as long as before. The horizon allows for a weekend more.
+    """
+    opens = np.arange(0, log.times[-1] + 3 * HORIZON)
+    opens = opens[opens % 7 < 5] + 9 / 24
+    calendar = np.column_stack([opens, opens + 8 / 24]).ravel()
+    worked = (np.arange(len(calendar)) + 1) // 2 * 7 / 5
+    done = np.interp(log.times, calendar, worked) + (log.label_times - log.times)
+    label_times = np.interp(done, worked, calendar, right=np.inf)
+    return replace(log, label_times=label_times, horizon=log.horizon + 3)
 
 
 def _weibull(scale, shape, rng):

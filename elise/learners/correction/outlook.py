@@ -9,6 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from elise.core.arrays import Array, Floats, Ints
+from elise.core.time import WEEK
 from elise.learners.correction.history import History
 from elise.learners.protocol import Context
 from elise.pending.horizon import fit_horizon
@@ -64,7 +65,8 @@ def chances_of(
     sample = rows.searchsorted(mature)
     x = _numeric(history.codes[rows], sample, history.schema)
     scores = _scores(x, sample, classes[sample])
-    log = Log(history.times[rows], label_times, classes, scores, horizon, silent, x)
+    week = WEEK if context.dated else None
+    log = Log(history.times[rows], label_times, classes, scores, horizon, silent, x, week=week)
     seed = int(context.rng.integers(2**31))
     model = fit_pending(log, now, horizon / _WINDOWS_IN_A_HORIZON, seed)
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from elise.core.arrays import Ints, Mask
+from elise.core.time import WEEK
 from elise.pending.horizon import fit_horizon
 from elise.pending.log import Log, known_at
 from elise.pending.model import ROWS_AT_ONCE, Pending, TooLittleHistory
@@ -67,6 +68,7 @@ class Classes:
             view.probabilities[rows][:, self._order],
             _horizon(view, rows),
             None if view.silent is None else int(codes[view.silent]),
+            week=WEEK if view.rules.dated else None,
         )
         known = known_at(log, view.rules.at)
         unknown = view.classes[rows] == UNKNOWN

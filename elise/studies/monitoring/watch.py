@@ -10,6 +10,7 @@ import numpy as np
 from elise.core.arrays import Floats, Ints
 from elise.core.errors import EliseError
 from elise.core.seeds import Seeds
+from elise.core.time import WEEK
 from elise.core.words import listed
 from elise.metrics.scoring import Scoring
 from elise.pending.estimates import Estimates, estimate_windows
@@ -103,6 +104,7 @@ def watch(
         math.inf if stream.horizon is None else stream.horizon,
         None if stream.silent is None else int(codes[stream.silent]),
         *columns.attributes(stream, scores.values() or [str(stream.reading.score)]),
+        week=WEEK if stream.dated else None,
     ).take(rows)
     decisions = Decisions(
         codes[predicted[rows]], len(classes) - 1, None if costs is None else costs[rows][:, order]

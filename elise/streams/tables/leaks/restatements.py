@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from elise.core.arrays import Floats, Ints, Mask
-from elise.core.time import DAY
+from elise.core.time import DAY, WEEK
 from elise.streams.tables.coding import Coded
 from elise.streams.tables.days import SPREADSHEET_DAYS, first_days, months
 from elise.streams.tables.leaks.evidence import MANY_VALUES, ODD_ROWS, by_frequency
@@ -18,7 +18,7 @@ from elise.streams.tables.leaks.spans import are_fixed, in_ticks, names_fixed_sp
 from elise.streams.tables.ordering import Rows, at
 
 _RUNS, _RUN_LENGTH = 4, 1_000  # consecutive rows, since labels overtake their neighbours
-_UNITS = (1, 1e-3, 1e-6, 1e-9, 60, 3_600, DAY, 7 * DAY)  # in seconds
+_UNITS = (1, 1e-3, 1e-6, 1e-9, 60, 3_600, DAY, WEEK)  # in seconds
 _ODD_SHARE = 0.1
 _MOST_DATES = 3
 _LABEL_TIME, _DELAY = "the label time", "the delay"

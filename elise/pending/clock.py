@@ -1,0 +1,103 @@
+"""Working time: a clock that runs as fast as labels come at each hour of the week.
+
+Where labels come only in office hours, a row from Friday night is no older on Sunday than on
+Saturday. By the calendar its silence would seem to say ever more, and every weekend would look like
+a change in the outcomes. A week is as long in working time as by the calendar.
+"""
+
+import numpy as np
+
+from elise.core.arrays import Floats, Ints
+
+_DAYS, _HOURS = 7, 168
+_FEWEST_REPORTS, _FEWEST_WEEKS = 30, 2
+_SHUFFLED, _MOST_SHUFFLES = 20_000, 10  # arrivals to compare with, and copies of each report
+_N_STEPS = 3
+_BEYOND_CHANCE = 2.0  # the pattern's variance, over that from one week to the next
+_SLOWEST = 0.02  # of the mean rate, so that time never stands still
+
+
+class Clock:
+    """The calendar's."""
+
+    def between(self, since: Floats, until: Floats | float) -> Floats:
+        return until - since
+
+    def after(self, times: Floats, spans: Floats | float) -> Floats:
+        return times + spans
+
+
+class WeeklyClock(Clock):
+    """It runs at `rates` in the equal parts of each `week`, which begins at time 0.
+
+    >>> weekdays = WeeklyClock(np.array([1.0, 1, 1, 1, 1, 0, 0]), week=7)
+    >>> weekdays.between(np.array([4.0, 5, 0]), 7).round(6).tolist()
+    [1.4, 0.0, 7.0]
+    """
+
+    def __init__(self, rates: Floats, week: float) -> None:
+        self._week = week
+        self._calendar = np.linspace(0, week, len(rates) + 1)
+        self._worked = np.append(0, rates.cumsum()) * week / rates.sum()
+
+    def between(self, since: Floats, until: Floats | float) -> Floats:
+        # Whole weeks are kept apart, so that equal spans are not told apart by rounding.
+        (first, start), (last, end) = self._read(since), self._read(until)
+        return (last - first) * self._week + (end - start)
+
+    def after(self, times: Floats, spans: Floats | float) -> Floats:
+        weeks, start = self._read(times)
+        more, end = np.divmod(start + spans, self._week)
+        return (weeks + more) * self._week + np.interp(end, self._worked, self._calendar)
+
+    def _read(self, times: Floats | float) -> tuple[Floats, Floats]:
+        """Return the whole weeks, and the working time within the last."""
+        weeks = np.floor(times / self._week)
+        return weeks, np.interp(times - weeks * self._week, self._calendar, self._worked)
+
+
+def fit_clock(
+    times: Floats, arrivals: Floats, week: float | None, rng: np.random.Generator
+) -> Clock:
+    """Return the clock by which the delays of some reports do not depend on the hour of the week.
+
+    Arrivals also follow the week because rows do. So they are set against those that the same rows
+    would have had with one another's delays, and the clock is sped up where there are more.
+    """
+    clock = Clock()
+    if week is None or len(times) < _FEWEST_REPORTS or np.ptp(times) < _FEWEST_WEEKS * week:
+        return clock
+    are_dates = np.ptp(arrivals % (week / _DAYS)) == 0
+    n_parts = _DAYS if are_dates else _HOURS
+    n_copies = int(np.clip(_SHUFFLED // len(times), 1, _MOST_SHUFFLES))
+
+    def parts(moments: Floats) -> Ints:
+        """A moment on an edge belongs to the part that it ends."""
+        return np.ceil(moments / week * n_parts - 1e-6).astype(int) - 1
+
+    def shuffled(clock: Clock) -> Ints:
+        delays = rng.permuted(np.tile(clock.between(times, arrivals), (n_copies, 1)), axis=1)
+        return parts(clock.after(times, delays)).ravel()
+
+    came = parts(arrivals)
+    strength = _strength(came, shuffled(clock), n_parts, np.ptp(times) / week)
+    if strength < _BEYOND_CHANCE:
+        return clock
+    rates, observed = np.ones(n_parts), np.bincount(came % n_parts, minlength=n_parts)
+    for _ in range(_N_STEPS):
+        expected = np.bincount(shuffled(clock) % n_parts, minlength=n_parts) / n_copies
+        rates = rates * ((observed + 1) / (expected + 1)) ** (1 - 1 / strength)
+        rates = np.maximum(rates / rates.mean(), _SLOWEST)
+        clock = WeeklyClock(rates, week)
+    return clock
+
+
+def _strength(came: Ints, shuffled: Ints, n_parts: int, n_weeks: float) -> float:
+    """Return the F ratio of the weekly pattern. One big batch is no pattern: it does not recur."""
+    parts, which = np.unique(np.append(came, shuffled), return_inverse=True)
+    weights = np.append(np.ones(len(came)), np.full(len(shuffled), -len(came) / len(shuffled)))
+    excess, in_week = np.bincount(which, weights), parts % n_parts
+    pattern = np.bincount(in_week, excess) ** 2
+    scatter = np.bincount(in_week, excess**2) - pattern / n_weeks
+    by_chance = np.bincount(in_week[which], np.abs(weights)) / 2
+    return float(pattern.sum() / np.maximum(scatter, by_chance).sum())
