@@ -1,10 +1,10 @@
 """Estimates of the newest window beside the peers': python -m benchmarks.studies.monitor [PART]...
 
-The parts are `worlds`, `aside`, `logs`, `alarms` and `stalls`. The first three need nannyml and
-lfmm, and `logs` reads the folder in ELISE_DATA. A ratio is our mean absolute error over that of the
-best peer, chosen for each metric in hindsight, and then the geometric mean over six metrics. Where
-a peer has no value, it is given that of the last mature window. Only the worlds of `aside` were not
-looked at while the method was designed.
+The parts are `worlds`, `office`, `logs`, `aside`, `alarms` and `stalls`. The first four need
+nannyml and lfmm, and `logs` and `aside` read the folder in ELISE_DATA. A ratio is our mean absolute
+error over that of the best peer, chosen for each metric in hindsight, and then the geometric mean
+over six metrics. Where a peer has no value, it is given that of the last mature window. The method
+was designed on `logs` and on other seeds of the worlds, and without those of `aside`.
 """
 
 import functools
@@ -15,18 +15,19 @@ import joblib
 import numpy as np
 from scipy.stats import gmean
 
-from benchmarks.studies.monitor_logs import LOGS
+from benchmarks.studies.monitor_logs import LOGS, LOGS_ASIDE
 from benchmarks.studies.monitor_peers import N_METRICS, PEERS, Peers
-from benchmarks.studies.monitor_worlds import WORLDS_ASIDE
+from benchmarks.studies.monitor_worlds import MORE_WORLDS
 from elise.pending.estimates import estimate_windows
 from elise.pending.log import known_at
 from elise.pending.model import TooLittleHistory, fit_pending
 from elise.pending.selfcheck import dates_to_replay, judge, trials_of
 from elise.pending.windows import Window, rows_between
-from tests.pending.worlds import CHANGE_AT, CHANGES, WINDOW, WORLDS, stalled, world
+from tests.pending.worlds import CHANGE_AT, CHANGES, WINDOW, WORLDS, in_office_hours, stalled, world
 
-SEEDS = range(11, 11 + int(os.environ.get("SEEDS", 3)))
+SEEDS = range(21, 21 + int(os.environ.get("SEEDS", 6)))
 DAYS = (107, 114, 121, 128, 142, 156)
+OFFICE_DAYS = (107.5, 115.5, 123.5, 131.5, 139.5, 147.5, 155.5)  # noon on each day of the week
 STALL_DAYS = (103, 107, 114, 121)
 MOST_DATES = 24  # of a real log
 remembered = joblib.Memory(os.environ.get("PEERS_CACHE"), verbose=0).cache
@@ -37,9 +38,12 @@ def case(name, *settings):
     """Return a log, its decisions, the window, and the dates at which to estimate."""
     if name in WORLDS:
         return *world(name, *settings), WINDOW, DAYS
-    if name in WORLDS_ASIDE:
-        return *WORLDS_ASIDE[name](*settings), WINDOW, DAYS
-    log, decisions, window = LOGS[name]()
+    if name in MORE_WORLDS:
+        return *MORE_WORLDS[name](*settings), WINDOW, DAYS
+    if name == "office":
+        log, decisions = world(*settings)
+        return in_office_hours(log), decisions, WINDOW, OFFICE_DAYS
+    log, decisions, window = (LOGS | LOGS_ASIDE)[name]()
     dates = []
     for as_of in np.arange(log.times[-1], log.times[0] + log.horizon + 2 * window, -window):
         rows = rows_between(log.times, as_of - window, as_of)
@@ -95,17 +99,27 @@ def compare(keys):
     return ratio, coverage, given.sum(), gmean(errors / best, axis=1, nan_policy="omit")
 
 
-def worlds(names=WORLDS, changes=CHANGES):
+def worlds():
+    by_change([(name,) for name in WORLDS], CHANGES)
+    by_change([(name,) for name in MORE_WORLDS], ("still", "abrupt", "gradual"))
+
+
+def office():
+    """Labels come only in office hours."""
+    by_change([("office", name) for name in ("churn", "claims")], ("still", "abrupt"))
+
+
+def by_change(keys, changes):
     print(f"Ratio (coverage), {len(SEEDS)} seeds\n\n| world | {' | '.join(changes)} |")
     print("|---" * (1 + len(changes)) + "|")
-    for name in names:
-        found = [compare([(name, change, seed) for seed in SEEDS]) for change in changes]
+    for key in keys:
+        found = [compare([(*key, change, seed) for seed in SEEDS]) for change in changes]
         cells = " | ".join(f"{ratio:.2f} ({coverage:.0%})" for ratio, coverage, *_ in found)
-        print(f"| {name} | {cells} |", flush=True)
+        print(f"| {key[-1]} | {cells} |", flush=True)
 
 
 def aside():
-    worlds(WORLDS_ASIDE, ("still", "abrupt", "gradual"))
+    logs(LOGS_ASIDE)
 
 
 def logs(names=LOGS):
@@ -164,6 +178,6 @@ def during_a_stall(log, decisions, held, day):
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (worlds, aside, logs, alarms, stalls)}
+    parts = {each.__name__: each for each in (worlds, office, logs, aside, alarms, stalls)}
     for part in sys.argv[1:] or parts:
         parts[part]()

@@ -1,6 +1,8 @@
 """Real logs for the study of monitoring, from the folder in ELISE_DATA. Times are days.
 
-The scores come from gradient boosting on the start of each log, which is then left out.
+The scores come from gradient boosting on the start of each log, which is then left out. Those of
+`LOGS_ASIDE` were first run once the method was fixed. Four are other rows or another outcome of
+files that had a part in its design.
 """
 
 import os
@@ -52,36 +54,37 @@ def _commonest(column):
     return column.where(column.isin(column.value_counts().index[:5]))
 
 
-def flights():
-    rows = read("flights-nyc-2013")
+def flights(first_month=1):
+    rows = read("flights-nyc-2013").query(f"month >= {first_month}")
     times, label_times = days(rows.scheduled_departure), days(rows.actual_arrival)
     x = rows[["carrier", "origin", "distance", "hour"]]
     return scored(times, label_times, rows.status == "late", x, 1, 0.25, until=times.min() + 90)
 
 
-def taxis():
+def taxis(positive="payment == 'cash'"):
     rows = read("taxis-nyc-2019-03").dropna(subset="payment")
     x = rows[["passengers", "color", "pickup_borough", "pickup_zone"]]
-    return scored(days(rows.pickup), days(rows.dropoff), rows.payment == "cash", x, 1 / 12, 0.5)
+    return scored(days(rows.pickup), days(rows.dropoff), rows.eval(positive), x, 1 / 12, 0.5)
 
 
-def incidents():
+def incidents(positive="made_sla == 'false'"):
     updates = read("incidents-servicenow", dtype=str).groupby("number")
     first, last = updates.first(), updates.last()
     times, label_times = (days(each, dayfirst=True) for each in (first.opened_at, last.closed_at))
     x = first[["category", "priority", "assignment_group", "location", "knowledge"]]
     until = times.quantile(0.98)  # the log then thins out
-    return scored(times, label_times, last.made_sla == "false", x, 21, 3, until=until)
+    return scored(times, label_times, last.eval(positive), x, 21, 3, until=until)
 
 
-def hotel():
-    rows = read("hotel-bookings").query("lead_time <= 90")
+def hotel(least_lead=0, most_lead=90):
+    rows = read("hotel-bookings").query(f"{least_lead} <= lead_time <= {most_lead}")
     parts = rows[["arrival_date_year", "arrival_date_month", "arrival_date_day_of_month"]]
     arrivals = days(parts.astype(str).agg(" ".join, axis=1), format="%Y %B %d")
     numbers = ["lead_time", "stays_in_week_nights", "adults", "adr", "total_of_special_requests"]
     x = rows[[*numbers, "previous_cancellations", "hotel", "market_segment", "deposit_type"]]
     times, label_times = arrivals - rows.lead_time, days(rows.reservation_status_date)
-    return scored(times, label_times, rows.is_canceled == 1, x, 120, 28, until=arrivals.max() - 90)
+    horizon, until = most_lead + 30, arrivals.max() - most_lead
+    return scored(times, label_times, rows.is_canceled == 1, x, horizon, 28, until=until)
 
 
 def commits():
@@ -133,3 +136,10 @@ LOGS = {each.__name__: each for each in (flights, taxis, incidents, hotel)} | {
     "weather, one-sided": partial(with_made_up_delays, "noaa-weather", 30, 0),
 }
 LOGS |= {each.__name__: each for each in (commits, violations, injuries, loans)}
+LOGS_ASIDE = {
+    "flights, autumn": partial(flights, first_month=9),
+    "taxis, long rides": partial(taxis, "distance > 3"),
+    "incidents, reassigned": partial(incidents, "reassignment_count != '0'"),
+    "hotel, early bookings": partial(hotel, 91, 180),
+    "phoneme, one-sided": partial(with_made_up_delays, "phoneme", 20, 0),
+}

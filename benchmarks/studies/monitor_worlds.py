@@ -1,4 +1,4 @@
-"""Two more made-up logs, which were first run once the method was fixed. Times are in days.
+"""Two more made-up logs. Times are in days.
 
 They change from day 100, as those of `tests.pending.worlds` do.
 
@@ -60,4 +60,4 @@ def _log(times, label_times, classes, scores, silent, x):
     return log, Decisions((scores >= threshold).astype(int))
 
 
-WORLDS_ASIDE = {each.__name__: each for each in (disputes, referrals)}
+MORE_WORLDS = {each.__name__: each for each in (disputes, referrals)}
