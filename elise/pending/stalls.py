@@ -13,6 +13,9 @@ also fit better than a step between two cohorts would.
 
 Weekends and batches make real feeds uneven. So both the shortfall and the ratio are scaled by how
 much they scattered over equally long stretches before.
+
+A season can go by the calendar too. Where every class is reported, it is told from a stall once
+the rows have matured: all of them have got a label, of another class.
 """
 
 import math
@@ -31,7 +34,7 @@ _SPANS_OF_HISTORY, _SPANS_OF_A_STALL = 8, 3  # a span is a horizon or two window
 _LASTING = 3  # windows
 _FEWEST_USUAL = 30  # reports, to know the usual rate and delays by
 _BEYOND_CHANCE = 3.3  # standard errors of the shortfall
-_MOST_SHARE = 0.9
+_LEAST_SHARE, _MOST_SHARE = 0.01, 0.9
 _PRIOR_LOG_ODDS = -1.0
 _SURE, _POSSIBLE = 0.99, 0.1  # chances that it is the feed
 
@@ -129,22 +132,30 @@ class _Arrivals:
         counts = np.bincount(cohorts[reports] * n_ages + ages, minlength=n_bins * n_ages)
         self._counts = counts.reshape(n_bins, n_ages)
         self._rows = np.bincount(cohorts[cohorts >= 0], minlength=n_bins)
+        self._unlabelled = np.bincount(
+            cohorts[(cohorts >= 0) & (log.classes < 0)], minlength=n_bins
+        )
+        self._two_sided = log.silent is None
         self._came = np.append(0, np.bincount(came, minlength=n_bins).cumsum())
 
-    def stall(self) -> Stall | None:
+    def stall(self, not_before: int = 0) -> Stall | None:
         """Take the deepest shortfall that is surely the feed's, or else the deepest of all."""
         longest = min(_SPANS_OF_A_STALL * self._span, self._n_bins - self._n_ages - 1)
         found = []
-        for start in range(self._n_bins - longest, self._n_bins):
+        for start in range(max(self._n_bins - longest, not_before), self._n_bins):
             share, depth = self._shortfall(start)
             if share < _MOST_SHARE and depth > _BEYOND_CHANCE:
                 chance = float(expit(_PRIOR_LOG_ODDS + self._log_ratio(start, share)))
                 # A bin sooner, since it began somewhere within one.
                 since = self._as_of - (self._n_bins - start + 1) * self._width
                 lasting = self._as_of - since > _LASTING * self._window + self._width
-                found.append((depth, Stall(since, share, chance, lasting, self._of_class)))
-        _, stall = max(found, key=lambda pair: (pair[1].sure, pair[0]), default=(0, None))
-        return stall if stall and stall.chance > _POSSIBLE else None
+                found.append((Stall(since, share, chance, lasting, self._of_class), depth, start))
+        if not found:
+            return None
+        stall, _, start = max(found, key=lambda each: (each[0].sure, each[1]))
+        if self._all_came(start, stall.share):  # a later one must fall short of the new level
+            return self.stall(not_before=start + self._span)
+        return stall if stall.chance > _POSSIBLE else None
 
     def share_since(self, since: float) -> float:
         return self._shortfall(self._n_bins + 1 - round((self._as_of - since) / self._width))[0]
@@ -182,6 +193,13 @@ class _Arrivals:
         lacks /= np.sqrt(1 + expected / np.maximum(n_before, 1))
         return share, float(lacks[-1] / math.sqrt(_dispersion(lacks[:-1])))
 
+    def _all_came(self, start: int, share: float) -> bool:
+        """Return whether the mature rows since `start` lack far fewer labels than a stall holds."""
+        mature = slice(start, self._n_bins - self._n_ages + 1)
+        held = self._counts[mature].sum() * (1 - share) / max(share, _LEAST_SHARE)
+        surplus = 2 * (math.sqrt(held / 2) - math.sqrt(self._unlabelled[mature].sum()))
+        return self._two_sided and surplus > _BEYOND_CHANCE
+
     def _log_ratio(self, start: int, share: float) -> float:
         """Return the log likelihood ratio of a stall, from the rows before it alone."""
         back_by = self._usual_delays(start).cumsum() + 0.5
@@ -192,7 +210,7 @@ class _Arrivals:
         after = (totals - counts[cohorts, ages]).sum(axis=1)
         chances = 1 - back_by[ages] / back_by[last_ages]
         errors = (after - totals @ chances) / np.sqrt(totals @ (chances * (1 - chances)) + 1)
-        share = max(share, 0.01)
+        share = max(share, _LEAST_SHARE)
         ratio = after[-1] * math.log(share) - totals[-1] @ np.log1p((share - 1) * chances)
         return float(min(ratio, self._lead_over_cohorts(start)) / _dispersion(errors[:-1]))
 

@@ -69,6 +69,17 @@ def test_quiet_weekends_and_a_backlog_that_has_come_are_no_stall():
     assert stall_of(replace(log, label_times=caught_up), 107) is None
 
 
+def test_a_season_is_no_stall_once_its_rows_have_all_got_a_label():
+    log, _ = world("claims", daily=300)
+    hit = every_other(log) & (log.classes == 1)
+    season = replace(log, classes=np.where(hit & (log.label_times > 60), 0, log.classes))
+
+    assert stall_of(stalled(log, hit, since=60), 110).sure
+    assert stall_of(season, 110) is None
+    later = stall_of(stalled(season, season.classes == 1, since=103), 110)
+    assert later.sure and not later.lasting
+
+
 def monitored(log, **options):
     frame = pd.DataFrame({"t": log.times, "p": log.probabilities[:, 1]})
     frame["back"] = np.where(log.label_times <= 107, log.label_times, np.nan)

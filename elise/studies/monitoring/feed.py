@@ -40,13 +40,13 @@ def stalled(found: Status) -> Iterator[str]:
     if stall.sure and stall.lasting:
         yield (
             f"Labels have long been short: {shortfall}. That hit old and young rows at once, so "
-            "check their feed, or whether the way of reporting has changed. The intervals allow "
-            "for either, but settled windows go by the labels that came."
+            "check their feed, or whether the season or the way of reporting has changed. The "
+            "intervals allow for either, but settled windows go by the labels that came."
         )
     elif stall.sure:
         yield (
             f"Part of the labels has stopped: {shortfall}. That hit old and young rows at once, "
-            "which a change in the outcomes would not. Check their feed. The estimates "
+            "so check their feed, unless a slack season explains it. The estimates "
             f"{'of those rows ' if where else ''}go by the labels from before, and cannot show a "
             "change in the outcomes since then."
         )
