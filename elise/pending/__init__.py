@@ -15,7 +15,7 @@ Everything takes plain arrays and one `as_of`, and nothing later than `as_of` ch
   (`stalls`), and allows for one (`forecast`).
 - `measures.Decisions` holds what the model decided, and at what cost.
 
-The model is in `delays`, `clock` and `batches` (when a label comes), `labels` (what it is), `drift`
-(how both may change), `clumps` (how much the reports say), `likelihood` and `posterior`. `contrast`
-puts them together.
+The model is in `delays`, `clock`, `pauses` and `batches` (when a label comes), `labels` (what it
+is), `drift` (how both may change), `clumps` (how much the reports say), `likelihood` and
+`posterior`. `contrast` puts them together.
 """

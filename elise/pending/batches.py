@@ -10,27 +10,29 @@ import numpy as np
 from elise.core.arrays import Floats, thinned
 
 _FEWEST_IN_A_BATCH = 5
-_BURST = 0.05  # of the pause before it: the time within which a batch arrives
+BURST = 0.05  # of the pause before it: the time within which a batch arrives
 _N_POINTS = 2_000
 _N_STEPS = 100
 
 
-def ready_after(arrivals: Floats, opened: float) -> Floats:
-    """Return the arrival before each label's batch, or the label's own if it is in no batch.
+def ready_between(arrivals: Floats, opened: float) -> Floats:
+    """Return the arrival before each label's batch and the last one in it, as [label, 2].
 
-    The first batch may hold what was ready at any time since the log was `opened`.
+    Both are the label's own if it is in no batch. The first batch may hold what was ready at any
+    time since the log was `opened`.
 
-    >>> ready_after(np.array([1.0, 2, 9, 9, 9, 9.1, 9.2, 10]), opened=0).tolist()
-    [1.0, 2.0, 2.0, 2.0, 2.0, 2.0, 2.0, 10.0]
+    >>> ready_between(np.array([2, 9, 9, 9, 9.1, 9.2, 10]), opened=0).T.tolist()
+    [[2.0, 2.0, 2.0, 2.0, 2.0, 2.0, 10.0], [2.0, 9.2, 9.2, 9.2, 9.2, 9.2, 10.0]]
     """
     order = arrivals.argsort()
-    ordered, earliest = arrivals[order], arrivals.copy()
+    ordered, ready = arrivals[order], np.column_stack([arrivals] * 2)
     pauses = np.diff(ordered, prepend=opened)
-    ends = ordered.searchsorted(ordered + _BURST * pauses, side="right")
+    ends = ordered.searchsorted(ordered + BURST * pauses, side="right")
     starts = (pauses > 0) & (ends - np.arange(len(ends)) >= _FEWEST_IN_A_BATCH)
     for start in np.flatnonzero(starts)[::-1]:  # so that a batch overrides any within it
-        earliest[order[start : ends[start]]] = ordered[start - 1] if start else opened
-    return earliest
+        before = ordered[start - 1] if start else opened
+        ready[order[start : ends[start]]] = before, ordered[ends[start] - 1]
+    return ready
 
 
 def uncensored(shortest: Floats, longest: Floats, rng: np.random.Generator) -> Floats:

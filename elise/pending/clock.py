@@ -15,6 +15,9 @@ _SHUFFLED, _MOST_SHUFFLES = 20_000, 10  # arrivals to compare with, and copies o
 _N_STEPS = 3
 _BEYOND_CHANCE = 2.0  # the pattern's variance, over that from one week to the next
 _SLOWEST = 0.02  # of the mean rate, so that time never stands still
+_REFUTED = -10.0  # the log likelihood ratio of a week's arrivals, against an even rate
+# Five days of eight hours have 1.4 times the mean rate on a day, and 0.53 of all in an eighth.
+_BUSIEST_DAY, _BUSIEST_EIGHTH = 2.0, 0.65
 
 
 class Clock:
@@ -56,13 +59,39 @@ class WeeklyClock(Clock):
         return weeks, np.interp(times - weeks * self._week, self._calendar, self._worked)
 
 
+class InterruptedClock(Clock):
+    """Another clock, which stands still during some `pauses`, given as [pause, 2]."""
+
+    def __init__(self, clock: Clock, pauses: Floats) -> None:
+        self._clock, self._origin = clock, pauses[0, 0]
+        self._ends = clock.between(self._origin, pauses.ravel())
+        self._lost = np.append(0, np.diff(self._ends)[::2].cumsum()).repeat(2)[1:-1]
+
+    def between(self, since: Floats, until: Floats | float) -> Floats:
+        return self._clock.between(since, until) - (self._lost_by(until) - self._lost_by(since))
+
+    def after(self, times: Floats, spans: Floats | float) -> Floats:
+        """Return the usual time, as if there were no pause."""
+        return self._clock.after(times, spans)
+
+    def _lost_by(self, times: Floats | float) -> Floats:
+        return np.interp(self._clock.between(self._origin, times), self._ends, self._lost)
+
+
 def fit_clock(
-    times: Floats, arrivals: Floats, week: float | None, rng: np.random.Generator
+    times: Floats,
+    arrivals: Floats,
+    all_arrivals: Floats,
+    week: float | None,
+    rng: np.random.Generator,
 ) -> Clock:
     """Return the clock by which the delays of some reports do not depend on the hour of the week.
 
     Arrivals also follow the week because rows do. So they are set against those that the same rows
     would have had with one another's delays, and the clock is sped up where there are more.
+
+    It is the calendar's if labels only wait for the office to open, or if the last week of
+    `all_arrivals`, which include those of young rows, has not kept to the pattern.
     """
     clock = Clock()
     if week is None or len(times) < _FEWEST_REPORTS or np.ptp(times) < _FEWEST_WEEKS * week:
@@ -89,7 +118,17 @@ def fit_clock(
         rates = rates * ((observed + 1) / (expected + 1)) ** (1 - 1 / strength)
         rates = np.maximum(rates / rates.mean(), _SLOWEST)
         clock = WeeklyClock(rates, week)
-    return clock
+    latest = all_arrivals[all_arrivals > all_arrivals.max() - week]
+    has_changed = np.log(rates[parts(latest) % n_parts]).sum() < _REFUTED
+    return Clock() if has_changed or _clears_backlogs(rates) else clock
+
+
+def _clears_backlogs(rates: Floats) -> bool:
+    """Return whether labels bunch more than working hours would make them: see `pauses`."""
+    per_day = len(rates) // _DAYS
+    busiest_day = np.convolve(np.tile(rates, 2), np.ones(per_day), "valid").max() / per_day
+    busiest_hours = np.sort(rates)[-len(rates) // 8 :].sum() / rates.sum()
+    return busiest_day > _BUSIEST_DAY or busiest_hours > _BUSIEST_EIGHTH
 
 
 def _strength(came: Ints, shuffled: Ints, n_parts: int, n_weeks: float) -> float:

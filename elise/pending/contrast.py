@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import logit, ndtr
 
 from elise.core.arrays import Array, Floats, Ints, Mask, in_pieces, starts_of_runs, thinned
-from elise.pending.batches import ready_after
+from elise.pending.batches import ready_between
+from elise.pending.clock import Clock, InterruptedClock, fit_clock
 from elise.pending.clumps import dispersion
 from elise.pending.delays import PAST_THE_HORIZON, Delays, silence
 from elise.pending.drift import N_BLOCKS, N_PARAMETERS, SLOWDOWNS, SPREADS, Blocks, Stories
@@ -22,12 +23,18 @@ _ROWS_FOR_A_SCALE, _ROWS_FOR_A_REGRESSION = 10_000, 20_000
 
 
 class Contrast:
-    """Fitted on `rows`. `draws` is [draw, block, parameter]."""
+    """Fitted on `rows`, less the time `lost` in pauses. `draws` is [draw, block, parameter]."""
 
     def __init__(
-        self, known: Known, code: int, rows: Ints, blocks: Blocks, rng: np.random.Generator
+        self,
+        known: Known,
+        code: int,
+        rows: Ints,
+        blocks: Blocks,
+        lost: Floats,
+        rng: np.random.Generator,
     ) -> None:
-        self._known, self._code, self.blocks = known, code, blocks
+        self._known, self._code, self.blocks, self._lost = known, code, blocks, lost
         classes, mature = known.log.classes[rows], known.mature[rows]
         outcomes = np.where(classes < 0, -1, classes == code).astype(np.int8)
         in_block = blocks.of(known.as_of - known.log.times[rows])
@@ -84,7 +91,8 @@ class Contrast:
             else:
                 some = thinned(np.flatnonzero(fitted), _ROWS_FOR_A_REGRESSION)
                 times, sample = log.times[rows[some]], x[some].astype(float)
-                model = Delays(times, ready[some], sample, int(fitted.sum()), log.week, rng)
+                clock = self._clock(rows[some], rows[own | fitted], rng)
+                model = Delays(times, ready[some], sample, int(fitted.sum()), clock, rng)
                 self.delays.append(model)
                 least, most = ndtr(model.of_reports(times, ready[some], sample)).T
                 ranks = least + (most - least) * rng.random(len(some))
@@ -95,6 +103,12 @@ class Contrast:
             own_until = heard_until(log, side & known.reported, known.as_of, MISSED_BY_ONE_SIDE)
             self._heard_until.append(min(own_until, known.heard_until))
         return reports
+
+    def _clock(self, mature: Ints, reports: Ints, rng: np.random.Generator) -> Clock:
+        log = self._known.log
+        arrivals = log.label_times
+        clock = fit_clock(log.times[mature], arrivals[mature], arrivals[reports], log.week, rng)
+        return InterruptedClock(clock, self._lost) if len(self._lost) else clock
 
     def chances(self, rows: Ints, draws: Floats) -> tuple[Array, Array, Array]:
         """Return p, S₁ and S₀ under some of the draws, each as [draw, row]."""
@@ -156,7 +170,7 @@ def _ready(known: Known, rows: Ints) -> Floats:
     """Return the earliest and the latest time at which each report was ready, as [row, 2]."""
     log, reported = known.log, known.reported[rows]
     ready = np.column_stack([log.label_times[rows]] * 2)
-    ready[reported, 0] = ready_after(ready[reported, 1], opened=log.times[rows[0]])
+    ready[reported] = ready_between(ready[reported, 1], opened=log.times[rows[0]])
     return ready
 
 

@@ -20,7 +20,7 @@ from scipy.special import ndtr
 
 from elise.core.arrays import Floats, Mask, thinned
 from elise.pending.batches import uncensored
-from elise.pending.clock import fit_clock
+from elise.pending.clock import Clock
 from elise.pending.scores import NormalScores
 
 _RIDGE = 10.0
@@ -44,10 +44,10 @@ class Delays:
         ready: Floats,
         x: Floats,
         n_reports: int,
-        week: float | None,
+        clock: Clock,
         rng: np.random.Generator,
     ) -> None:
-        self._clock = fit_clock(times, ready[:, 1], week, rng)
+        self._clock = clock
         self._some_times = thinned(times, _ROWS_FOR_A_MEDIAN)
         delays = self._clock.between(times[:, None], ready)
         self._delays = NormalScores(uncensored(delays[:, 0], delays[:, 1], rng))

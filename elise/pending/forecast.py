@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from elise.core.arrays import Floats, Ints
-from elise.pending.log import Known, known_at
+from elise.pending.log import Known, forget_since, known_at
 from elise.pending.measures import from_sums
 from elise.pending.model import Pending, TooLittleHistory
 from elise.pending.pace import Pace, find_pace
 from elise.pending.posterior import N_DRAWS
-from elise.pending.stalls import Stall, before_the_stall
+from elise.pending.stalls import Stall
 from elise.pending.windows import Window
 
 # Enough for the interval to cover a stall, and too few to move the estimate there.
@@ -19,7 +19,8 @@ _N_IF_STALLED = N_DRAWS // 5
 
 
 class Forecast:
-    """During a stall, the model learns only from the labels that came before it.
+    """During a stall, the model learns only from the labels that came before it, as nothing
+    shows which part of the feed the later ones are.
 
     Where a stall is in doubt, that model gives a share of the draws, and one that takes the
     shortfall for a change in the outcomes gives the rest. `model` is None if there is a `reason`.
@@ -44,7 +45,7 @@ class Forecast:
                 self._of_spared = Pending(known.take(spared), window, seed), spared
         if stall and not stall.in_doubt:
             self.known = known_at(known.log, known.as_of, stall.since)
-            known = before_the_stall(known, stall)
+            known = forget_since(known, stall.since)
         try:
             self.model = Pending(known, window, seed)
         except TooLittleHistory as error:
@@ -56,7 +57,7 @@ class Forecast:
             self._stall = None
             return
         with contextlib.suppress(TooLittleHistory):
-            self._if_stalled = Pending(before_the_stall(known, stall), window, seed)
+            self._if_stalled = Pending(forget_since(known, stall.since), window, seed)
 
     @property
     def pace(self) -> Pace:

@@ -114,6 +114,12 @@ def known_at(log: Log, as_of: float, stalled_since: float = np.inf) -> Known:
     return Known(log, as_of, until, reported, mature, int(np.count_nonzero(back & ~reported)))
 
 
+def forget_since(known: Known, moment: float) -> Known:
+    """Return the same rows without the labels that came after a `moment`, or the silence since."""
+    label_times = np.where(known.log.label_times > moment, np.inf, known.log.label_times)
+    return known_at(replace(known.log, label_times=label_times), known.as_of, moment)
+
+
 def heard_until(
     log: Log, reports: Mask, as_of: float, by_chance: float = _MISSED_BY_CHANCE
 ) -> float:

@@ -10,8 +10,9 @@ from elise.core.seeds import Seeds
 from elise.pending.contrast import FEWEST_REPORTS, Contrast
 from elise.pending.drift import Blocks
 from elise.pending.likelihood import posterior
-from elise.pending.log import Known, Log, known_at
+from elise.pending.log import Known, Log, forget_since, known_at
 from elise.pending.pace import Pace, find_pace
+from elise.pending.pauses import find_pauses
 from elise.pending.posterior import N_DRAWS
 from elise.pending.threads import on_one_thread
 
@@ -26,20 +27,28 @@ class TooLittleHistory(EliseError):
 
 
 class Pending:
-    """A fitted model. `rows` are ascending positions among the log's rows up to `as_of`."""
+    """A fitted model. `rows` are ascending positions among the log's rows up to `as_of`.
+
+    Its `known` leaves out the labels of a backlog that is still coming.
+    """
 
     @on_one_thread
     def __init__(self, known: Known, window: float, seed: int = 0) -> None:
-        self.known = known
+        self._all_known = known
         self._rng = Seeds(seed).rng("pending")
         rows = _history(known, window)
+        lost, backlog_since = find_pauses(known, known.log.times[rows[0]], self._rng)
+        if backlog_since is not None:
+            known = forget_since(known, backlog_since)
+            rows = _history(known, window)
+        self.known = known
         blocks = Blocks(window, span=max(known.as_of - known.log.times[rows[0]], window / 100))
         codes = [1] if known.log.n_classes == 2 else range(known.log.n_classes)
-        self._contrasts = [Contrast(known, code, rows, blocks, self._rng) for code in codes]
+        self._contrasts = [Contrast(known, code, rows, blocks, lost, self._rng) for code in codes]
 
     @cached_property
     def pace(self) -> Pace:
-        return find_pace(self.known, self._contrasts)
+        return find_pace(self._all_known, self._contrasts)
 
     def prior(self, rows: Ints) -> Floats:
         """Return p as [row, class]: the chance of each class, before anything is heard."""

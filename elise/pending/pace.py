@@ -65,7 +65,8 @@ def _stopped_since(known: Known, reports: Mask, fewest_missed: float) -> float |
     if reports_missed(known.log, reports, known.as_of) < fewest_missed:
         return None
     arrivals = np.sort(known.log.label_times[reports])
-    pauses = np.diff(arrivals[len(arrivals) // 2 :])
+    weeks_back = arrivals.searchsorted(arrivals[-1] - 2 * (known.log.week or 0))
+    pauses = np.diff(arrivals[min(len(arrivals) // 2, weeks_back) :])
     if known.as_of - arrivals[-1] <= _LONGER_THAN_USUAL * pauses.max(initial=0):
         return None
     return float(arrivals[-1])

@@ -26,13 +26,14 @@ from scipy.special import expit, xlogy
 
 from elise.core.arrays import Floats, Ints
 from elise.pending.horizon import common_classes
-from elise.pending.log import Known, known_at
+from elise.pending.log import Known
 
 _BINS_IN_A_WINDOW = 14  # so that whole days fill whole bins
 _MOST_WINDOWS_IN_A_HORIZON = 5  # with more, the bins are longer
 _SPANS_OF_HISTORY, _SPANS_OF_A_STALL = 8, 3  # a span is a horizon or two windows
 _LASTING = 3  # windows
 _FEWEST_USUAL = 30  # reports, to know the usual rate and delays by
+_FEWEST_BATCHES, _BUSY = 3, 2.0  # bins, and times the mean of a bin
 _BEYOND_CHANCE = 3.3  # standard errors of the shortfall
 _LEAST_SHARE, _MOST_SHARE = 0.01, 0.9
 _PRIOR_LOG_ODDS = -1.0
@@ -104,12 +105,6 @@ def _stall_of(known: Known, window: float) -> Stall | None:
     return of_all if n_short > 1 and of_all and of_all.sure >= stall.sure else stall
 
 
-def before_the_stall(known: Known, stall: Stall) -> Known:
-    """Forget the labels that came during a stall. Nothing shows which part of the feed they are."""
-    label_times = np.where(known.log.label_times > stall.since, np.inf, known.log.label_times)
-    return known_at(replace(known.log, label_times=label_times), known.as_of, stall.since)
-
-
 class _Arrivals:
     """Reports counted by the bin of their row and the bins that they took. The last ends now."""
 
@@ -136,7 +131,10 @@ class _Arrivals:
             cohorts[(cohorts >= 0) & (log.classes < 0)], minlength=n_bins
         )
         self._two_sided = log.silent is None
-        self._came = np.append(0, np.bincount(came, minlength=n_bins).cumsum())
+        by_bin = np.bincount(came, minlength=n_bins)
+        self._came = np.append(0, by_bin.cumsum())
+        # The size of a regular batch: a single backlog does not count.
+        self._in_a_batch = max(np.sort(by_bin)[-_FEWEST_BATCHES:][0] - _BUSY * by_bin.mean(), 0)
 
     def stall(self, not_before: int = 0) -> Stall | None:
         """Take the deepest shortfall that is surely the feed's, or else the deepest of all."""
@@ -190,6 +188,9 @@ class _Arrivals:
             return share, 0.0  # it has passed
         # The root of a count has a variance of 1/4, and the usual rate has an error of its own.
         lacks = 2 * (np.sqrt(expected) - np.sqrt(n_since + 0.25))
+        # Either stretch may have begun or ended just before a batch.
+        unlucky = n_since[-1] + self._in_a_batch * (1 + expected[-1] / n_before[-1])
+        lacks[-1] = 2 * (np.sqrt(expected[-1]) - np.sqrt(unlucky + 0.25))
         lacks /= np.sqrt(1 + expected / np.maximum(n_before, 1))
         return share, float(lacks[-1] / math.sqrt(_dispersion(lacks[:-1])))
 

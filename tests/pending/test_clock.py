@@ -17,7 +17,7 @@ def reports(log):
 
 
 def fitted(times, arrivals, week=7):
-    return fit_clock(times, arrivals, week, np.random.default_rng(0))
+    return fit_clock(times, arrivals, arrivals, week, np.random.default_rng(0))
 
 
 def by_weekday(clock):
@@ -50,6 +50,25 @@ def test_rows_that_follow_the_week_or_one_backlog_make_no_working_week():
 
     for each in (arrivals, backlog):
         assert by_weekday(fitted(times, each)).tolist() == [1] * 7
+
+
+def test_labels_that_only_wait_for_the_office_or_for_a_weekly_file_go_by_the_calendar():
+    log = world("churn")[0]
+    times, queued = reports(in_office_hours(log, queued=True))
+    on_mondays = np.ceil(reports(log)[1] / 7) * 7 + 0.385
+
+    for arrivals in (queued, on_mondays):
+        assert by_weekday(fitted(times, arrivals)).tolist() == [1] * 7
+
+
+def test_office_hours_that_have_been_given_up_no_longer_count():
+    log = world("churn")[0]
+    times, arrivals = reports(in_office_hours(log))
+    since_then = reports(log)[1] + 200
+
+    clock = fit_clock(times, arrivals, since_then, 7, np.random.default_rng(0))
+
+    assert by_weekday(clock).tolist() == [1] * 7
 
 
 def test_times_that_are_not_dates_have_no_week():

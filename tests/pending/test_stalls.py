@@ -69,6 +69,14 @@ def test_quiet_weekends_and_a_backlog_that_has_come_are_no_stall():
     assert stall_of(replace(log, label_times=caught_up), 107) is None
 
 
+def test_a_weekly_file_is_no_stall_on_any_day_but_half_of_one_is():
+    log, _ = world("churn", daily=300)
+    weekly = replace(log, label_times=np.ceil(log.label_times / 7) * 7)
+
+    assert [stall_of(weekly, 112.4 + day) for day in range(7)] == [None] * 7
+    assert stall_of(stalled(weekly, every_other(log), since=90), 140.5)
+
+
 def test_a_season_is_no_stall_once_its_rows_have_all_got_a_label():
     log, _ = world("claims", daily=300)
     hit = every_other(log) & (log.classes == 1)

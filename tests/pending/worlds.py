@@ -66,16 +66,21 @@ def stalled(log, rows, since=CHANGE_AT):
     return replace(log, label_times=np.where(held, np.inf, log.label_times))
 
 
-def in_office_hours(log):
+def in_office_hours(log, holidays=(), queued=False):
     """Return the log with its delays worked off from 9 to 17 on days 0 to 4 of each week.
 
-    On average they are as long as before. The horizon allows for a weekend more.
+    On average they are as long as before. If `queued`, they pass by the calendar, and each label
+    is then entered within two office hours. The horizon allows for a weekend more.
     """
     opens = np.arange(0, log.times[-1] + 3 * HORIZON)
-    opens = opens[opens % 7 < 5] + 9 / 24
+    opens = opens[(opens % 7 < 5) & ~np.isin(opens, holidays)] + 9 / 24
     calendar = np.column_stack([opens, opens + 8 / 24]).ravel()
     worked = (np.arange(len(calendar)) + 1) // 2 * 7 / 5
-    done = np.interp(log.times, calendar, worked) + (log.label_times - log.times)
+    starts, work = log.times, log.label_times - log.times
+    if queued:
+        starts = log.label_times
+        work = np.random.default_rng(0).uniform(0, 7 / 5 / 4, len(starts))
+    done = np.interp(starts, calendar, worked, right=np.inf) + work
     label_times = np.interp(done, worked, calendar, right=np.inf)
     return replace(log, label_times=label_times, horizon=log.horizon + 3)
 

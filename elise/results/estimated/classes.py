@@ -79,12 +79,15 @@ class Classes:
             unknown &= ~known.mature  # as in the true reading, they lower the coverage
         else:
             _refuse_lost_labels(unknown[known.mature], view.chance[rows[0]])
-        if len(positions := np.flatnonzero(unknown & view.scored[rows])):
+        if (unknown & view.scored[rows]).any():
             try:
                 model = Pending(known, (view.rules.at - log.times[0]) / _WINDOWS, seed)
             except TooLittleHistory as error:
                 raise NoEstimate(str(error)) from None
-            self._models.append((model, rows, positions))
+            # The first of a backlog are drawn anew, or the rest would not be a fair sample.
+            unknown |= model.known.pending & known.reported
+            self.settled[rows[unknown]] = UNKNOWN
+            self._models.append((model, rows, np.flatnonzero(unknown & view.scored[rows])))
 
 
 def _treated_alike(view: OwnersView, set_apart: frozenset[int]) -> list[Ints]:

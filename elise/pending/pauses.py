@@ -1,0 +1,121 @@
+"""Pauses in the arrival of all labels, where the weekly clock expects none.
+
+After a pause, either a backlog comes in a rush, or work goes on where it had stopped.
+
+- A backlog is a batch (see `batches`). While it is still coming, a silent row may be in it or not,
+  so the model goes by the labels from before.
+- Without a backlog, as after a holiday, the pause is lost time, in which no row has aged.
+
+Otherwise a day's silence of the quicker class would pass for a flood of the slower.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from elise.core.arrays import Floats, Ints
+from elise.pending.batches import BURST
+from elise.pending.clock import Clock, fit_clock
+from elise.pending.log import Known
+
+_MOST_REPORTS = 20_000  # the newest mature ones, which show the usual delays
+_MOST_PAUSES = 50
+_N_POINTS = 50  # of the delays, and of the time after a pause
+_FEWEST_DUE = 15  # reports; a Poisson count with this mean is 0 once in three million times
+_FEWEST_BEFORE, _PAUSES_BEFORE = 100, 3  # reports and lengths of the pause, to take a rate from
+_RUSH, _LONGEST_RUSH = 2.0, 0.25  # times the usual rate, and times the pause
+_AT_ONCE, _LEAST_IN_A_FILE = 0.003, 0.25  # of the pause, and of the reports due in it
+_BEYOND_CHANCE = 3.3  # standard errors
+_NEARLY_AS_LONG = 0.7
+_USUAL = 0.15  # of all time, in pauses nearly as long: so weekends and weekly files are usual
+
+
+class Pauses(NamedTuple):
+    lost: Floats  # [pause, 2]: the start and the end of each stretch of lost time, in order
+    backlog_since: float | None  # the last arrival before a backlog that is still coming
+
+
+def find_pauses(known: Known, since: float, rng: np.random.Generator) -> Pauses:
+    """Look at the reports of the rows from `since` on, some of which must be mature."""
+    log = known.log
+    reports = np.flatnonzero(known.reported & (log.times >= since))
+    mature = reports[known.mature[reports]][-_MOST_REPORTS:]
+    arrivals = np.sort(log.label_times[reports])
+    clock = fit_clock(log.times[mature], log.label_times[mature], arrivals, log.week, rng)
+    feed = _Feed(known, since, clock, arrivals, mature)
+
+    starts, lengths = feed.lost_time()
+    lost = np.column_stack([arrivals[starts], clock.after(arrivals[starts], lengths)])
+    last = feed.last_before_a_backlog()
+    return Pauses(lost, None if last is None else float(arrivals[last]))
+
+
+class _Rush(NamedTuple):
+    missing: float  # the time of the pause before it that it has not made up
+    is_over: bool
+
+
+class _Feed:
+    """Rows and reports in working time. A pause is known by the `last` arrival before it."""
+
+    def __init__(
+        self, known: Known, since: float, clock: Clock, arrivals: Floats, mature: Ints
+    ) -> None:
+        log, start = known.log, np.array([since])
+        self._rows = clock.between(start, log.times[log.times.searchsorted(since) :])
+        self._came = clock.between(start, arrivals)
+        self._now = max(clock.between(start, known.heard_until)[0], self._came[-1])
+        self._gaps = np.diff(self._came)
+        delays = clock.between(log.times[mature], log.label_times[mature])
+        self._delays = np.quantile(delays, (np.arange(_N_POINTS) + 0.5) / _N_POINTS)
+
+    def lost_time(self) -> tuple[Ints, Floats]:
+        """Return the unusual pauses that left no backlog, and the time lost in each."""
+        gaps = self._gaps[self._gaps > 0]
+        if len(gaps) < 2:
+            return np.empty(0, int), np.empty(0)
+        beyond_usual = self._gaps - np.median(gaps)  # bare dates are a day apart anyway
+        least = max(np.sort(beyond_usual)[-_MOST_PAUSES:][0], 0)
+        lasts = [
+            last
+            for last in np.flatnonzero(beyond_usual > least).tolist()
+            if self._rush_after(last).missing > beyond_usual[last] / 2
+            and gaps[gaps >= _NEARLY_AS_LONG * self._gaps[last]].sum() < _USUAL * gaps.sum()
+        ]
+        return np.array(lasts, int), beyond_usual[lasts]
+
+    def last_before_a_backlog(self) -> int | None:
+        """Return the pause after which labels are still missing, and still come in a rush."""
+        recent = self._now - self._came[1:] < (_LONGEST_RUSH + BURST) * self._gaps
+        for last in np.flatnonzero(recent).tolist():
+            rush = self._rush_after(last)
+            if rush.missing and not rush.is_over:
+                return last
+        return None
+
+    def _rush_after(self, last: int) -> _Rush:
+        (start, end), gap = self._came[last : last + 2], self._gaps[last]
+        until = self._came[self._came.searchsorted(end + _LONGEST_RUSH * gap, side="right") - 1]
+        moments = np.linspace(end, until, _N_POINTS)
+        due = self._rate_before(last) * (self._due_by(moments) - self._due_by(np.array([start])))
+        came = self._came.searchsorted(moments, side="right") - (last + 1)
+        peak = np.argmax(came - _RUSH * due)
+        lack, in_pause = due[peak] - came[peak], due[0]
+        is_short = in_pause >= _FEWEST_DUE and lack > _BEYOND_CHANCE * np.sqrt(in_pause)
+        is_a_file = (
+            moments[peak] - end < _AT_ONCE * gap and came[peak] > _LEAST_IN_A_FILE * in_pause
+        )
+        has_ebbed = self._now - moments[peak] > BURST * gap
+        return _Rush(gap * lack / in_pause if is_short else 0.0, is_a_file or has_ebbed)
+
+    def _rate_before(self, last: int) -> float:
+        """Return the reports for each row, just before a pause, since the outcomes may drift."""
+        until = self._came[last]
+        enough = self._came[max(last - _FEWEST_BEFORE, 0)]
+        ends = np.array([min(until - _PAUSES_BEFORE * self._gaps[last], enough), until])
+        n_came, n_rows = np.diff([self._came.searchsorted(ends, side="right"), self._due_by(ends)])
+        return float(n_came[0] / max(n_rows[0], n_came[0], 1))
+
+    def _due_by(self, moments: Floats) -> Floats:
+        """Return how many reports would have come by each moment, if every row had one."""
+        return self._rows.searchsorted(moments[:, None] - self._delays).mean(axis=1)
