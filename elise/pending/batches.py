@@ -11,6 +11,7 @@ from elise.core.arrays import Floats, thinned
 
 _FEWEST_IN_A_BATCH = 5
 BURST = 0.05  # of the pause before it: the time within which a batch arrives
+LONGER_THAN_USUAL = 1.5  # times an earlier pause, such as a weekend, for labels to be overdue
 _N_POINTS = 2_000
 _N_STEPS = 100
 
@@ -58,3 +59,12 @@ def uncensored(shortest: Floats, longest: Floats, rng: np.random.Generator) -> F
         ]
     ranks = np.arange(len(longest)) + 0.5
     return points[weights.cumsum()[:-1].searchsorted(ranks)]
+
+
+def draw_ready(times: Floats, ready: Floats, rng: np.random.Generator) -> Floats:
+    """Return a time at which each label may have been ready, given its row's and its interval."""
+    shortest, longest = (ready - times[:, None]).T
+    delays = np.sort(uncensored(shortest, longest, rng))
+    first, last = (delays.searchsorted(each, side="right") for each in (shortest, longest))
+    drawn = delays[np.minimum(rng.uniform(first, last).astype(int), len(delays) - 1)]
+    return np.clip(times + drawn, ready[:, 0], ready[:, 1])

@@ -13,7 +13,7 @@ _DAYS, _HOURS = 7, 168
 _FEWEST_REPORTS, _FEWEST_WEEKS = 30, 2
 _SHUFFLED, _MOST_SHUFFLES = 20_000, 10  # arrivals to compare with, and copies of each report
 _N_STEPS = 3
-_BEYOND_CHANCE = 2.0  # the pattern's variance, over that from one week to the next
+A_PATTERN = 2.0  # its variance, over that from one week to the next
 _SLOWEST = 0.02  # of the mean rate, so that time never stands still
 _REFUTED = -10.0  # the log likelihood ratio of a week's arrivals, against an even rate
 # Five days of eight hours have 1.4 times the mean rate on a day, and 0.53 of all in an eighth.
@@ -110,7 +110,7 @@ def fit_clock(
 
     came = parts(arrivals)
     strength = _strength(came, shuffled(clock), n_parts, np.ptp(times) / week)
-    if strength < _BEYOND_CHANCE:
+    if strength < A_PATTERN:
         return clock
     rates, observed = np.ones(n_parts), np.bincount(came % n_parts, minlength=n_parts)
     for _ in range(_N_STEPS):
@@ -124,19 +124,28 @@ def fit_clock(
 
 
 def _clears_backlogs(rates: Floats) -> bool:
-    """Return whether labels bunch more than working hours would make them: see `pauses`."""
-    per_day = len(rates) // _DAYS
-    busiest_day = np.convolve(np.tile(rates, 2), np.ones(per_day), "valid").max() / per_day
-    busiest_hours = np.sort(rates)[-len(rates) // 8 :].sum() / rates.sum()
-    return busiest_day > _BUSIEST_DAY or busiest_hours > _BUSIEST_EIGHTH
+    """Return whether labels bunch so that they are batches: see `pauses`.
+
+    A backlog that takes all Monday is none, and the clock does better by it than the calendar.
+    """
+    if len(rates) == _DAYS:
+        return bool(rates.max() > _BUSIEST_DAY)
+    return bool(np.sort(rates)[-_HOURS // 8 :].sum() > _BUSIEST_EIGHTH * rates.sum())
 
 
 def _strength(came: Ints, shuffled: Ints, n_parts: int, n_weeks: float) -> float:
-    """Return the F ratio of the weekly pattern. One big batch is no pattern: it does not recur."""
     parts, which = np.unique(np.append(came, shuffled), return_inverse=True)
-    weights = np.append(np.ones(len(came)), np.full(len(shuffled), -len(came) / len(shuffled)))
-    excess, in_week = np.bincount(which, weights), parts % n_parts
-    pattern = np.bincount(in_week, excess) ** 2
-    scatter = np.bincount(in_week, excess**2) - pattern / n_weeks
-    by_chance = np.bincount(in_week[which], np.abs(weights)) / 2
+    n_came = np.bincount(which[: len(came)], minlength=len(parts))
+    n_due = np.bincount(which[len(came) :], minlength=len(parts)) * len(came) / len(shuffled)
+    return weekly_strength(parts % n_parts, n_came, n_due, n_weeks)
+
+
+def weekly_strength(in_week: Ints, came: Ints, due: Floats, n_weeks: float) -> float:
+    """Return the F ratio of the weekly pattern in the reports of some stretches of time.
+
+    `in_week` is the part of the week that each is. One big batch is no pattern: it does not recur.
+    """
+    pattern = np.bincount(in_week, came - due) ** 2
+    scatter = np.bincount(in_week, (came - due) ** 2) - pattern / n_weeks
+    by_chance = np.bincount(in_week, came + due) / 2
     return float(pattern.sum() / np.maximum(scatter, by_chance).sum())

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from elise.core.arrays import Mask
+from elise.pending.batches import LONGER_THAN_USUAL
 from elise.pending.contrast import MISSED_BY_ONE_SIDE, Contrast
 from elise.pending.drift import SLOWDOWNS, SPREADS
 from elise.pending.log import Known, reports_missed
 from elise.pending.stalls import Stall
 
 _FEWEST_MISSED = 10  # reports, to speak of a stop
-_LONGER_THAN_USUAL = 1.5  # times the longest earlier pause, such as a weekend
 _LEAST_SLOWDOWN = 0.15  # in normal scores: the old median delay then has 44% back
 _SURE = 0.975
 _OLDEST_BLOCKS = 3  # show the usual pace
@@ -67,6 +67,6 @@ def _stopped_since(known: Known, reports: Mask, fewest_missed: float) -> float |
     arrivals = np.sort(known.log.label_times[reports])
     weeks_back = arrivals.searchsorted(arrivals[-1] - 2 * (known.log.week or 0))
     pauses = np.diff(arrivals[min(len(arrivals) // 2, weeks_back) :])
-    if known.as_of - arrivals[-1] <= _LONGER_THAN_USUAL * pauses.max(initial=0):
+    if known.as_of - arrivals[-1] <= LONGER_THAN_USUAL * pauses.max(initial=0):
         return None
     return float(arrivals[-1])

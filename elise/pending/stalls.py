@@ -11,8 +11,8 @@ however many positives its cohort has. A stall that lets a share k through multi
 k. The likelihood ratio of that, against k = 1, says whether a shortfall is the feed's. It must
 also fit better than a step between two cohorts would.
 
-Weekends and batches make real feeds uneven. So both the shortfall and the ratio are scaled by how
-much they scattered over equally long stretches before.
+Real feeds are uneven, even beyond the weekly pattern that `arrivals` allows for. So both the
+shortfall and the ratio are scaled by how much they scattered over equally long stretches before.
 
 A season can go by the calendar too. Where every class is reported, it is told from a stall once
 the rows have matured: all of them have got a label, of another class.
@@ -25,15 +25,13 @@ import numpy as np
 from scipy.special import expit, xlogy
 
 from elise.core.arrays import Floats, Ints
+from elise.pending.arrivals import BINS_IN_A_WINDOW, Usual, count_arrivals
 from elise.pending.horizon import common_classes
 from elise.pending.log import Known
 
-_BINS_IN_A_WINDOW = 14  # so that whole days fill whole bins
-_MOST_WINDOWS_IN_A_HORIZON = 5  # with more, the bins are longer
-_SPANS_OF_HISTORY, _SPANS_OF_A_STALL = 8, 3  # a span is a horizon or two windows
+_SPANS_OF_A_STALL = 3
 _LASTING = 3  # windows
 _FEWEST_USUAL = 30  # reports, to know the usual rate and delays by
-_FEWEST_BATCHES, _BUSY = 3, 2.0  # bins, and times the mean of a bin
 _BEYOND_CHANCE = 3.3  # standard errors of the shortfall
 _LEAST_SHARE, _MOST_SHARE = 0.01, 0.9
 _PRIOR_LOG_ODDS = -1.0
@@ -77,7 +75,7 @@ def find_stall(known: Known, window: float, segments: dict[int, Ints]) -> Stall 
         return stall
 
     def share_of(rows: Ints) -> float:
-        return _Arrivals(known.take(rows), stall.of_class, window).share_since(stall.since)
+        return _Search(known.take(rows), stall.of_class, window).share_since(stall.since)
 
     # One that is too small to tell has a share of NaN, and is not spared.
     spared = {code for code, rows in segments.items() if share_of(rows) > (1 + stall.share) / 2}
@@ -93,134 +91,115 @@ def _stall_of(known: Known, window: float) -> Stall | None:
     if not known.reported.any():
         return None
     codes = common_classes(known.log.classes[known.reported]).tolist()
-    of_all = _Arrivals(known, None, window).stall()
+    of_all = _Search(known, None, window).stall()
     if len(codes) < 2:
         return of_all
-    arrivals = [_Arrivals(known, code, window) for code in codes]
-    found = [stall for stall in (of_all, *(each.stall() for each in arrivals)) if stall]
+    searches = [_Search(known, code, window) for code in codes]
+    found = [stall for stall in (of_all, *(each.stall() for each in searches)) if stall]
     if not found:
         return None
     stall = max(found, key=lambda each: (min(each.chance, _SURE), -each.share))
-    n_short = sum(each.share_since(stall.since) < (1 + stall.share) / 2 for each in arrivals)
+    n_short = sum(each.share_since(stall.since) < (1 + stall.share) / 2 for each in searches)
     return of_all if n_short > 1 and of_all and of_all.sure >= stall.sure else stall
 
 
-class _Arrivals:
-    """Reports counted by the bin of their row and the bins that they took. The last ends now."""
+class _Search:
+    """Looks for a stall of all labels, or of those of a class. A `start` is a bin of `Arrivals`."""
 
     def __init__(self, known: Known, of_class: int | None, window: float) -> None:
-        log, self._as_of, self._of_class = known.log, known.as_of, of_class
-        self._window = window
-        n_windows = math.ceil(log.horizon / window / _MOST_WINDOWS_IN_A_HORIZON)
-        self._width = n_windows * window / _BINS_IN_A_WINDOW
-        n_ages = self._n_ages = math.ceil(log.horizon / self._width) + 1
-        self._span = max(n_ages, 2 * _BINS_IN_A_WINDOW)
-        oldest = int(self._bins_back(log.times[:1])[0])
-        n_bins = self._n_bins = min(oldest + 1, _SPANS_OF_HISTORY * self._span)
-
-        cohorts = n_bins - 1 - self._bins_back(log.times)
-        reports = known.reported & (cohorts >= 0)
-        if of_class is not None:
-            reports &= log.classes == of_class
-        came = n_bins - 1 - self._bins_back(log.label_times[reports])
-        ages = np.clip(came - cohorts[reports], 0, n_ages - 1)
-        counts = np.bincount(cohorts[reports] * n_ages + ages, minlength=n_bins * n_ages)
-        self._counts = counts.reshape(n_bins, n_ages)
-        self._rows = np.bincount(cohorts[cohorts >= 0], minlength=n_bins)
-        self._unlabelled = np.bincount(
-            cohorts[(cohorts >= 0) & (log.classes < 0)], minlength=n_bins
-        )
-        self._two_sided = log.silent is None
-        by_bin = np.bincount(came, minlength=n_bins)
-        self._came = np.append(0, by_bin.cumsum())
-        # The size of a regular batch: a single backlog does not count.
-        self._in_a_batch = max(np.sort(by_bin)[-_FEWEST_BATCHES:][0] - _BUSY * by_bin.mean(), 0)
+        self._arrivals = count_arrivals(known, of_class, window)
+        self._of_class, self._window = of_class, window
+        self._two_sided = known.log.silent is None
 
     def stall(self, not_before: int = 0) -> Stall | None:
         """Take the deepest shortfall that is surely the feed's, or else the deepest of all."""
-        longest = min(_SPANS_OF_A_STALL * self._span, self._n_bins - self._n_ages - 1)
-        found = []
-        for start in range(max(self._n_bins - longest, not_before), self._n_bins):
+        arrivals, found = self._arrivals, []
+        n_bins, width = arrivals.n_bins, arrivals.width
+        longest = min(_SPANS_OF_A_STALL * arrivals.span, n_bins - arrivals.n_ages - 1)
+        sinces, starts = np.unique(arrivals.sinces, return_index=True)
+        possible = np.isfinite(sinces) & (starts >= max(n_bins - longest, not_before))
+        for since, start in zip(sinces[possible].tolist(), starts[possible].tolist(), strict=True):
             share, depth = self._shortfall(start)
             if share < _MOST_SHARE and depth > _BEYOND_CHANCE:
                 chance = float(expit(_PRIOR_LOG_ODDS + self._log_ratio(start, share)))
-                # A bin sooner, since it began somewhere within one.
-                since = self._as_of - (self._n_bins - start + 1) * self._width
-                lasting = self._as_of - since > _LASTING * self._window + self._width
+                lasting = arrivals.until - since > _LASTING * self._window + width
                 found.append((Stall(since, share, chance, lasting, self._of_class), depth, start))
         if not found:
             return None
         stall, _, start = max(found, key=lambda each: (each[0].sure, each[1]))
         if self._all_came(start, stall.share):  # a later one must fall short of the new level
-            return self.stall(not_before=start + self._span)
+            return self.stall(not_before=start + arrivals.span)
         return stall if stall.chance > _POSSIBLE else None
 
     def share_since(self, since: float) -> float:
-        return self._shortfall(self._n_bins + 1 - round((self._as_of - since) / self._width))[0]
-
-    def _bins_back(self, times: Floats) -> Ints:
-        return ((self._as_of - times) / self._width + 1e-6).astype(int)
-
-    def _usual_delays(self, start: int) -> Floats:
-        """Return the reports at each age, of the rows that were mature by `start`."""
-        return self._counts[: max(start - self._n_ages + 1, 0)].sum(axis=0)
+        arrivals = self._arrivals
+        return self._shortfall(int(arrivals.sinces.searchsorted(since - arrivals.width / 2)))[0]
 
     def _starts(self, start: int) -> Ints:
         """Return the starts of the earlier stretches that are as long, and then `start`."""
-        return np.append(np.arange(self._n_ages, 2 * start - self._n_bins + 1), start)
+        arrivals = self._arrivals
+        return np.append(np.arange(arrivals.n_ages, 2 * start - arrivals.n_bins + 1), start)
 
     def _shortfall(self, start: int) -> tuple[float, float]:
         """Return the share of the usual reports since `start`, and the lack in standard errors."""
-        delays, came = self._usual_delays(start), self._came
-        if delays.sum() < _FEWEST_USUAL:
+        arrivals, n_bins = self._arrivals, self._arrivals.n_bins
+        usual = arrivals.usual(start)
+        if usual.n_reports < _FEWEST_USUAL:
             return math.nan, 0.0
-        due = np.append(0, np.convolve(self._rows, delays)[: self._n_bins].cumsum())
+        came, due = (np.append(0, each.cumsum()) for each in (arrivals.came, arrivals.due(usual)))
         starts = self._starts(start)
-        firsts, ends = np.maximum(starts - self._span, 0), starts + self._n_bins - start
+        firsts, ends = np.maximum(starts - arrivals.span, 0), starts + n_bins - start
         n_before, n_since = came[starts] - came[firsts], came[ends] - came[starts]
         rates = n_before / np.maximum(due[starts] - due[firsts], 1)
         expected = rates * (due[ends] - due[starts])
         if not expected[-1]:
             return math.nan, 0.0
         share = float(n_since[-1] / expected[-1])
-        lately = max(start, self._n_bins - _BINS_IN_A_WINDOW)
+        lately = max(start, n_bins - BINS_IN_A_WINDOW)
         if came[-1] - came[lately] > (1 + share) / 2 * rates[-1] * (due[-1] - due[lately]):
             return share, 0.0  # it has passed
         # The root of a count has a variance of 1/4, and the usual rate has an error of its own.
         lacks = 2 * (np.sqrt(expected) - np.sqrt(n_since + 0.25))
         # Either stretch may have begun or ended just before a batch.
-        unlucky = n_since[-1] + self._in_a_batch * (1 + expected[-1] / n_before[-1])
+        unlucky = n_since[-1] + arrivals.in_a_batch * (1 + expected[-1] / n_before[-1])
         lacks[-1] = 2 * (np.sqrt(expected[-1]) - np.sqrt(unlucky + 0.25))
         lacks /= np.sqrt(1 + expected / np.maximum(n_before, 1))
-        return share, float(lacks[-1] / math.sqrt(_dispersion(lacks[:-1])))
+        return share, float(lacks[-1] / math.sqrt(_dispersion(lacks[:-1]) * (1 + usual.error)))
 
     def _all_came(self, start: int, share: float) -> bool:
         """Return whether the mature rows since `start` lack far fewer labels than a stall holds."""
-        mature = slice(start, self._n_bins - self._n_ages + 1)
-        held = self._counts[mature].sum() * (1 - share) / max(share, _LEAST_SHARE)
-        surplus = 2 * (math.sqrt(held / 2) - math.sqrt(self._unlabelled[mature].sum()))
+        arrivals = self._arrivals
+        mature = slice(start, arrivals.n_bins - arrivals.n_ages + 1)
+        held = arrivals.counts[mature].sum() * (1 - share) / max(share, _LEAST_SHARE)
+        surplus = 2 * (math.sqrt(held / 2) - math.sqrt(arrivals.unlabelled[mature].sum()))
         return self._two_sided and surplus > _BEYOND_CHANCE
 
     def _log_ratio(self, start: int, share: float) -> float:
         """Return the log likelihood ratio of a stall, from the rows before it alone."""
-        back_by = self._usual_delays(start).cumsum() + 0.5
-        counts, ages = self._counts.cumsum(axis=1), np.arange(self._n_ages - 1)
+        arrivals = self._arrivals
+        usual = arrivals.usual(start)
+        back_by, counts = usual.delays.cumsum(axis=1) + 0.5, arrivals.counts.cumsum(axis=1)
+        ages = np.arange(arrivals.n_ages - 1)
         cohorts = self._starts(start)[:, None] - 1 - ages
-        last_ages = np.minimum(ages + self._n_bins - start, self._n_ages - 1)
+        last_ages = np.minimum(ages + arrivals.n_bins - start, arrivals.n_ages - 1)
         totals = counts[cohorts, last_ages]
         after = (totals - counts[cohorts, ages]).sum(axis=1)
-        chances = 1 - back_by[ages] / back_by[last_ages]
-        errors = (after - totals @ chances) / np.sqrt(totals @ (chances * (1 - chances)) + 1)
+        parts = usual.parts(cohorts)
+        chances = 1 - back_by[parts, ages] / back_by[parts, last_ages]
+        expected = totals * chances
+        errors = (after - expected.sum(axis=1)) / np.sqrt(np.sum(expected * (1 - chances), 1) + 1)
         share = max(share, _LEAST_SHARE)
-        ratio = after[-1] * math.log(share) - totals[-1] @ np.log1p((share - 1) * chances)
-        return float(min(ratio, self._lead_over_cohorts(start)) / _dispersion(errors[:-1]))
+        ratio = after[-1] * math.log(share) - totals[-1] @ np.log1p((share - 1) * chances[-1])
+        ratio = min(ratio, self._lead_over_cohorts(start, usual))
+        return float(ratio / (_dispersion(errors[:-1]) * (1 + usual.error)))
 
-    def _lead_over_cohorts(self, start: int) -> float:
+    def _lead_over_cohorts(self, start: int, usual: Usual) -> float:
         """Return the log likelihood ratio of a step at `start` to the best one between cohorts."""
-        first = max(start - self._span, 0)
-        counts = self._counts[first:]
-        came = np.add.outer(np.arange(first, self._n_bins), np.arange(self._n_ages))
-        due = np.outer(self._rows[first:], self._usual_delays(start) + 0.1) * (came < self._n_bins)
+        arrivals = self._arrivals
+        cohorts = np.arange(max(start - arrivals.span, 0), arrivals.n_bins)
+        counts, came = arrivals.counts[cohorts], np.add.outer(cohorts, np.arange(arrivals.n_ages))
+        delays = usual.delays[usual.parts(cohorts)] + 0.1
+        due = arrivals.rows[cohorts, None] * delays * (came < arrivals.n_bins)
 
         def fit(n_before: Floats, due_before: Floats) -> Floats:
             sides = (n_before, due_before), (counts.sum() - n_before, due.sum() - due_before)

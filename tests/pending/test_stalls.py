@@ -9,7 +9,7 @@ from elise.pending.estimates import estimate_windows
 from elise.pending.log import known_at
 from elise.pending.stalls import find_stall
 from tests.pending.test_estimates import truth_of
-from tests.pending.worlds import stalled, world
+from tests.pending.worlds import in_office_hours, stalled, world
 
 
 def every_other(log):
@@ -69,12 +69,42 @@ def test_quiet_weekends_and_a_backlog_that_has_come_are_no_stall():
     assert stall_of(replace(log, label_times=caught_up), 107) is None
 
 
-def test_a_weekly_file_is_no_stall_on_any_day_but_half_of_one_is():
-    log, _ = world("churn", daily=300)
-    weekly = replace(log, label_times=np.ceil(log.label_times / 7) * 7)
+def in_files(log, days):
+    days = np.append(days, np.inf)
+    return replace(log, label_times=days[days.searchsorted(log.label_times)], horizon=45)
 
-    assert [stall_of(weekly, 112.4 + day) for day in range(7)] == [None] * 7
-    assert stall_of(stalled(weekly, every_other(log), since=90), 140.5)
+
+# Each feed, and when it next brings labels after day 102.9, a Friday night.
+UNEVEN_FEEDS = {
+    "office hours": (in_office_hours, 105.4),
+    "an office's queue": (lambda log: in_office_hours(log, queued=True), 105.4),
+    "weekly files": (lambda log: in_files(log, 7.0 * np.arange(30)), 105),
+    "files on any day": (lambda log: in_files(log, 7 * np.arange(30) + np.arange(30) % 4), 108),
+    "fortnightly files": (lambda log: in_files(log, 7.0 + 14 * np.arange(15)), 105),
+}
+
+
+@pytest.mark.parametrize("name", ["churn", "claims"])
+@pytest.mark.parametrize("feed", UNEVEN_FEEDS)
+def test_an_uneven_feed_is_no_stall_on_any_day_but_half_of_it_is(name, feed):
+    make_uneven, first_short = UNEVEN_FEEDS[feed]
+    log = make_uneven(world(name, daily=300, days=125)[0])
+
+    stall = stall_of(stalled(log, every_other(log), since=102.9), 116.5)
+
+    assert [stall_of(log, 112.4 + day) for day in range(7)] == [None] * 7
+    assert stall.sure and stall.share == pytest.approx(0.5, abs=0.08)
+    assert first_short - 3.5 < stall.since < first_short
+
+
+def test_a_segment_that_is_missing_from_the_files_is_named():
+    log = UNEVEN_FEEDS["files on any day"][0](world("churn", daily=300, days=116)[0])
+    missing = every_other(log)
+    segments = {0: np.flatnonzero(~missing), 1: np.flatnonzero(missing)}
+
+    stall = find_stall(known_at(stalled(log, missing, since=102.9), 116.5), 7, segments)
+
+    assert stall.sure and (stall.segments, stall.share) == ((1,), 0)
 
 
 def test_a_season_is_no_stall_once_its_rows_have_all_got_a_label():
