@@ -32,7 +32,8 @@ class Monitoring:
     - `verdict`: the answer in plain words, about `metric`.
     - `unmet`: a sentence for each test of `require` that failed.
     - `worse_since`: since when the model has been worse, or None.
-    - `slower_since`, `stopped_since`, `stalled_since`: the same for the labels' pace.
+    - `slower_since`, `stopped_since`, `stalled_since`: the same for the labels' pace. The last is
+      for a part of them, or for those of an outage that has ended.
     - `reading`, `positive`: how the data was understood, and the positive class.
 
     The examples here go on from that of `elise.monitor`.
@@ -52,7 +53,8 @@ class Monitoring:
         self.worse_since = self._moment(change.since if change else None)
         self.slower_since = self._moment(pace.slower_since)
         self.stopped_since = self._moment(pace.stopped_since)
-        self.stalled_since = self._moment(pace.stall.since if pace.stall else None)
+        shortfall = pace.stall or pace.gap
+        self.stalled_since = self._moment(shortfall.since if shortfall else None)
 
     @cached_property
     def windows(self) -> pd.DataFrame:

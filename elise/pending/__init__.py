@@ -11,8 +11,8 @@ Everything takes plain arrays and one `as_of`, and nothing later than `as_of` ch
   slower or stopped.
 - `estimates.estimate_windows(log, decisions, as_of, window)` returns `Estimates`: an `Estimate` for
   each window, segment and metric, the `record` of the self-check, the `pace`, the `reason` if there
-  are only bounds, and `worsening(metric)`. It alone looks for a stall of a part of the labels
-  (`arrivals`, `stalls`), and allows for one (`forecast`).
+  are only bounds, and `worsening(metric)`. It looks for a stall of a part of the labels
+  (`arrivals`, `stalls`), and allows for one (`forecast`). The model alone does not.
 - `measures.Decisions` holds what the model decided, and at what cost.
 
 The model is in `delays`, `clock`, `pauses` and `batches` (when a label comes), `labels` (what it

@@ -39,8 +39,11 @@ class Usual(NamedTuple):
 
 
 def count_arrivals(known: Known, of_class: int | None, window: float) -> "Arrivals":
-    """Count the reports of a class, or all. Files that keep no weekly hour go by when their
-    labels were ready, up to the last file unless the next is overdue."""
+    """Count the reports of a class, or of all.
+
+    Files that the week does not explain are counted by when their labels were ready. That count
+    ends with the last file, unless the next is overdue.
+    """
     log = known.log
     reports = known.reported if of_class is None else known.reported & (log.classes == of_class)
     times, came = log.times[reports], log.label_times[reports]
@@ -52,7 +55,7 @@ def count_arrivals(known: Known, of_class: int | None, window: float) -> "Arriva
     if np.mean(waits > 0) < _IN_FILES:
         return arrivals
     is_overdue = known.as_of - came.max() > LONGER_THAN_USUAL * np.quantile(waits, _A_LONG_WAIT)
-    until = known.as_of if is_overdue else came.max()
+    until = known.as_of if is_overdue else float(came.max())
     arrivals = Arrivals(log, times, draw_ready(times, ready, Seeds(0).rng("ready")), until, window)
     arrivals.date_by(np.unique(ready[:, 1]))
     return arrivals
@@ -69,10 +72,8 @@ class Arrivals:
         self.until = until
         n_windows = math.ceil(log.horizon / window / _MOST_WINDOWS_IN_A_HORIZON)
         self.width = n_windows * window / BINS_IN_A_WINDOW
-        in_a_week = 1
-        if log.week and self.width < log.week < _MOST_SPANS_IN_A_WEEK * max(
-            log.horizon, 2 * window
-        ):
+        in_a_week, span = 1, max(log.horizon, 2 * window)
+        if log.week and self.width < log.week < _MOST_SPANS_IN_A_WEEK * span:
             in_a_week = round(log.week / self.width)
             self.width = log.week / in_a_week
         n_ages = self.n_ages = math.ceil(log.horizon / self.width) + 1

@@ -160,7 +160,10 @@ class Contrast:
         r = np.zeros((len(rows), 2))
         for side, model in enumerate(self.delays):
             if model:
-                times, until = self._known.log.times[rows], self._heard_until[side]
+                times, gap = self._known.log.times[rows], self._known.gap
+                until: Floats | float = self._heard_until[side]
+                if gap:
+                    until = np.where(times <= gap.until, np.minimum(until, gap.since), until)
                 in_time = until - times < self._known.log.horizon
                 r[:, side] = np.where(in_time, model.of_silence(times, until, x), PAST_THE_HORIZON)
         return r

@@ -70,7 +70,7 @@ class Delays:
         least = np.minimum(least, np.nextafter(most, -np.inf))
         return np.column_stack([self._at_ages(least, x), self._at_ages(most, x)])
 
-    def of_silence(self, times: Floats, until: float, x: Floats) -> Floats:
+    def of_silence(self, times: Floats, until: Floats | float, x: Floats) -> Floats:
         """Return the r that each row's label exceeds if it has not come by `until`."""
         return self._at_ages(self._clock.between(times, until), x)
 

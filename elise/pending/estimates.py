@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -96,7 +96,7 @@ def estimate_windows(
         record = judge(replay(whole.model.known, decisions, window, seed))
 
     pace, simpler = whole.pace, None
-    if pace.stall or pace.stopped_since is not None:  # the simpler estimates would be misled
+    if pace.stall or pace.gap or pace.stopped_since is not None:  # they mislead simpler estimates
         record = record.for_the_model_alone()
     if whole.model and any(each.method != MODEL or each.lean for each in record.checks.values()):
         simpler = Simpler(known, decisions, window)
@@ -104,7 +104,8 @@ def estimate_windows(
     table.add(None, everything, whole)
     for segment, rows in parts.items():
         is_hit = pace.stall and segment in (pace.stall.segments or parts)
-        own = Forecast(known.take(rows), pace.stall if is_hit else None, window, seed)
+        own_rows = replace(known.take(rows), gap=pace.gap)  # they may be too few to show it
+        own = Forecast(own_rows, pace.stall if is_hit else None, window, seed)
         table.add(segment, rows, own if own.model else whole, has_own_model=bool(own.model))
     n_lost = int(np.count_nonzero(whole.known.mature & (known.log.classes < 0)))
     return Estimates(table.estimates, record, pace, whole.reason, known.n_late, n_lost, table.draws)

@@ -51,6 +51,8 @@ class Forecast:
         except TooLittleHistory as error:
             self.reason = str(error) if self.known.pending.any() else None
             return
+        if gap := self.model.known.gap:
+            self.known = replace(known_at(self.known.log, known.as_of, gap.since), gap=gap)
         if stall is None or not stall.in_doubt:
             return
         if not stall.sure and self.model.pace.slower_since is not None:  # that explains it
@@ -62,7 +64,7 @@ class Forecast:
     @property
     def pace(self) -> Pace:
         if self._stall and self._stall.sure:  # whatever else the model sees comes of that
-            return Pace(stall=self._stall)
+            return Pace(stall=self._stall, gap=self.known.gap)
         pace = self.model.pace if self.model else find_pace(self.known, [])
         return replace(pace, stall=self._stall)
 

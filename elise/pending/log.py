@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -60,6 +61,13 @@ class Log:
         )
 
 
+class Gap(NamedTuple):
+    """A pause between two arrivals, whose labels have not come since, though later ones have."""
+
+    since: float
+    until: float
+
+
 @dataclass(frozen=True)
 class Known:
     """The rows up to `as_of`, with nothing in them that came later."""
@@ -70,6 +78,7 @@ class Known:
     reported: Mask  # within the horizon
     mature: Mask  # so old that a label is no longer expected
     n_late: int  # labels that came after the horizon
+    gap: Gap | None = None  # of the rows up to its end, silence counts only up to its start
 
     @property
     def learned_at(self) -> Floats:
@@ -118,6 +127,14 @@ def forget_since(known: Known, moment: float) -> Known:
     """Return the same rows without the labels that came after a `moment`, or the silence since."""
     label_times = np.where(known.log.label_times > moment, np.inf, known.log.label_times)
     return known_at(replace(known.log, label_times=label_times), known.as_of, moment)
+
+
+def forget_gap(known: Known, gap: Gap) -> Known:
+    """Return the same rows with nothing heard since the `gap` of those that it may have hit."""
+    log = known.log
+    hit = (log.times <= gap.until) & (log.label_times > gap.since)
+    log = replace(log, label_times=np.where(hit, np.inf, log.label_times))
+    return replace(known_at(log, known.as_of, gap.since), heard_until=known.heard_until, gap=gap)
 
 
 def heard_until(

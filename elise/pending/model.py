@@ -1,5 +1,6 @@
 """The classes of pending rows. With more than two classes, each is fitted against the rest."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +11,7 @@ from elise.core.seeds import Seeds
 from elise.pending.contrast import FEWEST_REPORTS, Contrast
 from elise.pending.drift import Blocks
 from elise.pending.likelihood import posterior
-from elise.pending.log import Known, Log, forget_since, known_at
+from elise.pending.log import Known, Log, forget_gap, forget_since, known_at
 from elise.pending.pace import Pace, find_pace
 from elise.pending.pauses import find_pauses
 from elise.pending.posterior import N_DRAWS
@@ -29,7 +30,8 @@ class TooLittleHistory(EliseError):
 class Pending:
     """A fitted model. `rows` are ascending positions among the log's rows up to `as_of`.
 
-    Its `known` leaves out the labels of a backlog that is still coming.
+    Its `known` leaves out the labels of a backlog that is still coming, and of the rows that a
+    gap may have hit. See `pauses`.
     """
 
     @on_one_thread
@@ -37,9 +39,13 @@ class Pending:
         self._all_known = known
         self._rng = Seeds(seed).rng("pending")
         rows = _history(known, window)
-        lost, backlog_since = find_pauses(known, known.log.times[rows[0]], self._rng)
+        lost, backlog_since, gap = find_pauses(known, known.log.times[rows[0]], self._rng)
+        gap = known.gap or gap
         if backlog_since is not None:
             known = forget_since(known, backlog_since)
+        if gap:
+            known = forget_gap(known, gap)
+        if known is not self._all_known:
             rows = _history(known, window)
         self.known = known
         blocks = Blocks(window, span=max(known.as_of - known.log.times[rows[0]], window / 100))
@@ -48,7 +54,7 @@ class Pending:
 
     @cached_property
     def pace(self) -> Pace:
-        return find_pace(self._all_known, self._contrasts)
+        return replace(find_pace(self._all_known, self._contrasts), gap=self.known.gap)
 
     def prior(self, rows: Ints) -> Floats:
         """Return p as [row, class]: the chance of each class, before anything is heard."""

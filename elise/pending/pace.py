@@ -8,7 +8,7 @@ from elise.core.arrays import Mask
 from elise.pending.batches import LONGER_THAN_USUAL
 from elise.pending.contrast import MISSED_BY_ONE_SIDE, Contrast
 from elise.pending.drift import SLOWDOWNS, SPREADS
-from elise.pending.log import Known, reports_missed
+from elise.pending.log import Gap, Known, reports_missed
 from elise.pending.stalls import Stall
 
 _FEWEST_MISSED = 10  # reports, to speak of a stop
@@ -27,6 +27,7 @@ class Pace:
     recent_delay: float | None = None
     stopped_class: int | None = None  # if only its labels have stopped
     stall: Stall | None = None  # of a part of the labels
+    gap: Gap | None = None
 
 
 def find_pace(known: Known, contrasts: list[Contrast]) -> Pace:

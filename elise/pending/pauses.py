@@ -1,10 +1,12 @@
 """Pauses in the arrival of all labels, where the weekly clock expects none.
 
-After a pause, either a backlog comes in a rush, or work goes on where it had stopped.
+After a pause, a backlog comes in a rush, or work goes on where it had stopped, or neither.
 
 - A backlog is a batch (see `batches`). While it is still coming, a silent row may be in it or not,
   so the model goes by the labels from before.
 - Without a backlog, as after a holiday, the pause is lost time, in which no row has aged.
+- If its labels do not come even so, as when a file is mislaid, it is a gap. A silent row from
+  before its end may have had its label in it, so those rows go by the labels from before.
 
 Otherwise a day's silence of the quicker class would pass for a flood of the slower.
 """
@@ -16,7 +18,7 @@ import numpy as np
 from elise.core.arrays import Floats, Ints
 from elise.pending.batches import BURST
 from elise.pending.clock import Clock, fit_clock
-from elise.pending.log import Known
+from elise.pending.log import Gap, Known
 
 _MOST_REPORTS = 20_000  # the newest mature ones, which show the usual delays
 _MOST_PAUSES = 50
@@ -26,6 +28,7 @@ _FEWEST_BEFORE, _PAUSES_BEFORE = 100, 3  # reports and lengths of the pause, to 
 _RUSH, _LONGEST_RUSH = 2.0, 0.25  # times the usual rate, and times the pause
 _AT_ONCE, _LEAST_IN_A_FILE = 0.003, 0.25  # of the pause, and of the reports due in it
 _BEYOND_CHANCE = 3.3  # standard errors
+_MUCH_OF_A_PAUSE, _MUCH_OF_WHAT_IS_OWED = 0.25, 0.15  # of their reports
 _NEARLY_AS_LONG = 0.7
 _USUAL = 0.15  # of all time, in pauses nearly as long: so weekends and weekly files are usual
 
@@ -33,6 +36,7 @@ _USUAL = 0.15  # of all time, in pauses nearly as long: so weekends and weekly f
 class Pauses(NamedTuple):
     lost: Floats  # [pause, 2]: the start and the end of each stretch of lost time, in order
     backlog_since: float | None  # the last arrival before a backlog that is still coming
+    gap: Gap | None  # from the first to the last, of those that ended within the horizon
 
 
 def find_pauses(known: Known, since: float, rng: np.random.Generator) -> Pauses:
@@ -47,7 +51,11 @@ def find_pauses(known: Known, since: float, rng: np.random.Generator) -> Pauses:
     starts, lengths = feed.lost_time()
     lost = np.column_stack([arrivals[starts], clock.after(arrivals[starts], lengths)])
     last = feed.last_before_a_backlog()
-    return Pauses(lost, None if last is None else float(arrivals[last]))
+    gaps = feed.lasts_before_gaps()
+    gap = Gap(float(arrivals[gaps[0]]), float(arrivals[gaps[-1] + 1])) if gaps else None
+    if gap:
+        lost = lost[(lost[:, 0] < gap.since) | (lost[:, 0] > gap.until)]
+    return Pauses(lost, None if last is None else float(arrivals[last]), gap)
 
 
 class _Rush(NamedTuple):
@@ -65,37 +73,76 @@ class _Feed:
         self._rows = clock.between(start, log.times[log.times.searchsorted(since) :])
         self._came = clock.between(start, arrivals)
         self._now = max(clock.between(start, known.heard_until)[0], self._came[-1])
-        self._gaps = np.diff(self._came)
+        self._lengths = np.diff(self._came)
+        self._known, self._arrivals = known, arrivals
         delays = clock.between(log.times[mature], log.label_times[mature])
         self._delays = np.quantile(delays, (np.arange(_N_POINTS) + 0.5) / _N_POINTS)
+        usual = np.median(self._lengths[self._lengths > 0]) if self._lengths.any() else 0.0
+        self._beyond_usual = self._lengths - usual  # bare dates are a day apart anyway
+        least = np.sort(self._beyond_usual)[-_MOST_PAUSES:].min(initial=np.inf)
+        self._longest = np.flatnonzero(self._beyond_usual > max(least, 0)).tolist()
 
     def lost_time(self) -> tuple[Ints, Floats]:
         """Return the unusual pauses that left no backlog, and the time lost in each."""
-        gaps = self._gaps[self._gaps > 0]
-        if len(gaps) < 2:
-            return np.empty(0, int), np.empty(0)
-        beyond_usual = self._gaps - np.median(gaps)  # bare dates are a day apart anyway
-        least = max(np.sort(beyond_usual)[-_MOST_PAUSES:][0], 0)
         lasts = [
             last
-            for last in np.flatnonzero(beyond_usual > least).tolist()
-            if self._rush_after(last).missing > beyond_usual[last] / 2
-            and gaps[gaps >= _NEARLY_AS_LONG * self._gaps[last]].sum() < _USUAL * gaps.sum()
+            for last in self._longest
+            if self._rush_after(last).missing > self._beyond_usual[last] / 2
+            and not self._is_usual(last)
         ]
-        return np.array(lasts, int), beyond_usual[lasts]
+        return np.array(lasts, int), self._beyond_usual[lasts]
+
+    def lasts_before_gaps(self) -> list[int]:
+        return [
+            last
+            for last in self._longest
+            if self._arrivals[last + 1] > self._known.as_of - self._known.log.horizon
+            and not self._recurs(last)
+            and self._is_a_gap(last)
+        ]
 
     def last_before_a_backlog(self) -> int | None:
         """Return the pause after which labels are still missing, and still come in a rush."""
-        recent = self._now - self._came[1:] < (_LONGEST_RUSH + BURST) * self._gaps
+        recent = self._now - self._came[1:] < (_LONGEST_RUSH + BURST) * self._lengths
         for last in np.flatnonzero(recent).tolist():
             rush = self._rush_after(last)
             if rush.missing and not rush.is_over:
                 return last
         return None
 
+    def _is_usual(self, last: int) -> bool:
+        lengths = self._lengths
+        return lengths[lengths >= _NEARLY_AS_LONG * lengths[last]].sum() >= _USUAL * lengths.sum()
+
+    def _recurs(self, last: int) -> bool:
+        """Return whether another was like it just before or since, as under a new schedule."""
+        length = self._lengths[last]
+        first = self._came.searchsorted(self._came[last] - _PAUSES_BEFORE * length)
+        return int(np.count_nonzero(self._lengths[first:] >= _NEARLY_AS_LONG * length)) > 1
+
+    def _is_a_gap(self, last: int) -> bool:
+        """Return whether the rows up to a pause's end lack labels that they should have by now."""
+        rush = self._rush_after(last)
+        if not (rush.missing and rush.is_over):
+            return False
+        start, end = self._came[last : last + 2]
+        rows = self._rows[: self._rows.searchsorted(end, side="right")]
+        by_start, by_end, by_now = self._due_by(np.array([start, end, self._now]), rows)
+        if rush.missing > (1 - _MUCH_OF_A_PAUSE) * (end - start):  # no backlog: perhaps a holiday
+            delayed = np.minimum(rows + (end - start), end)
+            by_now = self._due_by(np.array([self._now]), delayed)[0]
+        rate = self._rate_before(last)
+        in_pause, owed = rate * (np.array([by_end, by_now]) - by_start)
+
+        known, (since, until) = self._known, self._arrivals[last : last + 2]
+        came = known.reported & (known.log.times <= until) & (known.log.label_times > since)
+        by_chance = _BEYOND_CHANCE * np.sqrt(max(owed, 0))
+        enough = max(by_chance, _MUCH_OF_A_PAUSE * in_pause, _MUCH_OF_WHAT_IS_OWED * owed)
+        return bool(owed - np.count_nonzero(came) > enough)
+
     def _rush_after(self, last: int) -> _Rush:
-        (start, end), gap = self._came[last : last + 2], self._gaps[last]
-        until = self._came[self._came.searchsorted(end + _LONGEST_RUSH * gap, side="right") - 1]
+        (start, end), length = self._came[last : last + 2], self._lengths[last]
+        until = self._came[self._came.searchsorted(end + _LONGEST_RUSH * length, side="right") - 1]
         moments = np.linspace(end, until, _N_POINTS)
         due = self._rate_before(last) * (self._due_by(moments) - self._due_by(np.array([start])))
         came = self._came.searchsorted(moments, side="right") - (last + 1)
@@ -103,19 +150,20 @@ class _Feed:
         lack, in_pause = due[peak] - came[peak], due[0]
         is_short = in_pause >= _FEWEST_DUE and lack > _BEYOND_CHANCE * np.sqrt(in_pause)
         is_a_file = (
-            moments[peak] - end < _AT_ONCE * gap and came[peak] > _LEAST_IN_A_FILE * in_pause
+            moments[peak] - end < _AT_ONCE * length and came[peak] > _LEAST_IN_A_FILE * in_pause
         )
-        has_ebbed = self._now - moments[peak] > BURST * gap
-        return _Rush(gap * lack / in_pause if is_short else 0.0, is_a_file or has_ebbed)
+        has_ebbed = self._now - moments[peak] > BURST * length
+        return _Rush(length * lack / in_pause if is_short else 0.0, is_a_file or has_ebbed)
 
     def _rate_before(self, last: int) -> float:
         """Return the reports for each row, just before a pause, since the outcomes may drift."""
         until = self._came[last]
         enough = self._came[max(last - _FEWEST_BEFORE, 0)]
-        ends = np.array([min(until - _PAUSES_BEFORE * self._gaps[last], enough), until])
+        ends = np.array([min(until - _PAUSES_BEFORE * self._lengths[last], enough), until])
         n_came, n_rows = np.diff([self._came.searchsorted(ends, side="right"), self._due_by(ends)])
         return float(n_came[0] / max(n_rows[0], n_came[0], 1))
 
-    def _due_by(self, moments: Floats) -> Floats:
+    def _due_by(self, moments: Floats, rows: Floats | None = None) -> Floats:
         """Return how many reports would have come by each moment, if every row had one."""
-        return self._rows.searchsorted(moments[:, None] - self._delays).mean(axis=1)
+        rows = self._rows if rows is None else rows
+        return rows.searchsorted(moments[:, None] - self._delays).mean(axis=1)

@@ -25,9 +25,11 @@ import numpy as np
 from scipy.special import expit, xlogy
 
 from elise.core.arrays import Floats, Ints
+from elise.core.seeds import Seeds
 from elise.pending.arrivals import BINS_IN_A_WINDOW, Usual, count_arrivals
 from elise.pending.horizon import common_classes
 from elise.pending.log import Known
+from elise.pending.pauses import find_pauses
 
 _SPANS_OF_A_STALL = 3
 _LASTING = 3  # windows
@@ -35,7 +37,7 @@ _FEWEST_USUAL = 30  # reports, to know the usual rate and delays by
 _BEYOND_CHANCE = 3.3  # standard errors of the shortfall
 _LEAST_SHARE, _MOST_SHARE = 0.01, 0.9
 _PRIOR_LOG_ODDS = -1.0
-_SURE, _POSSIBLE = 0.99, 0.1  # chances that it is the feed
+_SURE, _LIKELY, _POSSIBLE = 0.99, 0.9, 0.1  # chances that it is the feed
 
 
 @dataclass(frozen=True)
@@ -64,13 +66,12 @@ def find_stall(known: Known, window: float, segments: dict[int, Ints]) -> Stall 
 
     `segments` has the rows of each. The stall of a small one may not show among all rows.
     """
-    if not (known.mature.any() and known.log.horizon):
+    if not ((known.mature & known.reported).any() and known.log.horizon):
         return None
-    stall = _stall_of(known, window)
-    if not (stall and stall.sure):
-        own = [_stall_of(known.take(rows), window) for rows in segments.values()]
-        sure = [each for each in own if each and each.sure]
-        stall = min(sure, key=lambda each: each.since, default=stall)
+    stall = _stall_anywhere(known, window, segments, after=-math.inf)
+    gap = find_pauses(known, known.log.times[0], Seeds(0).rng("pauses")).gap if stall else None
+    if stall and gap and stall.since < gap.until:  # the gap is what lacks
+        stall = _stall_anywhere(known, window, segments, after=gap.until)
     if stall is None or not segments:
         return stall
 
@@ -86,16 +87,27 @@ def find_stall(known: Known, window: float, segments: dict[int, Ints]) -> Stall 
     return stall if math.isnan(share) else replace(stall, share=share, segments=hit)
 
 
-def _stall_of(known: Known, window: float) -> Stall | None:
+def _stall_anywhere(
+    known: Known, window: float, segments: dict[int, Ints], after: float
+) -> Stall | None:
+    stall = _stall_of(known, window, after)
+    if stall and stall.sure:
+        return stall
+    own = [_stall_of(known.take(rows), window, after) for rows in segments.values()]
+    sure = [each for each in own if each and each.sure]
+    return min(sure, key=lambda each: each.since, default=stall)
+
+
+def _stall_of(known: Known, window: float, after: float) -> Stall | None:
     """Look at all labels, and at those of each common class. Name one if it alone is short."""
     if not known.reported.any():
         return None
     codes = common_classes(known.log.classes[known.reported]).tolist()
-    of_all = _Search(known, None, window).stall()
+    of_all = _Search(known, None, window).stall(after)
     if len(codes) < 2:
         return of_all
     searches = [_Search(known, code, window) for code in codes]
-    found = [stall for stall in (of_all, *(each.stall() for each in searches)) if stall]
+    found = [stall for stall in (of_all, *(each.stall(after) for each in searches)) if stall]
     if not found:
         return None
     stall = max(found, key=lambda each: (min(each.chance, _SURE), -each.share))
@@ -111,13 +123,13 @@ class _Search:
         self._of_class, self._window = of_class, window
         self._two_sided = known.log.silent is None
 
-    def stall(self, not_before: int = 0) -> Stall | None:
-        """Take the deepest shortfall that is surely the feed's, or else the deepest of all."""
+    def stall(self, after: float) -> Stall | None:
+        """Take the deepest shortfall that is surely the feed's, or else likely, or else of all."""
         arrivals, found = self._arrivals, []
         n_bins, width = arrivals.n_bins, arrivals.width
         longest = min(_SPANS_OF_A_STALL * arrivals.span, n_bins - arrivals.n_ages - 1)
         sinces, starts = np.unique(arrivals.sinces, return_index=True)
-        possible = np.isfinite(sinces) & (starts >= max(n_bins - longest, not_before))
+        possible = np.isfinite(sinces) & (sinces >= after) & (starts >= n_bins - longest)
         for since, start in zip(sinces[possible].tolist(), starts[possible].tolist(), strict=True):
             share, depth = self._shortfall(start)
             if share < _MOST_SHARE and depth > _BEYOND_CHANCE:
@@ -126,9 +138,11 @@ class _Search:
                 found.append((Stall(since, share, chance, lasting, self._of_class), depth, start))
         if not found:
             return None
-        stall, _, start = max(found, key=lambda each: (each[0].sure, each[1]))
+        stall, _, start = max(
+            found, key=lambda each: (each[0].sure, each[0].chance > _LIKELY, each[1])
+        )
         if self._all_came(start, stall.share):  # a later one must fall short of the new level
-            return self.stall(not_before=start + arrivals.span)
+            return self.stall(after=stall.since + (arrivals.span - 0.5) * width)
         return stall if stall.chance > _POSSIBLE else None
 
     def share_since(self, since: float) -> float:

@@ -34,12 +34,12 @@ def assert_the_share_is_estimated(log, as_of):
 
 
 def test_a_holiday_is_lost_time_and_a_weekend_is_not():
-    lost, backlog_since = pauses_of(in_office_hours(quick("churn"), holidays=[MONDAY]), 102)
+    lost, backlog_since, gap = pauses_of(in_office_hours(quick("churn"), holidays=[MONDAY]), 102)
 
     ((start, end),) = lost
     assert start == pytest.approx(FRIDAY_EVENING, abs=0.01)
     assert MONDAY + 17 / 24 < end < MONDAY + 1 + 9.5 / 24  # the clock stands all night anyway
-    assert backlog_since is None
+    assert backlog_since is None and gap is None
 
 
 def test_a_backlog_loses_no_time_and_is_set_aside_only_while_it_comes():
@@ -56,7 +56,7 @@ def test_a_file_that_holds_far_fewer_reports_is_believed():
     log = stalled(log, (log.times > 90) & (np.arange(len(log.times)) % 2 == 0), since=0)
     weekly = replace(log, label_times=np.ceil(log.label_times / 7) * 7, horizon=17)
 
-    lost, backlog_since = pauses_of(weekly, MONDAY + 0.05)
+    lost, backlog_since, _ = pauses_of(weekly, MONDAY + 0.05)
 
     assert backlog_since is None and not len(lost)
 
@@ -100,18 +100,68 @@ def test_the_second_weekend_of_a_log_is_no_stop():
     assert find_stop(known_at(short, MONDAY - 0.1)).stopped_since is None
 
 
-def test_the_estimated_reading_is_not_misled_by_half_a_backlog():
-    log, as_of = in_office_hours(quick("claims"), queued=True), MONDAY + 0.42
-    log = log.take(slice(*log.times.searchsorted([MONDAY - 42, as_of])))
-    monday, back = pd.Timestamp("2025-01-06"), log.label_times <= as_of
-    frame = pd.DataFrame({"t": monday + pd.to_timedelta(log.times, "D")})
-    frame["back"] = monday + pd.to_timedelta(np.where(back, log.label_times, np.nan), "D")
-    frame["y"], frame["p"] = np.where(back, log.classes, np.nan), log.probabilities[:, 1]
+def losing(log, since, until):
+    return stalled(log, log.label_times < until, since)
 
-    result = elise.evaluate(
-        frame, time="t", class_="y", label_time="back", score="p", horizon="13d"
-    )
+
+@pytest.mark.parametrize("name", ["churn", "claims"])
+@pytest.mark.parametrize("feed", ["even", "office hours", "weekly files"])
+def test_labels_that_were_lost_in_an_outage_are_not_taken_for_a_change(name, feed):
+    log = replace(quick(name), horizon=17)
+    if feed == "office hours":
+        log = in_office_hours(log)
+    elif feed == "weekly files":
+        log = replace(log, label_times=np.ceil(log.label_times / 7) * 7)
+    log = losing(log, MONDAY - 0.1, MONDAY + 3)
+
+    model = fit_pending(log, MONDAY + 7.1, 7)
+
+    rows = np.flatnonzero((log.times > MONDAY) & (log.times <= MONDAY + 7))
+    low, middle, high = np.quantile(model.draw(rows).mean(axis=1), [0.05, 0.5, 0.95])
+    assert abs(middle - log.classes[rows].mean()) < high - low < 0.1  # 3.3 standard errors
+    arrivals = log.label_times[np.isfinite(log.label_times)]
+    assert model.pace.gap == (arrivals[arrivals < MONDAY].max(), arrivals[arrivals > MONDAY].min())
+
+
+def test_an_outage_whose_labels_have_come_since_is_no_gap():
+    log = quick("claims")
+    out = (log.label_times > MONDAY) & (log.label_times < MONDAY + 3)
+    resent = replace(log, label_times=np.where(out, MONDAY + 6, log.label_times))
+
+    assert pauses_of(resent, MONDAY + 5.9).gap == pytest.approx((MONDAY, MONDAY + 3), abs=0.05)
+    assert pauses_of(resent, MONDAY + 6.1).gap is None
+
+
+@pytest.mark.parametrize("change", ["still", "abrupt"])
+def test_a_gap_is_named_and_a_fall_after_it_still_shows(change):
+    log = losing(world("claims", change, daily=200, days=112)[0], 92, 99)
+
+    result = elise.monitor(**as_a_user_has_it(log, 112), horizon="30d", by="7d")
+
+    assert result.verdict.startswith("Labels are missing: their feed paused between 2025-04-07")
+    assert result.stalled_since.round("D") == pd.Timestamp("2025-04-08", tz=result.stalled_since.tz)
+    assert (result.worse_since is None) == (change == "still")
+
+
+@pytest.mark.parametrize("trouble", ["half a backlog", "a partial stall", "an outage"])
+def test_the_estimated_reading_is_not_misled_by_the_feed(trouble):
+    log, as_of = in_office_hours(quick("claims"), queued=True), MONDAY + 0.42
+    if trouble == "a partial stall":
+        log = stalled(log, np.arange(len(log.times)) % 2 == 0, since=MONDAY - 7)
+    elif trouble == "an outage":
+        log = losing(log, MONDAY - 8, MONDAY - 4)
+    log = log.take(slice(*log.times.searchsorted([MONDAY - 56, as_of])))
+
+    result = elise.evaluate(**as_a_user_has_it(log, as_of), horizon="13d")
 
     found = result.metrics.query("reading == 'estimated' and metric == 'accuracy'").iloc[0]
     truth = np.mean((log.probabilities[:, 1] > 0.5) == log.classes)
     assert found.value == pytest.approx(truth, abs=0.003)
+
+
+def as_a_user_has_it(log, as_of):
+    monday, back = pd.Timestamp("2025-01-06"), log.label_times <= as_of
+    frame = pd.DataFrame({"t": monday + pd.to_timedelta(log.times, "D")})
+    frame["back"] = monday + pd.to_timedelta(np.where(back, log.label_times, np.nan), "D")
+    frame["y"], frame["p"] = np.where(back, log.classes, np.nan), log.probabilities[:, 1]
+    return {"data": frame, "time": "t", "class_": "y", "label_time": "back", "score": "p"}

@@ -72,6 +72,8 @@ def _labels_short_since(found: Status, segment: int | None) -> float:
     pace = found.estimates.pace
     if (stall := pace.stall) and (segment is None or segment in (stall.segments or found.segments)):
         return stall.since
+    if pace.gap:
+        return pace.gap.since
     return -np.inf if pace.stopped_since is None else pace.stopped_since
 
 

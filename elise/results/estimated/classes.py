@@ -8,8 +8,9 @@ import numpy as np
 from elise.core.arrays import Ints, Mask
 from elise.core.time import WEEK
 from elise.pending.horizon import fit_horizon
-from elise.pending.log import Log, known_at
+from elise.pending.log import Log, forget_since, known_at
 from elise.pending.model import ROWS_AT_ONCE, Pending, TooLittleHistory
+from elise.pending.stalls import find_stall
 from elise.results.estimated.view import NoEstimate, OwnersView
 from elise.streams.stream import UNKNOWN
 
@@ -71,6 +72,10 @@ class Classes:
             week=WEEK if view.rules.dated else None,
         )
         known = known_at(log, view.rules.at)
+        window = (view.rules.at - log.times[0]) / _WINDOWS
+        stall = find_stall(known, window, {}) if view.rules.logged else None
+        if stall and not stall.in_doubt:
+            known = forget_since(known, stall.since)
         unknown = view.classes[rows] == UNKNOWN
         if view.silent is not None:
             self.settled[rows[unknown & known.mature]] = view.silent
@@ -81,11 +86,11 @@ class Classes:
             _refuse_lost_labels(unknown[known.mature], view.chance[rows[0]])
         if (unknown & view.scored[rows]).any():
             try:
-                model = Pending(known, (view.rules.at - log.times[0]) / _WINDOWS, seed)
+                model = Pending(known, window, seed)
             except TooLittleHistory as error:
                 raise NoEstimate(str(error)) from None
-            # The first of a backlog are drawn anew, or the rest would not be a fair sample.
-            unknown |= model.known.pending & known.reported
+            # Labels that the model has set aside are drawn anew, or the rest were no fair sample.
+            unknown |= model.known.pending
             self.settled[rows[unknown]] = UNKNOWN
             self._models.append((model, rows, np.flatnonzero(unknown & view.scored[rows])))
 

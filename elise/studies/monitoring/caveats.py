@@ -51,10 +51,13 @@ def about_the_record(found: Status) -> Iterator[str]:
     yield f"{text}. Its interval held the outcome {check.coverage:.0%} of the time."
     if max(record.widening, record.older_widening) >= _WORTH_A_WORD:
         newest, older = f"{record.widening:.1f}", f"{record.older_widening:.1f}"
-        text = f"By that record, the intervals here are made {newest} times as wide"
-        if older != newest:
-            text += f" in the latest window, and {older} times in older ones"
-        yield f"{text}."
+        if record.widening < _WORTH_A_WORD:
+            how = f"{older} times as wide in all but the latest window"
+        elif older == newest or record.older_widening < _WORTH_A_WORD:
+            how = f"{newest} times as wide" + " in the latest window" * (older != newest)
+        else:
+            how = f"{newest} times as wide in the latest window, and {older} times in older ones"
+        yield f"By that record, the intervals here are made {how}."
     if check.lean >= _LEAN_WORTH_A_WORD:
         yield f"The estimate is moved {check.lean:.0%} of the way to the mean of simpler ones."
     if record.n_dates < FEWEST_REPLAYS:

@@ -57,6 +57,16 @@ def stalled(found: Status) -> Iterator[str]:
         )
 
 
+def gap(found: Status) -> Iterator[str]:
+    if (gap := found.estimates.pace.gap) is not None:
+        since, until = (format_moment(each, found.watch.reading.dated) for each in gap)
+        yield (
+            f"Labels are missing: their feed paused between {since} and {until}, and many of "
+            "those that were due then have not come since. Have them sent again. The estimates do "
+            "not take that silence for an outcome."
+        )
+
+
 def slower(found: Status) -> Iterator[str]:
     pace = found.estimates.pace
     if pace.slower_since is not None:

@@ -26,6 +26,7 @@ def verdict(found: Status) -> list[str]:
     parts = [
         feed.stopped(found),
         feed.stalled(found),
+        feed.gap(found),
         why_only_bounds(found) if found.estimates.reason else _change(found),
         _latest(found),
         _segments(found),
