@@ -138,7 +138,8 @@ class _Feed:
         came = known.reported & (known.log.times <= until) & (known.log.label_times > since)
         by_chance = _BEYOND_CHANCE * np.sqrt(max(owed, 0))
         enough = max(by_chance, _MUCH_OF_A_PAUSE * in_pause, _MUCH_OF_WHAT_IS_OWED * owed)
-        return bool(owed - np.count_nonzero(came) > enough)
+        # A pause cannot have lost more than was due in it. Any further lack has another cause.
+        return bool(min(owed - np.count_nonzero(came), in_pause) > enough)
 
     def _rush_after(self, last: int) -> _Rush:
         (start, end), length = self._came[last : last + 2], self._lengths[last]

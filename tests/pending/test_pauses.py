@@ -132,6 +132,13 @@ def test_an_outage_whose_labels_have_come_since_is_no_gap():
     assert pauses_of(resent, MONDAY + 6.1).gap is None
 
 
+def test_a_short_pause_is_not_blamed_for_far_more_labels_than_were_due_in_it():
+    log, _ = world("churn", daily=600, days=110)
+    fewer = stalled(log, np.arange(len(log.times)) % 2 == 0, since=MONDAY)
+
+    assert pauses_of(losing(fewer, MONDAY, MONDAY + 0.3), MONDAY + 10).gap is None
+
+
 @pytest.mark.parametrize("change", ["still", "abrupt"])
 def test_a_gap_is_named_and_a_fall_after_it_still_shows(change):
     log = losing(world("claims", change, daily=200, days=112)[0], 92, 99)
