@@ -13,7 +13,7 @@ from elise.pending.drift import Blocks
 from elise.pending.likelihood import posterior
 from elise.pending.log import Known, Log, forget_gap, forget_since, known_at
 from elise.pending.pace import Pace, find_pace
-from elise.pending.pauses import find_pauses
+from elise.pending.pauses import find_pauses, latest_holiday
 from elise.pending.posterior import N_DRAWS
 from elise.pending.threads import on_one_thread
 
@@ -48,13 +48,15 @@ class Pending:
         if known is not self._all_known:
             rows = _history(known, window)
         self.known = known
+        self._holiday = latest_holiday(lost, known.as_of - known.log.horizon, window)
         blocks = Blocks(window, span=max(known.as_of - known.log.times[rows[0]], window / 100))
         codes = [1] if known.log.n_classes == 2 else range(known.log.n_classes)
         self._contrasts = [Contrast(known, code, rows, blocks, lost, self._rng) for code in codes]
 
     @cached_property
     def pace(self) -> Pace:
-        return replace(find_pace(self._all_known, self._contrasts), gap=self.known.gap)
+        pace = find_pace(self._all_known, self._contrasts)
+        return replace(pace, gap=self.known.gap, holiday=self._holiday)
 
     def prior(self, rows: Ints) -> Floats:
         """Return p as [row, class]: the chance of each class, before anything is heard."""

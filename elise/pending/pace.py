@@ -28,6 +28,7 @@ class Pace:
     stopped_class: int | None = None  # if only its labels have stopped
     stall: Stall | None = None  # of a part of the labels
     gap: Gap | None = None
+    holiday: tuple[float, float] | None = None  # a long, recent pause that counts as lost time
 
 
 def find_pace(known: Known, contrasts: list[Contrast]) -> Pace:

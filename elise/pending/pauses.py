@@ -29,6 +29,7 @@ _RUSH, _LONGEST_RUSH = 2.0, 0.25  # times the usual rate, and times the pause
 _AT_ONCE, _LEAST_IN_A_FILE = 0.003, 0.25  # of the pause, and of the reports due in it
 _BEYOND_CHANCE = 3.3  # standard errors
 _MUCH_OF_A_PAUSE, _MUCH_OF_WHAT_IS_OWED = 0.25, 0.15  # of their reports
+_WORTH_A_WORD = 0.25  # windows
 _NEARLY_AS_LONG = 0.7
 _USUAL = 0.15  # of all time, in pauses nearly as long: so weekends and weekly files are usual
 
@@ -56,6 +57,12 @@ def find_pauses(known: Known, since: float, rng: np.random.Generator) -> Pauses:
     if gap:
         lost = lost[(lost[:, 0] < gap.since) | (lost[:, 0] > gap.until)]
     return Pauses(lost, None if last is None else float(arrivals[last]), gap)
+
+
+def latest_holiday(lost: Floats, since: float, window: float) -> tuple[float, float] | None:
+    """Return the last stretch of `lost` time since then that is long enough to speak of."""
+    long = lost[(lost[:, 1] > since) & (lost[:, 1] - lost[:, 0] > _WORTH_A_WORD * window)]
+    return (float(long[-1, 0]), float(long[-1, 1])) if len(long) else None
 
 
 class _Rush(NamedTuple):
@@ -127,12 +134,15 @@ class _Feed:
             return False
         start, end = self._came[last : last + 2]
         rows = self._rows[: self._rows.searchsorted(end, side="right")]
-        by_start, by_end, by_now = self._due_by(np.array([start, end, self._now]), rows)
-        if rush.missing > (1 - _MUCH_OF_A_PAUSE) * (end - start):  # no backlog: perhaps a holiday
-            delayed = np.minimum(rows + (end - start), end)
-            by_now = self._due_by(np.array([self._now]), delayed)[0]
-        rate = self._rate_before(last)
-        in_pause, owed = rate * (np.array([by_end, by_now]) - by_start)
+        soon = min(end + BURST * (end - start), self._now)
+        rate, by_start = self._rate_before(last), self._due_by(np.array([start]))
+        in_pause, owed = rate * (self._due_by(np.array([end, self._now]), rows) - by_start)
+        # After a holiday they come later, as no row has aged in it. A backlog comes at once.
+        delayed = np.minimum(rows + (end - start), end)
+        owed_soon, if_late = rate * (self._due_by(np.array([soon, self._now]), delayed) - by_start)
+        came_soon = self._came.searchsorted(soon, side="right") - (last + 1)
+        if came_soon - owed_soon < _MUCH_OF_A_PAUSE * in_pause:
+            owed = if_late
 
         known, (since, until) = self._known, self._arrivals[last : last + 2]
         came = known.reported & (known.log.times <= until) & (known.log.label_times > since)

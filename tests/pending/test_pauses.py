@@ -150,6 +150,15 @@ def test_a_gap_is_named_and_a_fall_after_it_still_shows(change):
     assert (result.worse_since is None) == (change == "still")
 
 
+def test_a_long_holiday_is_named():
+    log = in_office_hours(world("claims", daily=100, days=110)[0], range(MONDAY, MONDAY + 5))
+
+    verdict = elise.monitor(**as_a_user_has_it(log, 109.9), horizon="33d", by="7d").verdict
+
+    assert " from 2025-04-11 16:" in verdict and "take that for a holiday" in verdict
+    assert "no sign of having slowed" not in verdict and "Labels are missing" not in verdict
+
+
 @pytest.mark.parametrize("trouble", ["half a backlog", "a partial stall", "an outage"])
 def test_the_estimated_reading_is_not_misled_by_the_feed(trouble):
     log, as_of = in_office_hours(quick("claims"), queued=True), MONDAY + 0.42

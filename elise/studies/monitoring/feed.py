@@ -1,4 +1,4 @@
-"""What is said of the feed of labels: whether it has stopped, stalled in part, or slowed."""
+"""What is said of the feed of labels: whether it has stopped, stalled in part, paused or slowed."""
 
 from collections.abc import Iterator
 
@@ -64,6 +64,15 @@ def gap(found: Status) -> Iterator[str]:
             f"Labels are missing: their feed paused between {since} and {until}, and many of "
             "those that were due then have not come since. Have them sent again. The estimates do "
             "not take that silence for an outcome."
+        )
+
+
+def holiday(found: Status) -> Iterator[str]:
+    if (pause := found.estimates.pace.holiday) is not None:
+        yield (
+            f"No label came for about {found.span(pause[1] - pause[0])} from "
+            f"{format_moment(pause[0], found.watch.reading.dated)}. The estimates take that for a "
+            "holiday, after which the labels come late. If they were lost, have them sent again."
         )
 
 

@@ -30,6 +30,7 @@ def verdict(found: Status) -> list[str]:
         why_only_bounds(found) if found.estimates.reason else _change(found),
         _latest(found),
         _segments(found),
+        feed.holiday(found),
         feed.slower(found),
         found.undecided(),
         about_the_record(found),
