@@ -31,7 +31,7 @@ _BEYOND_CHANCE = 3.3  # standard errors
 _MUCH_OF_A_PAUSE, _MUCH_OF_WHAT_IS_OWED = 0.25, 0.15  # of their reports
 _WORTH_A_WORD = 0.25  # windows
 _NEARLY_AS_LONG = 0.7
-_USUAL = 0.15  # of all time, in pauses nearly as long: so weekends and weekly files are usual
+_USUAL = 0.15  # of all time, in other pauses nearly as long, as with weekends and weekly files
 
 
 class Pauses(NamedTuple):
@@ -104,7 +104,7 @@ class _Feed:
             last
             for last in self._longest
             if self._arrivals[last + 1] > self._known.as_of - self._known.log.horizon
-            and not self._recurs(last)
+            and not (self._is_usual(last) or self._recurs(last))
             and self._is_a_gap(last)
         ]
 
@@ -118,8 +118,9 @@ class _Feed:
         return None
 
     def _is_usual(self, last: int) -> bool:
-        lengths = self._lengths
-        return lengths[lengths >= _NEARLY_AS_LONG * lengths[last]].sum() >= _USUAL * lengths.sum()
+        others = np.delete(self._lengths, last)
+        alike = others[others >= _NEARLY_AS_LONG * self._lengths[last]]
+        return alike.sum() >= _USUAL * self._lengths.sum()
 
     def _recurs(self, last: int) -> bool:
         """Return whether another was like it just before or since, as under a new schedule."""

@@ -132,6 +132,15 @@ def test_an_outage_whose_labels_have_come_since_is_no_gap():
     assert pauses_of(resent, MONDAY + 6.1).gap is None
 
 
+def test_a_night_is_no_gap_though_a_backlog_has_just_raised_the_rate():
+    log = in_office_hours(world("churn", daily=400, days=110)[0], queued=True)
+    out = (log.label_times > MONDAY - 14) & (log.label_times < MONDAY - 7)
+    resent = MONDAY - 7 + np.random.default_rng(0).uniform(0, 3, len(out))
+    log = replace(log, label_times=np.where(out, resent, log.label_times))
+
+    assert [pauses_of(log, MONDAY + day + 0.8).gap for day in range(3)] == [None] * 3
+
+
 def test_a_short_pause_is_not_blamed_for_far_more_labels_than_were_due_in_it():
     log, _ = world("churn", daily=600, days=110)
     fewer = stalled(log, np.arange(len(log.times)) % 2 == 0, since=MONDAY)
