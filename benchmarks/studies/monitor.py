@@ -4,7 +4,8 @@ The parts are `worlds`, `office`, `logs`, `aside`, `alarms` and `stalls`. The fi
 nannyml and lfmm, and `logs` and `aside` read the folder in ELISE_DATA. A ratio is our mean absolute
 error over that of the best peer, chosen for each metric in hindsight, and then the geometric mean
 over six metrics. Where a peer has no value, it is given that of the last mature window. The method
-was designed on `logs` and on other seeds of the worlds, and without those of `aside`.
+was designed on `logs` and on other seeds of the worlds. The logs of `aside` served only to find
+false reports of a stall.
 """
 
 import functools

@@ -1,7 +1,7 @@
 """Real logs for the study of monitoring, from the folder in ELISE_DATA. Times are days.
 
 The scores come from gradient boosting on the start of each log, which is then left out. Those of
-`LOGS_ASIDE` were first run once the method was fixed. Four are other rows or another outcome of
+`LOGS_ASIDE` were not tuned on. Four are other rows or another outcome of
 files that had a part in its design.
 """
 
