@@ -13,7 +13,7 @@ from elise.pending.drift import Blocks
 from elise.pending.likelihood import posterior
 from elise.pending.log import Known, Log, forget_gap, forget_since, known_at
 from elise.pending.pace import Pace, find_pace
-from elise.pending.pauses import find_pauses, latest_holiday
+from elise.pending.pauses import find_pauses
 from elise.pending.posterior import N_DRAWS
 from elise.pending.threads import on_one_thread
 
@@ -39,7 +39,8 @@ class Pending:
         self._all_known = known
         self._rng = Seeds(seed).rng("pending")
         rows = _history(known, window)
-        lost, backlog_since, gap = find_pauses(known, known.log.times[rows[0]], self._rng)
+        since = known.log.times[rows[0]]
+        lost, backlog_since, gap, self._holiday = find_pauses(known, since, self._rng)
         gap = known.gap or gap
         if backlog_since is not None:
             known = forget_since(known, backlog_since)
@@ -48,7 +49,6 @@ class Pending:
         if known is not self._all_known:
             rows = _history(known, window)
         self.known = known
-        self._holiday = latest_holiday(lost, known.as_of - known.log.horizon, window)
         blocks = Blocks(window, span=max(known.as_of - known.log.times[rows[0]], window / 100))
         codes = [1] if known.log.n_classes == 2 else range(known.log.n_classes)
         self._contrasts = [Contrast(known, code, rows, blocks, lost, self._rng) for code in codes]

@@ -29,7 +29,7 @@ _RUSH, _LONGEST_RUSH = 2.0, 0.25  # times the usual rate, and times the pause
 _AT_ONCE, _LEAST_IN_A_FILE = 0.003, 0.25  # of the pause, and of the reports due in it
 _BEYOND_CHANCE = 3.3  # standard errors
 _MUCH_OF_A_PAUSE, _MUCH_OF_WHAT_IS_OWED = 0.25, 0.15  # of their reports
-_WORTH_A_WORD = 0.25  # windows
+_WORTH_A_WORD = 0.05  # of the horizon, in working time
 _NEARLY_AS_LONG = 0.7
 _USUAL = 0.15  # of all time, in other pauses nearly as long, as with weekends and weekly files
 
@@ -38,6 +38,7 @@ class Pauses(NamedTuple):
     lost: Floats  # [pause, 2]: the start and the end of each stretch of lost time, in order
     backlog_since: float | None  # the last arrival before a backlog that is still coming
     gap: Gap | None  # from the first to the last, of those that ended within the horizon
+    holiday: tuple[float, float] | None  # the last long stretch of `lost` within the horizon
 
 
 def find_pauses(known: Known, since: float, rng: np.random.Generator) -> Pauses:
@@ -55,14 +56,11 @@ def find_pauses(known: Known, since: float, rng: np.random.Generator) -> Pauses:
     gaps = feed.lasts_before_gaps()
     gap = Gap(float(arrivals[gaps[0]]), float(arrivals[gaps[-1] + 1])) if gaps else None
     if gap:
-        lost = lost[(lost[:, 0] < gap.since) | (lost[:, 0] > gap.until)]
-    return Pauses(lost, None if last is None else float(arrivals[last]), gap)
-
-
-def latest_holiday(lost: Floats, since: float, window: float) -> tuple[float, float] | None:
-    """Return the last stretch of `lost` time since then that is long enough to speak of."""
-    long = lost[(lost[:, 1] > since) & (lost[:, 1] - lost[:, 0] > _WORTH_A_WORD * window)]
-    return (float(long[-1, 0]), float(long[-1, 1])) if len(long) else None
+        outside = (lost[:, 0] < gap.since) | (lost[:, 0] > gap.until)
+        lost, lengths = lost[outside], lengths[outside]
+    long = lost[(lengths > _WORTH_A_WORD * log.horizon) & (lost[:, 1] > known.as_of - log.horizon)]
+    holiday = (float(long[-1, 0]), float(long[-1, 1])) if len(long) else None
+    return Pauses(lost, None if last is None else float(arrivals[last]), gap, holiday)
 
 
 class _Rush(NamedTuple):

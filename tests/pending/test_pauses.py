@@ -34,7 +34,7 @@ def assert_the_share_is_estimated(log, as_of):
 
 
 def test_a_holiday_is_lost_time_and_a_weekend_is_not():
-    lost, backlog_since, gap = pauses_of(in_office_hours(quick("churn"), holidays=[MONDAY]), 102)
+    lost, backlog_since, gap, _ = pauses_of(in_office_hours(quick("churn"), holidays=[MONDAY]), 102)
 
     ((start, end),) = lost
     assert start == pytest.approx(FRIDAY_EVENING, abs=0.01)
@@ -56,7 +56,7 @@ def test_a_file_that_holds_far_fewer_reports_is_believed():
     log = stalled(log, (log.times > 90) & (np.arange(len(log.times)) % 2 == 0), since=0)
     weekly = replace(log, label_times=np.ceil(log.label_times / 7) * 7, horizon=17)
 
-    lost, backlog_since, _ = pauses_of(weekly, MONDAY + 0.05)
+    lost, backlog_since, *_ = pauses_of(weekly, MONDAY + 0.05)
 
     assert backlog_since is None and not len(lost)
 
