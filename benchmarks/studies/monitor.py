@@ -24,7 +24,16 @@ from elise.pending.log import known_at
 from elise.pending.model import TooLittleHistory, fit_pending
 from elise.pending.selfcheck import dates_to_replay, judge, trials_of
 from elise.pending.windows import Window, rows_between
-from tests.pending.worlds import CHANGE_AT, CHANGES, WINDOW, WORLDS, in_office_hours, stalled, world
+from tests.pending.worlds import (
+    CHANGE_AT,
+    CHANGES,
+    WINDOW,
+    WORLDS,
+    every_other,
+    in_office_hours,
+    stalled,
+    world,
+)
 
 SEEDS = range(21, 21 + int(os.environ.get("SEEDS", 6)))
 DAYS = (107, 114, 121, 128, 142, 156)
@@ -155,7 +164,7 @@ def stalls(names=WORLDS):
     """Hold back a part of the labels from day 100, and look at every metric on four later days."""
     print("| held back | looks | named | with an alarm | coverage |\n|---|---|---|---|---|")
     parts = {
-        "half": lambda log, _: np.arange(len(log.times)) % 2 == 0,
+        "half": lambda log, _: every_other(log),
         "a fifth": lambda log, _: np.arange(len(log.times)) % 5 == 0,
         "those of flagged rows": lambda _, decisions: decisions.predicted == 1,
     }

@@ -1,8 +1,8 @@
 """Real logs for the study of monitoring, from the folder in ELISE_DATA. Times are days.
 
 The scores come from gradient boosting on the start of each log, which is then left out. Those of
-`LOGS_ASIDE` were not tuned on. Four are other rows or another outcome of
-files that had a part in its design.
+`LOGS_ASIDE` were not tuned on. Four are other rows or another outcome of files that had a part in
+the method's design.
 """
 
 import os

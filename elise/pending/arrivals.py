@@ -89,10 +89,11 @@ class Arrivals:
         self.rows, self.unlabelled = self._count(log.times), self._count(log.times[log.classes < 0])
 
         self._period = 1
-        if self._follow(in_a_week):
-            self._period = in_a_week
-        # The size of a regular batch that the week does not explain. A single backlog is none.
         expected = self._expected()
+        if self._follow(in_a_week, expected):
+            self._period = in_a_week
+            expected = self._expected()
+        # The size of a regular batch that the week does not explain. A single backlog is none.
         beyond = self.came - expected - self.came.mean()
         self.in_a_batch = max(np.sort(beyond)[-_FEWEST_BATCHES:][0], 0)
         # A bin sooner, since it began somewhere within one.
@@ -129,11 +130,11 @@ class Arrivals:
         due = self.due(self.usual(self.n_bins))
         return due * self.came.sum() / max(due.sum(), 1)
 
-    def _follow(self, in_a_week: int) -> bool:
+    def _follow(self, in_a_week: int, expected: Floats) -> bool:
         """Return whether the reports follow the week, beyond what their rows do."""
         if in_a_week == 1 or self.n_bins - self.n_ages < _FEWEST_WEEKS * in_a_week:
             return False
-        if not (expected := self._expected()).any():
+        if not expected.any():
             return False
         in_week, n_weeks = np.arange(self.n_bins) % in_a_week, self.n_bins / in_a_week
         return weekly_strength(in_week, self.came, expected, n_weeks) > A_PATTERN

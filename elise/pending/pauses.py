@@ -102,8 +102,8 @@ class _Feed:
             last
             for last in self._longest
             if self._arrivals[last + 1] > self._known.as_of - self._known.log.horizon
-            and not (self._is_usual(last) or self._recurs(last))
             and self._is_a_gap(last)
+            and not (self._is_usual(last) or self._recurs(last))  # last, as they read every pause
         ]
 
     def last_before_a_backlog(self) -> int | None:

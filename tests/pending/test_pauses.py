@@ -9,7 +9,7 @@ from elise.pending.log import known_at
 from elise.pending.model import fit_pending
 from elise.pending.pace import find_stop
 from elise.pending.pauses import find_pauses
-from tests.pending.worlds import in_office_hours, stalled, world
+from tests.pending.worlds import every_other, in_office_hours, stalled, world
 
 MONDAY, FRIDAY_EVENING = 98, 95 + 17 / 24
 
@@ -53,7 +53,7 @@ def test_a_backlog_loses_no_time_and_is_set_aside_only_while_it_comes():
 
 def test_a_file_that_holds_far_fewer_reports_is_believed():
     log = quick("churn")
-    log = stalled(log, (log.times > 90) & (np.arange(len(log.times)) % 2 == 0), since=0)
+    log = stalled(log, (log.times > 90) & every_other(log), since=0)
     weekly = replace(log, label_times=np.ceil(log.label_times / 7) * 7, horizon=17)
 
     lost, backlog_since, *_ = pauses_of(weekly, MONDAY + 0.05)
@@ -143,7 +143,7 @@ def test_a_night_is_no_gap_though_a_backlog_has_just_raised_the_rate():
 
 def test_a_short_pause_is_not_blamed_for_far_more_labels_than_were_due_in_it():
     log, _ = world("churn", daily=600, days=110)
-    fewer = stalled(log, np.arange(len(log.times)) % 2 == 0, since=MONDAY)
+    fewer = stalled(log, every_other(log), since=MONDAY)
 
     assert pauses_of(losing(fewer, MONDAY, MONDAY + 0.3), MONDAY + 10).gap is None
 
@@ -168,14 +168,16 @@ def test_a_long_holiday_is_named():
     assert "no sign of having slowed" not in verdict and "Labels are missing" not in verdict
 
 
-@pytest.mark.parametrize("trouble", ["half a backlog", "a partial stall", "an outage"])
-def test_the_estimated_reading_is_not_misled_by_the_feed(trouble):
+@pytest.mark.parametrize(
+    ("trouble", "n_days"), [("half a backlog", 42), ("a partial stall", 56), ("an outage", 56)]
+)
+def test_the_estimated_reading_is_not_misled_by_the_feed(trouble, n_days):
     log, as_of = in_office_hours(quick("claims"), queued=True), MONDAY + 0.42
     if trouble == "a partial stall":
-        log = stalled(log, np.arange(len(log.times)) % 2 == 0, since=MONDAY - 7)
+        log = stalled(log, every_other(log), since=MONDAY - 7)
     elif trouble == "an outage":
         log = losing(log, MONDAY - 8, MONDAY - 4)
-    log = log.take(slice(*log.times.searchsorted([MONDAY - 56, as_of])))
+    log = log.take(slice(*log.times.searchsorted([MONDAY - n_days, as_of])))
 
     result = elise.evaluate(**as_a_user_has_it(log, as_of), horizon="13d")
 

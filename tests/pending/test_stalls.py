@@ -9,11 +9,7 @@ from elise.pending.estimates import estimate_windows
 from elise.pending.log import known_at
 from elise.pending.stalls import find_stall
 from tests.pending.test_estimates import truth_of
-from tests.pending.worlds import in_office_hours, stalled, world
-
-
-def every_other(log):
-    return np.arange(len(log.times)) % 2 == 0
+from tests.pending.worlds import every_other, in_office_hours, stalled, world
 
 
 def stall_of(log, as_of):
@@ -67,6 +63,14 @@ def test_quiet_weekends_and_a_backlog_that_has_come_are_no_stall():
     assert stall_of(replace(log, label_times=on_monday), 111.9) is None
     assert stall_of(replace(log, label_times=caught_up), 104).sure
     assert stall_of(replace(log, label_times=caught_up), 107) is None
+
+
+def test_a_weekly_file_is_no_stall_on_any_day_but_half_of_one_is():
+    log, _ = world("churn", daily=300)
+    weekly = replace(log, label_times=np.ceil(log.label_times / 7) * 7)
+
+    assert [stall_of(weekly, 112.4 + day) for day in range(7)] == [None] * 7
+    assert stall_of(stalled(weekly, every_other(log), since=90), 140.5)
 
 
 def in_files(log, days):

@@ -60,6 +60,10 @@ def world(name, change="still", seed=0, daily=500, days=160):
     return log, Decisions((scores >= threshold).astype(int))
 
 
+def every_other(log):
+    return np.arange(len(log.times)) % 2 == 0
+
+
 def stalled(log, rows, since=CHANGE_AT):
     """Return the log with the labels of some `rows` held back, if they come after `since`."""
     held = rows & (log.label_times > since)

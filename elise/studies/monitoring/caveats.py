@@ -53,8 +53,10 @@ def about_the_record(found: Status) -> Iterator[str]:
         newest, older = f"{record.widening:.1f}", f"{record.older_widening:.1f}"
         if record.widening < _WORTH_A_WORD:
             how = f"{older} times as wide in all but the latest window"
-        elif older == newest or record.older_widening < _WORTH_A_WORD:
-            how = f"{newest} times as wide" + " in the latest window" * (older != newest)
+        elif older == newest:
+            how = f"{newest} times as wide"
+        elif record.older_widening < _WORTH_A_WORD:
+            how = f"{newest} times as wide in the latest window"
         else:
             how = f"{newest} times as wide in the latest window, and {older} times in older ones"
         yield f"By that record, the intervals here are made {how}."

@@ -58,8 +58,8 @@ def stalled(found: Status) -> Iterator[str]:
 
 
 def gap(found: Status) -> Iterator[str]:
-    if (gap := found.estimates.pace.gap) is not None:
-        since, until = (format_moment(each, found.watch.reading.dated) for each in gap)
+    if (pause := found.estimates.pace.gap) is not None:
+        since, until = (format_moment(each, found.watch.reading.dated) for each in pause)
         yield (
             f"Labels are missing: their feed paused between {since} and {until}, and many of "
             "those that were due then have not come since. Have them sent again. The estimates do "
